@@ -1,0 +1,1 @@
+//! The JavaScript standard library. Internal to Surmise, with no stable API.

@@ -1,0 +1,1 @@
+//! Register bytecode and its generator. Internal to Surmise, with no stable API.

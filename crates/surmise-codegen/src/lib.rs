@@ -1,0 +1,1 @@
+//! Low-level IR, register allocation and machine code. Internal to Surmise, with no stable API.

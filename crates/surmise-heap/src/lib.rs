@@ -1,0 +1,1 @@
+//! Generational, non-moving garbage collector. Internal to Surmise, with no stable API.

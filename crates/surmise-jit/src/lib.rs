@@ -1,0 +1,1 @@
+//! Tiering, graph building, lowering and deoptimization. Internal to Surmise, with no stable API.

@@ -1,0 +1,1 @@
+//! Regular expression parser, matcher and compiler. Internal to Surmise, with no stable API.
