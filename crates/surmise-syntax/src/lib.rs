@@ -1,1 +1,121 @@
 //! JavaScript lexer, parser and scope analysis. Internal to Surmise, with no stable API.
+//!
+//! Code is parsed one [`Unit`] at a time. The first pass over a source finds every early error, but keeps a tree
+//! only for the top level. Each function in it becomes a [`LazyFunction`], which [`parse_function`] turns into a unit
+//! of its own when it is first needed. That second pass steps over the functions inside, so no text is parsed a third
+//! time, however deeply it is nested.
+
+/// Defines `u32` index types.
+macro_rules! id {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub(crate) u32);
+
+        impl $name {
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+pub mod ast;
+mod error;
+mod function;
+mod module;
+mod names;
+mod scope;
+mod source;
+mod text;
+mod wtf8;
+
+use std::sync::Arc;
+
+/// Holds the tree of a unit.
+pub use bumpalo::Bump as Arena;
+pub use error::{Error, ErrorKind};
+pub use function::{EvalContext, FunctionFlags, FunctionKind, FunctionRecord, LazyFunction};
+pub use module::{Import, IndirectExport, LocalExport, ModuleInfo, ModuleRequest};
+pub use names::{Name, Names};
+pub use scope::{
+    Binding, BindingId, BindingKind, BlockFunction, BlockFunctionId, Declarations, Disposal, DynamicObject, Location,
+    PrivateAccess, PrivateId, PrivateKind, RefId, Reference, Scope, ScopeChain, ScopeId, ScopeKind, Scopes, Slot,
+};
+pub use source::{LineColumn, Source};
+pub use text::{Text, Units};
+
+id! {
+    /// An index into [`Unit::functions`].
+    FunctionId,
+    /// An index into [`Unit::evals`].
+    EvalId,
+}
+
+/// Checks a regular expression literal. Its flags are already known to be valid. The error is the whole message.
+pub type RegExpValidator = fn(pattern: &[u16], flags: &str) -> Result<(), String>;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Parsing fails with [`ErrorKind::Range`] once the native stack grows below this address. Leave some 32 KiB
+    /// beneath it. Zero allows 256 KiB from the point of the call.
+    pub stack_limit: usize,
+    pub validate_regexp: Option<RegExpValidator>,
+    /// Treats a script or an indirect eval as if it began with `"use strict"`.
+    pub strict: bool,
+}
+
+/// One piece of code, parsed and resolved.
+#[derive(Debug)]
+pub struct Unit<'a> {
+    pub code: ast::Code<'a>,
+    pub strict: bool,
+    pub names: Names,
+    pub scopes: Scopes,
+    /// The functions directly inside this unit.
+    pub functions: Vec<LazyFunction>,
+    pub evals: Vec<EvalContext>,
+    /// Present for a script and for sloppy eval code.
+    pub declarations: Option<Declarations>,
+    /// Present for a module.
+    pub module: Option<ModuleInfo>,
+}
+
+pub fn parse_script<'a>(arena: &'a Arena, source: &Arc<Source>, options: &Options) -> Result<Unit<'a>, Error> {
+    unsupported((arena, source, options))
+}
+
+pub fn parse_module<'a>(arena: &'a Arena, source: &Arc<Source>, options: &Options) -> Result<Unit<'a>, Error> {
+    unsupported((arena, source, options))
+}
+
+/// Parses the argument of `eval`. A direct eval has a `context`.
+pub fn parse_eval<'a>(
+    arena: &'a Arena,
+    source: &Arc<Source>,
+    context: Option<&EvalContext>,
+    options: &Options,
+) -> Result<Unit<'a>, Error> {
+    unsupported((arena, source, context, options))
+}
+
+/// Checks the text that `Function` or one of its siblings assembled, such as `async function anonymous(a\n) {\n}`.
+///
+/// `parameters_end` is the byte offset of the `)` that must close the parameters. The function does not see its own
+/// name, and its closure has no environment.
+pub fn parse_dynamic_function(
+    source: &Arc<Source>,
+    parameters_end: u32,
+    options: &Options,
+) -> Result<LazyFunction, Error> {
+    unsupported((source, parameters_end, options))
+}
+
+/// Parses a function in order to compile it. Only a lack of stack can make this fail.
+pub fn parse_function<'a>(arena: &'a Arena, function: &LazyFunction, options: &Options) -> Result<Unit<'a>, Error> {
+    unsupported((arena, function, options))
+}
+
+fn unsupported<T>(_input: impl Sized) -> Result<T, Error> {
+    Err(Error { kind: ErrorKind::Syntax, message: "Unsupported syntax".into(), position: 0 })
+}

@@ -1,0 +1,27 @@
+//! Why a parse failed.
+
+use std::fmt;
+
+/// Which JavaScript error to throw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    Syntax,
+    /// The source nests too deeply for the native stack, or is too long.
+    Range,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+    /// A byte offset into the source.
+    pub position: u32,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}Error: {}", self.kind, self.message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,107 @@
+//! Source text, and the way from byte offsets to lines and columns.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use crate::{Text, wtf8};
+
+/// A named piece of JavaScript. The text is WTF-8, because a string given to `eval` may hold lone surrogates.
+pub struct Source {
+    name: Box<str>,
+    text: Box<[u8]>,
+    line_starts: OnceLock<Box<[u32]>>,
+}
+
+/// Both count from one. Columns count UTF-16 code units.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LineColumn {
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Source {
+    pub fn new(name: &str, text: &str) -> Arc<Self> {
+        Self::from_wtf8(name, text.into())
+    }
+
+    pub fn from_latin1(name: &str, text: &[u8]) -> Arc<Self> {
+        let text = if text.is_ascii() { text.into() } else { wtf8::from_units(text.iter().map(|&byte| byte.into())) };
+        Self::from_wtf8(name, text)
+    }
+
+    pub fn from_utf16(name: &str, text: &[u16]) -> Arc<Self> {
+        Self::from_wtf8(name, wtf8::from_units(text.iter().copied()))
+    }
+
+    fn from_wtf8(name: &str, text: Vec<u8>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), text: text.into(), line_starts: OnceLock::new() })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The text as WTF-8.
+    pub fn bytes(&self) -> &[u8] {
+        &self.text
+    }
+
+    /// The text between two byte offsets, which are clamped to the source.
+    pub fn slice(&self, range: Range<u32>) -> Text {
+        Text::from_wtf8(self.clamped(range))
+    }
+
+    pub fn slice_utf16(&self, range: Range<u32>) -> Vec<u16> {
+        wtf8::to_utf16(self.clamped(range))
+    }
+
+    /// The byte offset at which the first `units` UTF-16 code units end.
+    pub fn offset_of_utf16(&self, units: usize) -> u32 {
+        let (mut offset, mut seen) = (0, 0);
+        while seen < units && offset < self.text.len() {
+            let (_, length) = wtf8::decode(&self.text[offset..]);
+            offset += length;
+            seen += 1 + length / 4;
+        }
+        offset as u32
+    }
+
+    pub fn line_column(&self, offset: u32) -> LineColumn {
+        let starts = self.line_starts();
+        let line = starts.partition_point(|&start| start <= offset);
+        let column = wtf8::utf16_length(self.clamped(starts[line - 1]..offset)) + 1;
+        LineColumn { line: line as u32, column: column as u32 }
+    }
+
+    /// A line without its terminator, counting from one. Lone surrogates become U+FFFD.
+    pub fn line_text(&self, line: u32) -> Option<String> {
+        let start = *self.line_starts().get((line as usize).checked_sub(1)?)?;
+        let rest = &self.text[start as usize..];
+        Some(String::from_utf16_lossy(&wtf8::to_utf16(&rest[..wtf8::line_end(rest)])))
+    }
+
+    fn clamped(&self, range: Range<u32>) -> &[u8] {
+        let end = self.text.len().min(range.end as usize);
+        &self.text[end.min(range.start as usize)..end]
+    }
+
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let mut starts = vec![0];
+            let mut offset = wtf8::line_end(&self.text);
+            while offset < self.text.len() {
+                offset += wtf8::line_terminator(&self.text[offset..]);
+                starts.push(offset as u32);
+                offset += wtf8::line_end(&self.text[offset..]);
+            }
+            starts.into()
+        })
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Source({:?}, {} bytes)", self.name, self.text.len())
+    }
+}
