@@ -1,0 +1,154 @@
+//! Executable memory.
+//!
+//! Code lives in chunks that are mapped twice: once to be written and once to be run. No address is ever both, and
+//! installing code is a copy, with no system call. Nothing is mapped until the first installation.
+
+mod mapping;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{fmt, io};
+
+use mapping::DualMapping;
+
+/// Code starts on a cache line, so that alignment within it means the same in memory.
+pub(crate) const ALIGNMENT: usize = 64;
+const CHUNK_SIZE: usize = 1 << 20;
+
+/// The system would not provide executable memory.
+#[derive(Debug)]
+pub struct CodeMemoryError(io::Error);
+
+impl fmt::Display for CodeMemoryError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "cannot map executable memory: {}", self.0)
+    }
+}
+
+impl std::error::Error for CodeMemoryError {}
+
+/// An allocator of executable memory. Clones share it; it is unmapped when they and all its [`Code`] are gone.
+#[derive(Clone, Default)]
+pub struct CodeMemory(Arc<Mutex<Vec<Chunk>>>);
+
+struct Chunk {
+    mapping: DualMapping,
+    /// Offset and size of each free run, in order and never adjacent.
+    free: Vec<(usize, usize)>,
+}
+
+/// Installed code, which is freed on drop. Its owner must keep it until no frame is running it.
+pub struct Code {
+    memory: CodeMemory,
+    address: usize,
+    size: usize,
+}
+
+impl CodeMemory {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Copies position-independent code to where it can run.
+    pub fn install(&self, bytes: &[u8]) -> Result<Code, CodeMemoryError> {
+        let size = footprint(bytes.len());
+        let mut chunks = self.chunks();
+        let mut address = chunks.iter_mut().find_map(|chunk| chunk.place(bytes));
+        if address.is_none() {
+            let size = size.next_multiple_of(CHUNK_SIZE);
+            let mut chunk = Chunk { mapping: DualMapping::new(size).map_err(CodeMemoryError)?, free: vec![(0, size)] };
+            address = chunk.place(bytes);
+            chunks.push(chunk);
+        }
+        Ok(Code { memory: self.clone(), address: address.expect("a new chunk has room"), size: bytes.len() })
+    }
+
+    /// How many bytes installed code occupies.
+    pub fn used_bytes(&self) -> usize {
+        self.chunks().iter().map(Chunk::used_bytes).sum()
+    }
+
+    fn chunks(&self) -> MutexGuard<'_, Vec<Chunk>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn footprint(size: usize) -> usize {
+    size.max(1).next_multiple_of(ALIGNMENT)
+}
+
+impl Chunk {
+    fn place(&mut self, bytes: &[u8]) -> Option<usize> {
+        let size = footprint(bytes.len());
+        let index = self.free.iter().position(|&(_, room)| room >= size)?;
+        let (offset, room) = self.free[index];
+        if room == size {
+            self.free.remove(index);
+        } else {
+            self.free[index] = (offset + size, room - size);
+        }
+        self.mapping.writable()[offset..][..bytes.len()].copy_from_slice(bytes);
+        Some(self.mapping.executable().start + offset)
+    }
+
+    fn release(&mut self, offset: usize, mut size: usize) {
+        // A stale jump into this code should stop the process rather than run on.
+        self.mapping.writable()[offset..][..size].fill(crate::target::TRAP_BYTE);
+        let index = self.free.partition_point(|&(start, _)| start < offset);
+        if self.free.get(index).is_some_and(|&(start, _)| start == offset + size) {
+            size += self.free.remove(index).1;
+        }
+        match self.free[..index].last_mut() {
+            Some((start, room)) if *start + *room == offset => *room += size,
+            _ => self.free.insert(index, (offset, size)),
+        }
+    }
+
+    fn used_bytes(&self) -> usize {
+        self.mapping.executable().len() - self.free.iter().map(|&(_, room)| room).sum::<usize>()
+    }
+}
+
+impl Code {
+    /// The address of the first byte.
+    pub fn address(&self) -> usize {
+        self.address
+    }
+
+    pub fn as_ptr(&self) -> *const u8 {
+        std::ptr::with_exposed_provenance(self.address)
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// The offset of `address`, if it lies in this code.
+    pub fn offset_of(&self, address: usize) -> Option<u32> {
+        address.checked_sub(self.address).filter(|&offset| offset < self.size).map(|offset| offset as u32)
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: `memory` keeps the chunk mapped and readable, and nothing writes these bytes before `drop`.
+        unsafe { std::slice::from_raw_parts(self.as_ptr(), self.size) }
+    }
+}
+
+impl fmt::Debug for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Code({} bytes at {:#x})", self.size, self.address)
+    }
+}
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        let mut chunks = self.memory.chunks();
+        let index = chunks.iter().position(|chunk| chunk.mapping.executable().contains(&self.address));
+        let index = index.expect("code outlives no chunk");
+        let chunk = &mut chunks[index];
+        chunk.release(self.address - chunk.mapping.executable().start, footprint(self.size));
+        // The first chunk stays, so that code which comes and goes costs no system calls.
+        if index > 0 && chunk.free == [(0, chunk.mapping.executable().len())] {
+            chunks.remove(index);
+        }
+    }
+}
