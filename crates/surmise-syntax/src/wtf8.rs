@@ -8,7 +8,7 @@ pub fn decode(bytes: &[u8]) -> (u32, usize) {
         [a @ ..0x80, ..] => (a.into(), 1),
         [a @ 0xC0..0xE0, b, ..] => (u32::from(a & 0x1F) << 6 | tail(b), 2),
         [a @ 0xE0..0xF0, b, c, ..] => (u32::from(a & 0x0F) << 12 | tail(b) << 6 | tail(c), 3),
-        [a @ 0xF0.., b, c, d, ..] => (u32::from(a & 0x07) << 18 | tail(b) << 12 | tail(c) << 6 | tail(d), 4),
+        [a @ 0xF0..=0xFF, b, c, d, ..] => (u32::from(a & 0x07) << 18 | tail(b) << 12 | tail(c) << 6 | tail(d), 4),
         _ => (0xFFFD, 1),
     }
 }
