@@ -1,1 +1,29 @@
 //! Register bytecode and its generator. Internal to Surmise, with no stable API.
+//!
+//! [`compile_script`] and its siblings turn source text into a [`FunctionTemplate`], whose [`FunctionBytecode`] holds
+//! the templates of the functions inside it. Those compile when they are first called. [`Instr`] and [`RuntimeOp`]
+//! define what each instruction means, and [`coroutine`] how generators and async functions suspend.
+
+mod bytecode;
+mod compile;
+pub mod coroutine;
+mod disassemble;
+mod generator;
+mod instr;
+mod liveness;
+mod template;
+
+pub use bytecode::{
+    Callee, Constant, FunctionBytecode, Handler, Loop, PropertyName, RegExpLiteral, SwitchTable, TemplateStrings,
+    WellKnownSymbol,
+};
+pub use compile::{CompiledModule, compile_dynamic_function, compile_eval, compile_module, compile_script};
+pub use instr::*;
+pub use liveness::{Liveness, RegisterSet};
+pub use surmise_syntax::{Error, ErrorKind, EvalContext, FunctionFlags, FunctionKind, Options, Source, Text, Units};
+pub use template::{CodeKind, FunctionTemplate};
+
+const _: () = {
+    const fn can_be_shared<T: Send + Sync>() {}
+    can_be_shared::<FunctionBytecode>();
+};

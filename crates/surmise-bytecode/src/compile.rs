@@ -1,0 +1,68 @@
+//! The ways from source text to a template. Top-level code runs as a closure like any other, called with no arguments.
+//! It ignores its receiver, and a script or eval code returns its completion value.
+
+use std::sync::Arc;
+
+use surmise_syntax::{Arena, Error, EvalContext, FunctionFlags, ModuleInfo, Options, Source, Text, Unit};
+
+use crate::{CodeKind, FunctionTemplate, generator};
+
+/// A module, ready to link. Its closure needs two environments, both made by the caller:
+///
+/// - the *module environment* has `environment_size` slots, each the hole, and exports point into it;
+/// - its parent has a slot for each of `info.imports`, in order, holding the link that `GetImport` follows.
+#[derive(Debug)]
+pub struct CompiledModule {
+    /// A [coroutine](crate::coroutine).
+    pub function: Arc<FunctionTemplate>,
+    pub environment_size: u32,
+    pub info: ModuleInfo,
+}
+
+/// Compiles a script. Its closure has no environment.
+pub fn compile_script(source: &Arc<Source>, options: &Options) -> Result<Arc<FunctionTemplate>, Error> {
+    let arena = Arena::new();
+    top_level(&surmise_syntax::parse_script(&arena, source, options)?, source, CodeKind::Script, options)
+}
+
+/// Compiles the argument of `eval`. The closure of a direct eval, which has a `context`, needs the environment of the
+/// call. That of an indirect eval has none.
+pub fn compile_eval(
+    source: &Arc<Source>,
+    context: Option<&EvalContext>,
+    options: &Options,
+) -> Result<Arc<FunctionTemplate>, Error> {
+    let arena = Arena::new();
+    top_level(&surmise_syntax::parse_eval(&arena, source, context, options)?, source, CodeKind::Eval, options)
+}
+
+pub fn compile_module(source: &Arc<Source>, options: &Options) -> Result<CompiledModule, Error> {
+    let arena = Arena::new();
+    let unit = surmise_syntax::parse_module(&arena, source, options)?;
+    let function = top_level(&unit, source, CodeKind::Module, options)?;
+    let environment_size = unit.scopes[unit.code.scope].slot_count;
+    Ok(CompiledModule { function, environment_size, info: unit.module.unwrap_or_default() })
+}
+
+/// Checks the text that `Function` or a sibling assembled; see [`surmise_syntax::parse_dynamic_function`].
+pub fn compile_dynamic_function(
+    source: &Arc<Source>,
+    parameters_end: u32,
+    options: &Options,
+) -> Result<Arc<FunctionTemplate>, Error> {
+    let function = surmise_syntax::parse_dynamic_function(source, parameters_end, options)?;
+    Ok(FunctionTemplate::lazy(function, Text::from("anonymous")))
+}
+
+fn top_level(
+    unit: &Unit,
+    source: &Arc<Source>,
+    kind: CodeKind,
+    options: &Options,
+) -> Result<Arc<FunctionTemplate>, Error> {
+    let mut flags = FunctionFlags::SIMPLE_PARAMETERS;
+    flags.set(FunctionFlags::STRICT, unit.strict);
+    let (name, range) = (&Text::from(""), 0..source.bytes().len() as u32);
+    let job = generator::Job { unit, source, kind, flags, name, range, stack_limit: options.stack_limit };
+    Ok(FunctionTemplate::top_level(kind, flags, generator::generate(job)?))
+}

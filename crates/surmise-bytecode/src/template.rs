@@ -1,0 +1,118 @@
+//! What all closures of one function share, before and after it is compiled.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use surmise_syntax::{Arena, Error, FunctionFlags, FunctionKind, LazyFunction, Options, Source, Text};
+
+use crate::{FunctionBytecode, generator};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CodeKind {
+    Script,
+    Module,
+    Eval,
+    Function(FunctionKind),
+}
+
+/// A function that compiles on its first call, or top-level code, which is compiled from the start.
+#[derive(Debug)]
+pub struct FunctionTemplate {
+    /// The `name` of its closures, inferred from the context if need be. Empty if it is anonymous.
+    pub name: Text,
+    /// The `length` of its closures.
+    pub length: u32,
+    pub kind: CodeKind,
+    pub flags: FunctionFlags,
+    pub source: Arc<Source>,
+    /// The text that `toString` shows.
+    pub range: Range<u32>,
+    code: Code,
+}
+
+#[derive(Debug)]
+enum Code {
+    TopLevel(Arc<FunctionBytecode>),
+    Lazy(LazyFunction, OnceLock<Arc<FunctionBytecode>>),
+}
+
+impl FunctionTemplate {
+    pub(crate) fn lazy(function: LazyFunction, name: Text) -> Arc<Self> {
+        Arc::new(Self {
+            name,
+            length: function.record.length,
+            kind: CodeKind::Function(function.record.kind),
+            flags: function.record.flags,
+            source: function.source.clone(),
+            range: function.range.clone(),
+            code: Code::Lazy(function, OnceLock::new()),
+        })
+    }
+
+    pub(crate) fn top_level(kind: CodeKind, flags: FunctionFlags, bytecode: FunctionBytecode) -> Arc<Self> {
+        let source = bytecode.source.clone();
+        let range = 0..source.bytes().len() as u32;
+        let code = Code::TopLevel(Arc::new(bytecode));
+        Arc::new(Self { name: Text::from(""), length: 0, kind, flags, source, range, code })
+    }
+
+    /// The bytecode, if it has been generated.
+    pub fn compiled(&self) -> Option<&Arc<FunctionBytecode>> {
+        match &self.code {
+            Code::TopLevel(bytecode) => Some(bytecode),
+            Code::Lazy(_, bytecode) => bytecode.get(),
+        }
+    }
+
+    /// The bytecode, generated now if need be. That fails, with a range error, only if the native stack reaches
+    /// `stack_limit` (see [`Options::stack_limit`]) or the function needs too many registers.
+    pub fn bytecode(&self, stack_limit: usize) -> Result<&Arc<FunctionBytecode>, Error> {
+        let (function, cache) = match &self.code {
+            Code::TopLevel(bytecode) => return Ok(bytecode),
+            Code::Lazy(function, cache) => (function, cache),
+        };
+        if let Some(bytecode) = cache.get() {
+            return Ok(bytecode);
+        }
+        let arena = Arena::new();
+        let unit = surmise_syntax::parse_function(&arena, function, &Options { stack_limit, ..Options::default() })?;
+        let (kind, flags, name, source) = (self.kind, self.flags, &self.name, &self.source);
+        let job = generator::Job { unit: &unit, source, kind, flags, name, range: self.range.clone(), stack_limit };
+        let bytecode = generator::generate(job)?;
+        Ok(cache.get_or_init(|| Arc::new(bytecode)))
+    }
+
+    pub fn is_strict(&self) -> bool {
+        self.flags.contains(FunctionFlags::STRICT)
+    }
+
+    pub fn is_async(&self) -> bool {
+        self.flags.contains(FunctionFlags::ASYNC)
+    }
+
+    pub fn is_generator(&self) -> bool {
+        self.flags.contains(FunctionFlags::GENERATOR)
+    }
+
+    /// Whether it follows the protocol of [`crate::coroutine`].
+    pub fn is_coroutine(&self) -> bool {
+        self.is_async() || self.is_generator() || self.kind == CodeKind::Module
+    }
+
+    pub fn never_inline(&self) -> bool {
+        self.flags.contains(FunctionFlags::NEVER_INLINE)
+    }
+
+    pub fn is_class_constructor(&self) -> bool {
+        self.kind == CodeKind::Function(FunctionKind::BaseConstructor) || self.is_derived_constructor()
+    }
+
+    pub fn is_derived_constructor(&self) -> bool {
+        self.kind == CodeKind::Function(FunctionKind::DerivedConstructor)
+    }
+
+    /// Whether `new` accepts its closures.
+    pub fn is_constructor(&self) -> bool {
+        self.is_class_constructor() || (self.kind == CodeKind::Function(FunctionKind::Normal) && !self.is_coroutine())
+    }
+}
