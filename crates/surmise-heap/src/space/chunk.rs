@@ -1,0 +1,134 @@
+//! A chunk: one allocation from the system, handed out block by block so that unused pages are never touched.
+
+use std::ops::Range;
+
+use super::block::{BLOCK_BYTES, Block};
+
+pub(super) struct Chunk {
+    memory: system::Memory,
+    carved_end: usize,
+}
+
+impl Chunk {
+    pub fn new(bytes: usize) -> Chunk {
+        let memory = system::Memory::new(bytes);
+        Chunk { carved_end: memory.usable.start, memory }
+    }
+
+    /// The addresses of the blocks handed out so far.
+    pub fn carved(&self) -> Range<usize> {
+        self.memory.usable.start..self.carved_end
+    }
+
+    pub fn carve(&mut self) -> Option<Block> {
+        if self.carved_end == self.memory.usable.end {
+            return None;
+        }
+        self.carved_end += BLOCK_BYTES;
+        // SAFETY: the block lies in this chunk, and the pool forgets a chunk's blocks before it drops the chunk.
+        Some(unsafe { Block::containing(self.carved_end - BLOCK_BYTES) })
+    }
+}
+
+/// Lets the system reclaim the pages of empty blocks, given in address order. Their marks still read as clear.
+pub(super) fn discard(blocks: &[Block]) {
+    for run in blocks.chunk_by(|left, right| left.address() + BLOCK_BYTES == right.address()) {
+        system::discard(run);
+    }
+}
+
+#[cfg(unix)]
+mod system {
+    use std::alloc::{Layout, handle_alloc_error};
+    use std::ops::Range;
+
+    use super::{BLOCK_BYTES, Block};
+
+    const HUGE_PAGE_BYTES: usize = 2 << 20;
+
+    pub struct Memory {
+        pub usable: Range<usize>,
+        mapped: Range<usize>,
+    }
+
+    impl Memory {
+        pub fn new(bytes: usize) -> Memory {
+            let huge = bytes >= HUGE_PAGE_BYTES;
+            let alignment = if huge { HUGE_PAGE_BYTES } else { BLOCK_BYTES };
+            let length = bytes + alignment;
+            let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANON);
+            // SAFETY: an anonymous mapping at an address of the system's choice disturbs nothing.
+            let mapping = unsafe { libc::mmap(std::ptr::null_mut(), length, protection, flags, -1, 0) };
+            if mapping == libc::MAP_FAILED {
+                handle_alloc_error(Layout::array::<u8>(length).expect("chunks are small"));
+            }
+            let mapping = mapping as usize;
+            let start = mapping.next_multiple_of(alignment);
+            // A heap that has grown this far gains more from fewer page faults and TLB misses than it loses in slack.
+            #[cfg(target_os = "linux")]
+            if huge {
+                // SAFETY: the range is part of the new mapping, and this advice changes no contents.
+                unsafe { libc::madvise(start as *mut _, bytes, libc::MADV_HUGEPAGE) };
+            }
+            Memory { usable: start..start + bytes, mapped: mapping..mapping + length }
+        }
+    }
+
+    impl Drop for Memory {
+        fn drop(&mut self) {
+            // SAFETY: this is the mapping made by `new`, and its blocks are no longer in use.
+            unsafe { libc::munmap(self.mapped.start as *mut _, self.mapped.len()) };
+        }
+    }
+
+    pub fn discard(run: &[Block]) {
+        let advice = if cfg!(target_vendor = "apple") { APPLE_MADV_FREE } else { libc::MADV_DONTNEED };
+        // SAFETY: `sysconf` has no preconditions.
+        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+        // A page can be larger than a block, and then only whole pages may go.
+        let start = run[0].address().next_multiple_of(page);
+        let end = (run[0].address() + run.len() * BLOCK_BYTES) / page * page;
+        if start < end {
+            // SAFETY: the range holds only empty blocks, whose contents may as well be zero.
+            unsafe { libc::madvise(start as *mut _, end - start, advice) };
+        }
+    }
+
+    /// Apple's `MADV_DONTNEED` only lowers the priority of the pages.
+    const APPLE_MADV_FREE: libc::c_int = 5;
+}
+
+#[cfg(not(unix))]
+mod system {
+    use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
+    use std::ops::Range;
+
+    use super::{BLOCK_BYTES, Block};
+
+    pub struct Memory {
+        pub usable: Range<usize>,
+        layout: Layout,
+    }
+
+    impl Memory {
+        pub fn new(bytes: usize) -> Memory {
+            let layout = Layout::from_size_align(bytes, BLOCK_BYTES).expect("chunks are small");
+            // SAFETY: a chunk is never empty.
+            let start = unsafe { alloc(layout) } as usize;
+            if start == 0 {
+                handle_alloc_error(layout);
+            }
+            Memory { usable: start..start + bytes, layout }
+        }
+    }
+
+    impl Drop for Memory {
+        fn drop(&mut self) {
+            // SAFETY: this is the allocation made by `new`, and its blocks are no longer in use.
+            unsafe { dealloc(self.usable.start as *mut u8, self.layout) }
+        }
+    }
+
+    /// The global allocator takes back only whole chunks.
+    pub fn discard(_run: &[Block]) {}
+}
