@@ -1,0 +1,136 @@
+//! A parsed pattern, its lazily built programs, and the search loop.
+
+use std::sync::OnceLock;
+
+use crate::matcher::{Attempt, Matcher};
+use crate::program::Program;
+use crate::scan::Scan;
+use crate::syntax::{self, Tree};
+use crate::text::{Unit, splits_pair};
+use crate::{Abort, Captures, Flags, GroupName, Scratch, SyntaxError, Text};
+
+/// Positions must fit a register, with room to spare for sums.
+const MAX_TEXT_LENGTH: usize = i32::MAX as usize;
+
+/// What a search needs from its caller.
+pub trait Host {
+    /// Called every so often during long searches.
+    fn should_stop(&mut self) -> bool;
+}
+
+/// Where a match may start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Anchor {
+    /// At the given position or later.
+    Anywhere,
+    /// Only at the given position.
+    Here,
+}
+
+/// A compiled regular expression. It holds no state of any one search.
+pub struct Regex {
+    tree: Tree,
+    flags: Flags,
+    /// For Latin-1 and for UTF-16 text.
+    engines: [OnceLock<Result<Box<Engine>, Abort>>; 2],
+}
+
+struct Engine {
+    program: Program,
+    scan: Scan,
+}
+
+impl Regex {
+    pub fn new(pattern: &[u16], flags: Flags) -> Result<Self, SyntaxError> {
+        Ok(Self { tree: syntax::parse(pattern, flags)?, flags, engines: Default::default() })
+    }
+
+    pub fn flags(&self) -> Flags {
+        self.flags
+    }
+
+    /// The number of groups, counting the whole match as group 0.
+    pub fn group_count(&self) -> usize {
+        self.tree.group_count as usize
+    }
+
+    /// The names of groups, in order of first appearance.
+    pub fn names(&self) -> &[GroupName] {
+        &self.tree.names
+    }
+
+    /// Finds the first match from `start` on. The `g` and `y` flags are the caller's business.
+    #[inline]
+    pub fn search<'s>(
+        &self,
+        text: Text<'_>,
+        start: usize,
+        anchor: Anchor,
+        scratch: &'s mut Scratch,
+        host: &mut dyn Host,
+    ) -> Result<Option<Captures<'s>>, Abort> {
+        let found = match text {
+            Text::Latin1(text) => self.search_units(text, start, anchor, scratch, host),
+            Text::Utf16(text) => self.search_units(text, start, anchor, scratch, host),
+        };
+        scratch.trim_stack();
+        Ok(found?.then(|| Captures::from_offsets(&scratch.registers[..2 * self.group_count()])))
+    }
+
+    #[inline]
+    fn engine(&self, wide: bool) -> Result<&Engine, Abort> {
+        let engine = self.engines[usize::from(wide)].get_or_init(|| {
+            let program = Program::new(&self.tree, self.flags, wide)?;
+            Ok(Box::new(Engine { scan: Scan::new(&program, wide), program }))
+        });
+        engine.as_deref().map_err(|&abort| abort)
+    }
+
+    /// The first and last positions at which a match could start, going by lengths and anchors.
+    #[inline]
+    fn candidates<U: Unit>(&self, text: &[U], mut first: usize, anchor: Anchor) -> Option<(usize, usize)> {
+        let summary = self.tree.summary(self.tree.root);
+        let pairs = U::WIDE && self.flags.is_unicode();
+        if pairs && splits_pair(text, first) {
+            first -= 1;
+        }
+        let mut last = text.len().checked_sub(summary.min as usize)?;
+        if summary.starts_at_start {
+            last = 0;
+        } else if anchor == Anchor::Here {
+            last = last.min(first);
+        }
+        if summary.ends_at_end {
+            let longest = (summary.max as usize).saturating_mul(1 + usize::from(pairs));
+            first = first.max(text.len().saturating_sub(longest));
+        }
+        (first <= last).then_some((first, last))
+    }
+
+    fn search_units<U: Unit>(
+        &self,
+        text: &[U],
+        start: usize,
+        anchor: Anchor,
+        scratch: &mut Scratch,
+        host: &mut dyn Host,
+    ) -> Result<bool, Abort> {
+        if text.len() > MAX_TEXT_LENGTH {
+            return Err(Abort::TooLarge);
+        }
+        let Some((mut at, last)) = self.candidates(text, start, anchor) else { return Ok(false) };
+        let Engine { program, scan } = self.engine(U::WIDE)?;
+        scratch.reset_registers(program.register_count as usize, self.group_count());
+        while at <= last {
+            if at < last {
+                let Some(candidate) = scan.find(text, at, last) else { break };
+                at = candidate;
+            }
+            match Matcher::new(program, text, scratch).attempt(at, host)? {
+                Attempt::Matched => return Ok(true),
+                Attempt::FailedThrough(failed) => at = failed + 1,
+            }
+        }
+        Ok(false)
+    }
+}

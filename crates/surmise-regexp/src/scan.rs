@@ -1,0 +1,129 @@
+//! Skipping quickly to the positions where a match could start.
+
+use memchr::memmem::Finder;
+
+use crate::program::{Filter, Inst, Key, Program};
+use crate::text::Unit;
+
+/// The bits of a mask in [`Scan::Window`].
+const MAX_WINDOW: usize = 8;
+/// A window is worth its cost if at most about this share of positions in prose gets through.
+const SELECTIVE: f32 = 0.02;
+
+pub(crate) enum Scan {
+    /// Every match begins with these bytes.
+    Prefix(Box<Finder<'static>>),
+    /// Every match begins with one of these bytes.
+    Bytes([u8; 3]),
+    /// Bit `n` of a key's mask says that the key may stand at offset `n` of a match. One shift and
+    /// one lookup per unit test all offsets at once.
+    Window { masks: Box<[u8; Key::COUNT]>, length: usize },
+    /// Candidates are too frequent for anything but a test of the first unit.
+    First(Filter),
+}
+
+impl Scan {
+    pub fn new(program: &Program, wide: bool) -> Self {
+        let window = leading_filters(program);
+        let single = |filter: &Filter| {
+            let mut keys = filter.keys();
+            keys.next().filter(|_| keys.next().is_none()).and_then(|key| u8::try_from(key.index()).ok())
+        };
+        if !wide && !window.is_empty() {
+            let prefix: Vec<u8> = window.iter().map_while(single).collect();
+            if prefix.len() > 1 {
+                return Self::Prefix(Box::new(Finder::new(&prefix).into_owned()));
+            }
+            let bytes: Vec<u8> = window[0].keys().take(4).map(|key| key.index() as u8).collect();
+            let is_common = |byte: &u8| byte.is_ascii_lowercase() || *byte == b' ';
+            if (1..=3).contains(&bytes.len()) && (window.len() < 3 || !bytes.iter().any(is_common)) {
+                return Self::Bytes(std::array::from_fn(|index| bytes[index % bytes.len()]));
+            }
+        }
+        let share = |filter: &Filter| (filter.keys().count() as f32 / 64.0).min(1.0);
+        // Offsets at the end that admit nearly anything would only delay each report.
+        let length = window.iter().rposition(|filter| share(filter) < 0.5).map_or(0, |last| last + 1);
+        if length < 2 || window.iter().map(share).product::<f32>() > SELECTIVE {
+            return Self::First(program.filters[0]);
+        }
+        let mut masks = Box::new([0; Key::COUNT]);
+        for (offset, filter) in window[..length].iter().enumerate() {
+            filter.keys().for_each(|key| masks[key.index()] |= 1 << offset);
+        }
+        Self::Window { masks, length }
+    }
+
+    /// The first candidate in `from..=last`.
+    #[inline]
+    pub fn find<U: Unit>(&self, text: &[U], from: usize, last: usize) -> Option<usize> {
+        let rest = &text[from..];
+        let offset = match self {
+            Self::Prefix(finder) => finder.find(U::as_bytes(rest)?),
+            Self::Bytes([a, b, _]) if a == b => memchr::memchr(*a, U::as_bytes(rest)?),
+            Self::Bytes([a, b, c]) => memchr::memchr3(*a, *b, *c, U::as_bytes(rest)?),
+            Self::Window { masks, length } => {
+                let (mut alive, complete) = (0u32, 1 << (length - 1));
+                let end = rest.iter().position(|&unit| {
+                    alive = (alive * 2 + 1) & u32::from(masks[Key::of(unit.into()).index()]);
+                    alive >= complete
+                });
+                end.map(|end| end + 1 - length)
+            }
+            Self::First(filter) => {
+                let found = rest.iter().position(|&unit| filter.admits(Key::of(unit.into())));
+                found.or(filter.admits(Key::END).then_some(rest.len()))
+            }
+        };
+        Some(from + offset?).filter(|&candidate| candidate <= last)
+    }
+}
+
+/// What may stand at each of the first offsets of a match, for as long as every match goes on.
+fn leading_filters(program: &Program) -> Vec<Filter> {
+    let mut window = Vec::new();
+    // An instruction, and whether it is a run that has already taken a step.
+    let mut pending = vec![(0, false)];
+    let mut seen = vec![[false; 2]; program.insts.len()];
+    while window.len() < MAX_WINDOW {
+        let (mut filter, mut following) = (Filter::NONE, Vec::new());
+        seen.fill([false; 2]);
+        while let Some((pc, resumed)) = pending.pop() {
+            if std::mem::replace(&mut seen[pc as usize][usize::from(resumed)], true) {
+                continue;
+            }
+            let next = (pc + 1, false);
+            let mut consume = |admitted, then| {
+                filter = filter | admitted;
+                following.push(then);
+            };
+            match program.insts[pc as usize] {
+                Inst::Unit(_) => consume(program.filters[pc as usize], next),
+                Inst::Step(step) if step.is_plain() => consume(program.class(step.class).filter, next),
+                Inst::Run(run) if run.step.is_plain() => {
+                    consume(program.class(run.step.class).filter, if run.max == 1 { next } else { (pc, true) });
+                    pending.extend((resumed || run.min == 0).then_some(next));
+                }
+                Inst::LazyRun(step) if step.is_plain() => {
+                    consume(program.class(step.class).filter, (pc, false));
+                    pending.push(next);
+                }
+                Inst::Step(_) | Inst::Run(_) | Inst::LazyRun(_) | Inst::Backreference { .. } | Inst::Match => {
+                    return window;
+                }
+                Inst::Jump(target) | Inst::EnterLook { after: target, .. } => pending.push((target, false)),
+                Inst::Fork { first, second } => pending.extend([(first, false), (second, false)]),
+                Inst::JumpIfBelow { target, .. } => pending.extend([(target, false), next]),
+                Inst::Fail | Inst::LeaveLook { .. } => {}
+                Inst::Check(_)
+                | Inst::Dispatch { .. }
+                | Inst::Save { .. }
+                | Inst::ClearGroup(_)
+                | Inst::ResetCounter(_)
+                | Inst::Increment(_) => pending.push(next),
+            }
+        }
+        window.push(filter);
+        pending = following;
+    }
+    window
+}

@@ -1,0 +1,23 @@
+//! Sets of characters, and what Unicode says about their properties and case.
+
+pub(crate) mod case;
+pub(crate) mod properties;
+mod set;
+
+pub(crate) use set::{CharSet, ClassSet, MAX_CODE_POINT};
+
+pub(crate) const DIGITS: &[(u32, u32)] = &[(0x30, 0x39)];
+pub(crate) const LINE_TERMINATORS: &[(u32, u32)] = &[(0xA, 0xA), (0xD, 0xD), (0x2028, 0x2029)];
+pub(crate) const WORD: &[(u32, u32)] = &[(0x30, 0x39), (0x41, 0x5A), (0x5F, 0x5F), (0x61, 0x7A)];
+pub(crate) const SPACES: &[(u32, u32)] = &[
+    (0x9, 0xD),
+    (0x20, 0x20),
+    (0xA0, 0xA0),
+    (0x1680, 0x1680),
+    (0x2000, 0x200A),
+    (0x2028, 0x2029),
+    (0x202F, 0x202F),
+    (0x205F, 0x205F),
+    (0x3000, 0x3000),
+    (0xFEFF, 0xFEFF),
+];
