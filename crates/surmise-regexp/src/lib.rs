@@ -12,6 +12,8 @@
 mod error;
 mod flags;
 mod matcher;
+#[cfg(feature = "jit")]
+mod native;
 mod program;
 mod regex;
 mod scan;
@@ -24,5 +26,7 @@ pub use error::{Abort, SyntaxError};
 pub use flags::Flags;
 pub use regex::{Anchor, Host, Regex};
 pub use scratch::{Captures, Scratch};
+#[cfg(feature = "jit")]
+pub use surmise_codegen::CodeMemory;
 pub use syntax::{GroupName, validate};
 pub use text::Text;

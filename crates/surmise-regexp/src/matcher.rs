@@ -53,6 +53,7 @@ impl<'a, U: Unit> Matcher<'a, U> {
                     self.backreference(group, folding, backward, pairs, at)
                 }
                 Inst::Jump(target) => {
+                    self.scratch.fuel -= 1;
                     next = target as usize;
                     Some(at)
                 }
@@ -104,11 +105,10 @@ impl<'a, U: Unit> Matcher<'a, U> {
                     Some(at)
                 }
                 Inst::LeaveLook { registers } => {
-                    // Work that is thrown away without failing must be paid for too.
-                    let (height, origin) = (self.register(registers) as usize, self.register(registers + 1) as usize);
-                    self.burn(1 + self.height - height + at.abs_diff(origin), host)?;
-                    self.height = height;
-                    Some(origin)
+                    // Work that is thrown away without failing must lead to a poll too.
+                    self.burn(host)?;
+                    self.height = self.register(registers) as usize;
+                    Some(self.register(registers + 1) as usize)
                 }
                 Inst::Fail => None,
                 Inst::Match => {
@@ -130,7 +130,7 @@ impl<'a, U: Unit> Matcher<'a, U> {
     #[inline(always)]
     fn backtrack(&mut self, host: &mut dyn Host) -> Result<Option<(usize, usize)>, Abort> {
         loop {
-            self.burn(1, host)?;
+            self.burn(host)?;
             let Some(top) = self.height.checked_sub(1) else { return Ok(None) };
             self.height = top;
             let Frame { owner, a, b } = self.scratch.frames[top];
@@ -158,8 +158,8 @@ impl<'a, U: Unit> Matcher<'a, U> {
     }
 
     #[inline(always)]
-    fn burn(&mut self, work: usize, host: &mut dyn Host) -> Result<(), Abort> {
-        self.scratch.fuel -= work as isize;
+    fn burn(&mut self, host: &mut dyn Host) -> Result<(), Abort> {
+        self.scratch.fuel -= 1;
         if self.scratch.fuel < 0 { self.scratch.refuel(host) } else { Ok(()) }
     }
 

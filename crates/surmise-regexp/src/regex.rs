@@ -1,8 +1,12 @@
 //! A parsed pattern, its lazily built programs, and the search loop.
 
 use std::sync::OnceLock;
+#[cfg(feature = "jit")]
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::matcher::{Attempt, Matcher};
+#[cfg(feature = "jit")]
+use crate::native::Native;
 use crate::program::Program;
 use crate::scan::Scan;
 use crate::syntax::{self, Tree};
@@ -16,6 +20,12 @@ const MAX_TEXT_LENGTH: usize = i32::MAX as usize;
 pub trait Host {
     /// Called every so often during long searches.
     fn should_stop(&mut self) -> bool;
+
+    /// Where to put machine code, if that is allowed. Asked once a pattern has become hot.
+    #[cfg(feature = "jit")]
+    fn code_memory(&mut self) -> Option<&crate::CodeMemory> {
+        None
+    }
 }
 
 /// Where a match may start.
@@ -38,6 +48,38 @@ pub struct Regex {
 struct Engine {
     program: Program,
     scan: Scan,
+    #[cfg(feature = "jit")]
+    tier: Tier,
+}
+
+/// The machine code of an engine, or how close it is to getting some.
+#[cfg(feature = "jit")]
+#[derive(Default)]
+struct Tier {
+    heat: AtomicUsize,
+    native: OnceLock<Option<Native>>,
+}
+
+#[cfg(feature = "jit")]
+impl Tier {
+    /// Heat is counted in code units offered to the matcher. Compiling should cost about as much as
+    /// has been spent on interpreting by then.
+    const HEAT_PER_SEARCH: usize = 64;
+    const BASE_COST: usize = 2048;
+    const COST_PER_INSTRUCTION: usize = 128;
+
+    #[inline]
+    fn native(&self, program: &Program, wide: bool, units: usize, host: &mut dyn Host) -> Option<&Native> {
+        if let Some(native) = self.native.get() {
+            return native.as_ref();
+        }
+        let heat = self.heat.load(Ordering::Relaxed) + Self::HEAT_PER_SEARCH + units;
+        self.heat.store(heat, Ordering::Relaxed);
+        if heat < Self::BASE_COST + Self::COST_PER_INSTRUCTION * program.insts.len() {
+            return None;
+        }
+        self.native.get_or_init(|| Native::compile(program, wide, host.code_memory()?)).as_ref()
+    }
 }
 
 impl Regex {
@@ -81,7 +123,12 @@ impl Regex {
     fn engine(&self, wide: bool) -> Result<&Engine, Abort> {
         let engine = self.engines[usize::from(wide)].get_or_init(|| {
             let program = Program::new(&self.tree, self.flags, wide)?;
-            Ok(Box::new(Engine { scan: Scan::new(&program, wide), program }))
+            Ok(Box::new(Engine {
+                scan: Scan::new(&program, wide),
+                program,
+                #[cfg(feature = "jit")]
+                tier: Tier::default(),
+            }))
         });
         engine.as_deref().map_err(|&abort| abort)
     }
@@ -119,14 +166,28 @@ impl Regex {
             return Err(Abort::TooLarge);
         }
         let Some((mut at, last)) = self.candidates(text, start, anchor) else { return Ok(false) };
-        let Engine { program, scan } = self.engine(U::WIDE)?;
-        scratch.reset_registers(program.register_count as usize, self.group_count());
+        let engine = self.engine(U::WIDE)?;
+        let Engine { program, scan, .. } = engine;
+        #[cfg(feature = "jit")]
+        let native = engine.tier.native(program, U::WIDE, text.len() - at, host);
+        #[cfg(feature = "jit")]
+        if let (Some(native), Scan::First(_)) = (native, scan) {
+            return Ok(matches!(native.attempt(text, at, last, scratch, host)?, Attempt::Matched));
+        }
         while at <= last {
             if at < last {
                 let Some(candidate) = scan.find(text, at, last) else { break };
                 at = candidate;
             }
-            match Matcher::new(program, text, scratch).attempt(at, host)? {
+            let attempt = 'attempt: {
+                #[cfg(feature = "jit")]
+                if let Some(native) = native {
+                    break 'attempt native.attempt(text, at, at, scratch, host)?;
+                }
+                scratch.reset_registers(program.register_count, program.group_count);
+                Matcher::new(program, text, scratch).attempt(at, host)?
+            };
+            match attempt {
                 Attempt::Matched => return Ok(true),
                 Attempt::FailedThrough(failed) => at = failed + 1,
             }

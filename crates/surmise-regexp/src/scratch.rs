@@ -35,7 +35,8 @@ pub struct Scratch {
 
 impl Scratch {
     #[inline]
-    pub(crate) fn reset_registers(&mut self, count: usize, group_count: usize) {
+    pub(crate) fn reset_registers(&mut self, count: u32, group_count: u32) {
+        let (count, group_count) = (count as usize, group_count as usize);
         if self.registers.len() < count {
             self.registers.resize(count, UNSET);
         }

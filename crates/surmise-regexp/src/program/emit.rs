@@ -51,7 +51,14 @@ pub(super) fn emit(tree: &Tree, flags: Flags, wide: bool) -> Result<Program, Abo
         (true, true) => MAX_CODE_POINT,
     };
     let (insts, filters, classes, tables, class_ids, labels, expansion) = Default::default();
-    let program = Program { insts, filters, classes, tables, register_count: 2 * tree.group_count };
+    let program = Program {
+        insts,
+        filters,
+        classes,
+        tables,
+        register_count: 2 * tree.group_count,
+        group_count: tree.group_count,
+    };
     let mut emitter = Emitter { tree, program, limit, class_ids, labels, expansion };
     let mut tasks = vec![Task::Inst(Inst::Match), Task::Node(tree.root, Place { backward: false, certain: true })];
     if emitter.reads_pairs() {

@@ -69,6 +69,13 @@ impl Filter {
         Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
     }
 
+    /// All the code units that the filter admits.
+    #[cfg(feature = "jit")]
+    pub fn characters(self) -> CharSet {
+        let range = |key: Key| (key.0, if key == Key::HIGH { u16::MAX.into() } else { key.0 });
+        CharSet::new(self.keys().filter(|&key| key != Key::END).map(range).collect::<Vec<_>>())
+    }
+
     pub fn keys(self) -> impl Iterator<Item = Key> {
         (0..).zip(self.0).flat_map(|(word, mut bits)| {
             std::iter::from_fn(move || {

@@ -144,6 +144,7 @@ pub(crate) struct Program {
     pub classes: Vec<Class>,
     pub tables: Vec<[Pc; Key::COUNT]>,
     pub register_count: u32,
+    pub group_count: u32,
 }
 
 impl Program {
@@ -165,10 +166,13 @@ impl Program {
     /// Which instructions can be reached other than from the one before.
     pub fn jump_targets(&self) -> Vec<bool> {
         let mut targets = vec![false; self.insts.len()];
-        for inst in &self.insts {
+        for (pc, inst) in (0..).zip(&self.insts) {
             match *inst {
                 Inst::Jump(target) | Inst::JumpIfBelow { target, .. } => targets[target as usize] = true,
-                Inst::Fork { first, second } => (targets[first as usize], targets[second as usize]) = (true, true),
+                Inst::Fork { first, second } => {
+                    targets[first as usize] |= first != pc + 1;
+                    targets[second as usize] = true;
+                }
                 _ => {}
             }
         }
