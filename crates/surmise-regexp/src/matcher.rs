@@ -23,6 +23,7 @@ pub(crate) struct Matcher<'a, U> {
 
 impl<'a, U: Unit> Matcher<'a, U> {
     pub fn new(program: &'a Program, text: &'a [U], scratch: &'a mut Scratch) -> Self {
+        scratch.reset_registers(program.register_count, program.group_count);
         Self { program, text, scratch, height: 0 }
     }
 

@@ -179,14 +179,13 @@ impl Regex {
                 let Some(candidate) = scan.find(text, at, last) else { break };
                 at = candidate;
             }
-            let attempt = 'attempt: {
-                #[cfg(feature = "jit")]
-                if let Some(native) = native {
-                    break 'attempt native.attempt(text, at, at, scratch, host)?;
-                }
-                scratch.reset_registers(program.register_count, program.group_count);
-                Matcher::new(program, text, scratch).attempt(at, host)?
+            #[cfg(feature = "jit")]
+            let attempt = match native {
+                Some(native) => native.attempt(text, at, at, scratch, host)?,
+                None => Matcher::new(program, text, scratch).attempt(at, host)?,
             };
+            #[cfg(not(feature = "jit"))]
+            let attempt = Matcher::new(program, text, scratch).attempt(at, host)?;
             match attempt {
                 Attempt::Matched => return Ok(true),
                 Attempt::FailedThrough(failed) => at = failed + 1,

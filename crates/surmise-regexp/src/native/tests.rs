@@ -28,7 +28,6 @@ fn outcomes<U: Unit>(pattern: &str, flags: Flags, text: &[U], memory: &CodeMemor
     let interpret = || {
         let (mut scratch, mut host) = (Scratch::default(), Patience(20));
         for start in 0..=text.len() {
-            scratch.reset_registers(program.register_count, program.group_count);
             if let Attempt::Matched = Matcher::new(&program, text, &mut scratch).attempt(start, &mut host)? {
                 return Ok(Some(captures(&scratch)));
             }
