@@ -1,0 +1,5 @@
+//! The collector, driven through a toy client whose cells are arrays of references.
+
+mod behaviour;
+mod model;
+mod world;
