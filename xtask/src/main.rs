@@ -1,1 +1,30 @@
-fn main() {}
+//! Development tasks, run as `cargo xtask TASK`. They drive the `surmise` binary and link none of the engine.
+
+mod bench;
+mod process;
+mod test262;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "Development tasks for Surmise")]
+enum Task {
+    /// Run the conformance suite, and compare the outcome with the known failures
+    Test262(test262::Options),
+    /// Compare speed and memory with other engines, or with optimizations turned off
+    Bench(bench::Options),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Test262(options) => test262::run(&options),
+        Task::Bench(options) => bench::run(&options),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(2)
+    })
+}

@@ -1,0 +1,113 @@
+//! The engines that can be measured, and how each is found and started.
+
+use std::env::consts::EXE_SUFFIX;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+
+use super::install;
+use super::programs::Program;
+
+const NODE_VERSION: &str = "26.10.0";
+const QUICKJS_VERSION: &str = "2025.09.13";
+const BOA_VERSION: &str = "0.22.0";
+
+/// Node treats a file as a CommonJS module, which would turn a program's globals into local variables.
+const NODE_CLASSIC_SCRIPT: &str = "{
+    const [vm, fs, file] = [require('vm'), require('fs'), process.argv[1]];
+    for (const name of ['require', 'module', 'exports']) delete globalThis[name];
+    vm.runInThisContext(fs.readFileSync(file, 'utf8'), file);
+}";
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum EngineName {
+    Surmise,
+    SurmiseInterpreter,
+    SurmiseBaseline,
+    SurmiseEager,
+    /// Installed with npm
+    Node,
+    /// Installed with micromamba
+    Quickjs,
+    /// Taken from PATH
+    Jsc,
+    /// Installed with cargo, which takes a long time
+    Boa,
+}
+
+impl EngineName {
+    pub fn is_surmise(self) -> bool {
+        matches!(self, Self::Surmise | Self::SurmiseInterpreter | Self::SurmiseBaseline | Self::SurmiseEager)
+    }
+
+    fn label(self) -> String {
+        self.to_possible_value().expect("no engine is hidden").get_name().to_owned()
+    }
+}
+
+pub struct Engine {
+    pub label: String,
+    pub is_surmise: bool,
+    binary: PathBuf,
+    arguments: Vec<&'static str>,
+    /// Further arguments for a program that must run as a classic script.
+    classic_script_arguments: Vec<&'static str>,
+}
+
+impl Engine {
+    pub fn surmise(label: String, binary: &Path, options: &[&'static str]) -> Engine {
+        let arguments = [&["run", "--script"], options].concat();
+        Engine { label, is_surmise: true, binary: binary.to_owned(), arguments, classic_script_arguments: Vec::new() }
+    }
+
+    fn peer(label: String, directory: &Path, program: &str) -> Result<Engine> {
+        let binary = directory.join(format!("{program}{EXE_SUFFIX}"));
+        ensure!(binary.is_file(), "{} is missing", binary.display());
+        Ok(Engine { label, is_surmise: false, binary, arguments: Vec::new(), classic_script_arguments: Vec::new() })
+    }
+
+    pub fn command(&self, program: &Program) -> Command {
+        let mut command = Command::new(&self.binary);
+        command.args(&self.arguments);
+        if program.uses_global_scope() {
+            command.args(&self.classic_script_arguments);
+        }
+        command.arg(&program.file);
+        command
+    }
+}
+
+/// Leaves out, with a message, the peers that cannot be had.
+pub fn find_all(names: &[EngineName], surmise: &Path) -> Vec<Engine> {
+    let find = |&name: &EngineName| {
+        find(name, surmise).inspect_err(|error| eprintln!("Skipping {}: {error:#}", name.label())).ok()
+    };
+    names.iter().filter_map(find).collect()
+}
+
+fn find(name: EngineName, surmise: &Path) -> Result<Engine> {
+    let label = name.label();
+    Ok(match name {
+        EngineName::Surmise => Engine::surmise(label, surmise, &[]),
+        EngineName::SurmiseInterpreter => Engine::surmise(label, surmise, &["--tier", "interpreter"]),
+        EngineName::SurmiseBaseline => Engine::surmise(label, surmise, &["--tier", "baseline"]),
+        EngineName::SurmiseEager => Engine::surmise(label, surmise, &["--eager"]),
+        EngineName::Node => Engine {
+            classic_script_arguments: vec!["-e", NODE_CLASSIC_SCRIPT],
+            ..Engine::peer(label, &install::npm("node", NODE_VERSION)?.join("bin"), "node")?
+        },
+        EngineName::Quickjs => Engine {
+            arguments: vec!["--script"],
+            ..Engine::peer(label, &install::conda("quickjs", QUICKJS_VERSION)?, "qjs")?
+        },
+        EngineName::Jsc => {
+            let on_path = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
+                .find_map(|directory| Engine::peer(label.clone(), &directory, "jsc").ok())
+                .context("it is not on PATH; Debian has it in libjavascriptcoregtk-4.0-bin")?;
+            Engine { arguments: vec!["-e", "globalThis.console = { log: print }"], ..on_path }
+        }
+        EngineName::Boa => Engine::peer(label, &install::cargo("boa_cli", BOA_VERSION)?, "boa")?,
+    })
+}
