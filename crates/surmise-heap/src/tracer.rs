@@ -7,7 +7,7 @@ use crate::cell::{Gc, Header};
 use crate::collect::{Client, Collection};
 use crate::space::block::Block;
 
-const QUEUE_LENGTH: usize = 8;
+const QUEUE_LENGTH: usize = 16;
 
 /// Receives the references that a [`Client`] reports.
 pub struct Tracer {
@@ -45,6 +45,8 @@ impl Tracer {
     }
 
     /// Keeps `cell` alive, and has the client trace it unless it is marked already.
+    ///
+    /// The caller should not read `cell` first, even for its kind: that takes the cache miss which the queue hides.
     #[inline]
     pub fn visit<T>(&mut self, cell: Gc<T>) {
         prefetch(cell.erase());
