@@ -10,14 +10,18 @@ mod encode;
 mod float;
 mod integer;
 pub mod regs;
+mod stubs;
 
 #[cfg(feature = "disassemble")]
 pub use disassemble::disassemble;
 pub(crate) use encode::{Jump, TRAP_BYTE, write_padding};
+pub(crate) use stubs::{EXIT_STUB_SIZE, REGISTER_COUNT};
 
 use crate::buffer::Buffer;
 
 pub(crate) const LOOP_ALIGNMENT: u32 = 32;
+/// Whether integer instructions overwrite their first source.
+pub(crate) const TWO_ADDRESS: bool = true;
 
 /// Writes machine code through operations that every target offers.
 ///
@@ -64,6 +68,11 @@ impl Features {
         };
         #[cfg(not(target_arch = "x86_64"))]
         Self::BASELINE
+    }
+
+    /// Whether float instructions overwrite their first source.
+    pub(crate) fn two_address_floats(self) -> bool {
+        !self.avx
     }
 
     /// Whether [`FloatUnaryOp::Round`](crate::FloatUnaryOp::Round) is available.

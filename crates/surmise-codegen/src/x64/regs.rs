@@ -4,7 +4,7 @@
 //! distinct. The other temporaries are second names, as listed; they are ordered so that the low numbers stay
 //! clear of the first arguments.
 
-use crate::{FloatReg, Reg};
+use crate::{FloatReg, Reg, RegSet};
 
 pub(super) const RAX: Reg = Reg(0);
 pub(super) const RCX: Reg = Reg(1);
@@ -55,3 +55,7 @@ pub const FLOAT3: FloatReg = FloatReg(3);
 /// Any one operation of the macro-assembler may overwrite these two.
 pub(crate) const SCRATCH: Reg = Reg(11);
 pub(crate) const FLOAT_SCRATCH: FloatReg = FloatReg(15);
+
+/// The allocatable registers that a C function may overwrite.
+pub(crate) const VOLATILE: RegSet = RegSet { float: (1 << FLOAT_SCRATCH.0) - 1, ..RegSet::of(&TEMPS) };
+pub(crate) const ALLOCATABLE: RegSet = VOLATILE.union(RegSet::of(&SAVED));

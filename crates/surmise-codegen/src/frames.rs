@@ -1,0 +1,125 @@
+//! Walking the frames of generated code.
+//!
+//! Before every call, generated code stores its stack pointer in the context's `exit_sp` word. The call's return
+//! address is then the word below, and identifies a [`CallSite`], which knows the size of its frame. The walk goes
+//! from frame to frame until it meets the entry trampoline, and resumes from the `exit_sp` that was saved there.
+//! It never looks at a Rust frame, so it needs no frame pointers from the Rust compiler.
+//!
+//! ```text
+//! | Rust callee ... | return address | frame | saved FRAME | return address | frame | ... | previous exit_sp |
+//!                                    ^ exit_sp                              ^ next stack pointer
+//! ```
+
+use crate::lir::ExitId;
+use crate::{Code, Trampolines};
+
+/// One call in generated code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CallSite {
+    pub return_offset: u32,
+    /// The bytes between `STACK` and `FRAME` during the call.
+    pub frame_size: u32,
+    /// The client's own record of what is being executed.
+    pub origin: u32,
+    /// The exit that can be taken in place of returning, and the offset of its stub.
+    pub lazy_exit: Option<(ExitId, u32)>,
+}
+
+/// The calls of one piece of code.
+#[derive(Clone, Debug, Default)]
+pub struct CallSites(Box<[CallSite]>);
+
+impl FromIterator<CallSite> for CallSites {
+    fn from_iter<I: IntoIterator<Item = CallSite>>(sites: I) -> Self {
+        let mut sites: Box<[_]> = sites.into_iter().collect();
+        sites.sort_unstable_by_key(|site| site.return_offset);
+        Self(sites)
+    }
+}
+
+impl CallSites {
+    /// The call that returns to `offset`, either as it was compiled or after being redirected to its lazy exit.
+    pub fn find(&self, offset: u32) -> Option<&CallSite> {
+        match self.0.binary_search_by_key(&offset, |site| site.return_offset) {
+            Ok(index) => Some(&self.0[index]),
+            Err(_) => self.0.iter().find(|site| site.lazy_exit.is_some_and(|(_, stub)| stub == offset)),
+        }
+    }
+
+    pub fn as_slice(&self) -> &[CallSite] {
+        &self.0
+    }
+}
+
+/// A frame of generated code that is waiting for a call to return.
+#[derive(Debug)]
+pub struct Frame<'a, T> {
+    /// What the lookup gave for the frame's code.
+    pub owner: T,
+    pub site: &'a CallSite,
+    /// How many entries from Rust lie between this frame and the top of the stack.
+    pub entries_above: u32,
+    code: &'a Code,
+    stack_pointer: usize,
+}
+
+impl<T> Frame<'_, T> {
+    /// The lowest address of the frame. Newer frames have lower addresses.
+    pub fn stack_pointer(&self) -> usize {
+        self.stack_pointer
+    }
+
+    /// The value of `FRAME` in this frame.
+    pub fn frame_pointer(&self) -> usize {
+        self.stack_pointer + self.site.frame_size as usize
+    }
+
+    /// Makes the pending call return into its lazy exit. Returns false, and does nothing, if it has none.
+    /// The code must stay installed until that exit is taken.
+    pub fn redirect_to_lazy_exit(&self) -> bool {
+        let Some((_, stub)) = self.site.lazy_exit else { return false };
+        // SAFETY: the frame is live, by the contract of `frames`. The stub expects the state that the call leaves.
+        unsafe { word(self.stack_pointer - 8).write_volatile(self.code.address() + stub as usize) };
+        true
+    }
+}
+
+fn word(address: usize) -> *mut usize {
+    std::ptr::with_exposed_provenance_mut(address)
+}
+
+impl Trampolines {
+    /// The generated frames on the stack, newest first. `lookup` finds the code that contains an address.
+    ///
+    /// # Safety
+    /// `exit_sp` must be the current value of that word in a context that is running on this thread, if at all, and
+    /// that is only ever entered through `self`. `lookup` must give the true call sites of the code. Neither the
+    /// iterator nor its frames may be kept after the calling function returns to generated code.
+    pub unsafe fn frames<'a, T>(
+        &self,
+        exit_sp: usize,
+        mut lookup: impl FnMut(usize) -> Option<(T, &'a Code, &'a CallSites)>,
+    ) -> impl Iterator<Item = Frame<'a, T>> {
+        let entry_return = self.entry_return_address();
+        let (mut stack_pointer, mut entries_above) = (exit_sp, 0);
+        std::iter::from_fn(move || {
+            while stack_pointer != 0 {
+                // SAFETY: `stack_pointer` is that of a pending call, whose return address is the word below.
+                let address = unsafe { word(stack_pointer - 8).read_volatile() };
+                if address == entry_return {
+                    // SAFETY: the entry trampoline keeps the previous `exit_sp` at the top of its frame.
+                    stack_pointer = unsafe { word(stack_pointer).read_volatile() };
+                    entries_above += 1;
+                    continue;
+                }
+                let (owner, code, sites) = lookup(address).expect("a frame runs code that is not registered");
+                let site = code.offset_of(address).and_then(|offset| sites.find(offset));
+                let site = site.expect("a return address belongs to no call site");
+                let frame = Frame { owner, site, entries_above, code, stack_pointer };
+                stack_pointer = frame.frame_pointer() + 16;
+                return Some(frame);
+            }
+            None
+        })
+    }
+}
