@@ -63,7 +63,9 @@ impl FunctionBytecode {
 
     /// Calls `visit` with each instruction that can follow the one at `index`, exceptions aside. It may repeat one.
     pub fn for_each_successor(&self, index: u32, visit: impl FnMut(Target)) {
-        for_each_successor(&self.instrs, &self.switch_tables, index, visit);
+        let instr = &self.instrs[index as usize];
+        let next = instr.falls_through().then_some(Target(index + 1));
+        next.into_iter().chain(jump_targets(instr, &self.switch_tables)).for_each(visit);
     }
 
     /// The source text of what a call site calls, to put in "… is not a function".
@@ -78,16 +80,9 @@ impl FunctionBytecode {
     }
 }
 
-pub(crate) fn for_each_successor(instrs: &[Instr], tables: &[SwitchTable], index: u32, mut visit: impl FnMut(Target)) {
-    let instr = &instrs[index as usize];
-    if instr.falls_through() {
-        visit(Target(index + 1));
-    }
-    if let Instr::Switch { table, .. } = instr {
-        tables[table.index()].targets.iter().copied().for_each(visit);
-    } else if let Some(target) = instr.target() {
-        visit(target);
-    }
+pub(crate) fn jump_targets(instr: &Instr, tables: &[SwitchTable]) -> impl Iterator<Item = Target> {
+    let cases: &[Target] = if let Instr::Switch { table, .. } = instr { &tables[table.index()].targets } else { &[] };
+    cases.iter().copied().chain(instr.target())
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -155,6 +150,24 @@ pub enum PropertyName {
     /// Never an array index, but it may be another number to a typed array, as `Infinity` is.
     String(Text),
     Symbol(WellKnownSymbol),
+}
+
+impl From<&Text> for PropertyName {
+    fn from(text: &Text) -> Self {
+        Self::String(text.clone())
+    }
+}
+
+impl From<&str> for PropertyName {
+    fn from(text: &str) -> Self {
+        Self::String(text.into())
+    }
+}
+
+impl From<WellKnownSymbol> for PropertyName {
+    fn from(symbol: WellKnownSymbol) -> Self {
+        Self::Symbol(symbol)
+    }
 }
 
 /// The well-known symbols that syntax looks up.

@@ -12,6 +12,7 @@ mod generator;
 mod instr;
 mod liveness;
 mod template;
+mod verify;
 
 pub use bytecode::{
     Callee, Constant, FunctionBytecode, Handler, Loop, PropertyName, RegExpLiteral, SwitchTable, TemplateStrings,

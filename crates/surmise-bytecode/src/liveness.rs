@@ -2,7 +2,7 @@
 //!
 //! Every instruction in a handler's range is taken to throw, so what the handler reads is live throughout the range.
 
-use crate::bytecode::for_each_successor;
+use crate::bytecode::jump_targets;
 use crate::{FunctionBytecode, Handler, Instr, Reg, SwitchTable};
 
 /// A set of registers.
@@ -29,17 +29,45 @@ impl RegisterSet<'_> {
 #[derive(Clone, Debug)]
 pub struct Liveness {
     words_per_set: usize,
+    /// For each instruction, which of the sets is its own.
+    rows: Vec<u32>,
     sets: Vec<u64>,
 }
 
+/// The row of an instruction whose set is not kept.
+const NO_ROW: u32 = u32::MAX;
+
 impl Liveness {
     pub fn new(code: &FunctionBytecode) -> Self {
-        Self::of_parts(&code.instrs, &code.switch_tables, &code.handlers, code.register_count)
+        let rows = (0..code.instrs.len() as u32).collect();
+        Self::solve(&code.instrs, &code.switch_tables, &code.handlers, code.register_count, rows)
     }
 
-    pub(crate) fn of_parts(instrs: &[Instr], tables: &[SwitchTable], handlers: &[Handler], registers: u16) -> Self {
+    /// Keeps a set only for the instructions in `wanted` and for jump targets, which spares memory in huge functions.
+    pub(crate) fn sparse(
+        instrs: &[Instr],
+        tables: &[SwitchTable],
+        handlers: &[Handler],
+        registers: u16,
+        wanted: &[u32],
+    ) -> Self {
+        let targets = (instrs.iter().filter_map(Instr::target))
+            .chain(tables.iter().flat_map(|table| table.targets.iter().copied()))
+            .chain(handlers.iter().map(|handler| handler.target));
+        let (mut rows, mut next_row) = (vec![NO_ROW; instrs.len()], 0);
+        for index in targets.map(|target| target.0).chain(wanted.iter().copied()) {
+            if rows[index as usize] == NO_ROW {
+                rows[index as usize] = next_row;
+                next_row += 1;
+            }
+        }
+        Self::solve(instrs, tables, handlers, registers, rows)
+    }
+
+    fn solve(instrs: &[Instr], tables: &[SwitchTable], handlers: &[Handler], registers: u16, rows: Vec<u32>) -> Self {
         let words_per_set = usize::from(registers).div_ceil(64);
-        let mut this = Self { words_per_set, sets: vec![0; words_per_set * instrs.len()] };
+        let sets = vec![0; words_per_set * rows.iter().filter(|&&row| row != NO_ROW).count()];
+        let mut this = Self { words_per_set, rows, sets };
         let mut catcher = vec![None; if handlers.is_empty() { 0 } else { instrs.len() }];
         for handler in handlers.iter().rev() {
             catcher[handler.start as usize..handler.end as usize].fill(Some(handler.target));
@@ -50,8 +78,11 @@ impl Liveness {
         let mut a_header_changed = true;
         while std::mem::take(&mut a_header_changed) {
             for (index, instr) in instrs.iter().enumerate().rev() {
-                live.fill(0);
-                for_each_successor(instrs, tables, index as u32, |next| this.add_to(&mut live, next.0));
+                // `live` arrives as the set of the next instruction.
+                if !instr.falls_through() {
+                    live.fill(0);
+                }
+                jump_targets(instr, tables).for_each(|target| this.add_to(&mut live, target.0));
                 if let Some(reg) = instr.def() {
                     live[reg.index() / 64] &= !(1 << (reg.index() % 64));
                 }
@@ -59,9 +90,11 @@ impl Liveness {
                 if let Some(Some(handler)) = catcher.get(index) {
                     this.add_to(&mut live, handler.0);
                 }
-                let set = &mut this.sets[index * words_per_set..][..words_per_set];
-                a_header_changed |= matches!(instr, Instr::LoopHeader) && *set != *live;
-                set.copy_from_slice(&live);
+                if this.rows[index] != NO_ROW {
+                    let set = &mut this.sets[this.rows[index] as usize * words_per_set..][..words_per_set];
+                    a_header_changed |= matches!(instr, Instr::LoopHeader) && *set != *live;
+                    set.copy_from_slice(&live);
+                }
             }
         }
         this
@@ -70,7 +103,7 @@ impl Liveness {
     /// The registers that are live just before the instruction at `index`.
     #[inline]
     pub fn before(&self, index: u32) -> RegisterSet<'_> {
-        RegisterSet(&self.sets[index as usize * self.words_per_set..][..self.words_per_set])
+        RegisterSet(&self.sets[self.rows[index as usize] as usize * self.words_per_set..][..self.words_per_set])
     }
 
     fn add_to(&self, live: &mut [u64], index: u32) {

@@ -63,6 +63,19 @@ impl Instr {
         found
     }
 
+    /// Whether it reads the arguments that the frame was given.
+    pub fn reads_arguments(&self) -> bool {
+        matches!(
+            self,
+            Self::CreateArguments { .. }
+                | Self::CreateRest { .. }
+                | Self::ArgumentCount { .. }
+                | Self::GetArgument { .. }
+                | Self::CallForward { .. }
+                | Self::ConstructForward { .. }
+        )
+    }
+
     /// Whether the next instruction can run after this one.
     #[inline]
     pub fn falls_through(&self) -> bool {

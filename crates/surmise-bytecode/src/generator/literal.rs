@@ -1,0 +1,142 @@
+//! Array, object and template literals.
+
+use surmise_syntax::ast::{Expr, ExprKind, Property, PropertyKey};
+use surmise_syntax::{FunctionKind, Name};
+
+use super::Generator;
+use super::class::Naming;
+use super::expression::number_literal;
+use super::place::array_index;
+use crate::{AllocationSite, Constant, Instr, LiteralId, MAX_LITERAL_OPERANDS, MethodFlags, Reg, RuntimeOp};
+
+impl Generator<'_> {
+    pub(super) fn array_literal(&mut self, elements: &[&Expr], dst: Option<Reg>) -> Reg {
+        let mark = self.mark();
+        if elements.len() > MAX_LITERAL_OPERANDS
+            && let Some(constants) = elements.iter().map(|element| self.as_constant(element)).collect()
+        {
+            let (callee, index) = (self.own_closure(), self.add(|draft| &mut draft.constant_arrays, constants));
+            let dst = dst.unwrap_or(callee);
+            self.compute(RuntimeOp::NewConstantArray, dst, &[callee], index);
+            return dst;
+        }
+        let is_plain = |element: &&&Expr| !matches!(element.kind, ExprKind::Spread(_));
+        let (leading, rest) =
+            elements.split_at(elements.iter().take(MAX_LITERAL_OPERANDS).take_while(is_plain).count());
+        let position = self.position;
+        let first = self.consecutive(leading);
+        let array = self.or_reuse(if rest.is_empty() { dst } else { self.if_scratch(dst) }, mark);
+        self.position = position;
+        self.emit(Instr::NewArray { dst: array, first, count: leading.len() as u16, site: AllocationSite::default() });
+        for element in rest {
+            self.release_but(mark, array);
+            if let ExprKind::Spread(iterable) = element.kind {
+                let value = self.value(iterable);
+                self.position = iterable.start;
+                self.perform(RuntimeOp::AppendSpread, &[array, value], 0);
+            } else {
+                let value = self.value(element);
+                self.emit(Instr::ArrayAppend { array, value });
+            }
+        }
+        self.deliver(dst, array)
+    }
+
+    fn as_constant(&self, expr: &Expr) -> Option<Constant> {
+        match expr.kind {
+            ExprKind::String(name) => Some(Constant::String(self.text(name).clone())),
+            _ => number_literal(expr).map(Constant::Number),
+        }
+    }
+
+    pub(super) fn empty_array(&mut self, dst: Reg) {
+        self.emit(Instr::NewArray { dst, first: Reg::THIS, count: 0, site: AllocationSite::default() });
+    }
+
+    pub(super) fn object_literal(&mut self, properties: &[Property], dst: Option<Reg>) -> Reg {
+        let (mark, position) = (self.mark(), self.position);
+        let (mut names, mut first) = (Vec::new(), None);
+        for property in properties.iter().take(MAX_LITERAL_OPERANDS) {
+            let (&Property::Value { key: PropertyKey::Named(name), .. }
+            | &Property::Method { key: PropertyKey::Named(name), .. }) = property
+            else {
+                break;
+            };
+            if names.contains(&name) || array_index(self.text(name)).is_some() || self.needs_object(property) {
+                break;
+            }
+            names.push(name);
+            let dst = self.temporary();
+            first.get_or_insert(dst);
+            self.with_temporaries(|this| match *property {
+                Property::Method { method, .. } => this.closure(dst, method.function, Naming::Static(name)),
+                Property::Value { value, .. } => _ = this.named_value(value, Naming::Static(name), Some(dst)),
+                Property::Prototype(_) | Property::Spread(_) => {}
+            });
+        }
+        let rest = &properties[names.len()..];
+        let object = self.or_reuse(if rest.is_empty() { dst } else { self.if_scratch(dst) }, mark);
+        self.position = position;
+        self.new_object(object, first.unwrap_or(Reg::THIS), &names);
+        for property in rest {
+            self.release_but(mark, object);
+            self.add_property(object, property);
+        }
+        self.deliver(dst, object)
+    }
+
+    pub(super) fn new_object(&mut self, dst: Reg, first: Reg, names: &[Name]) {
+        let keys = names.iter().map(|&name| self.text(name).clone()).collect();
+        let literal = LiteralId(self.add(|draft| &mut draft.object_literals, keys));
+        self.emit(Instr::NewObject { dst, first, count: names.len() as u16, literal });
+    }
+
+    /// Whether a property is more than a value that can be made before its object.
+    fn needs_object(&self, property: &Property) -> bool {
+        matches!(property, Property::Method { method, .. } if self.kind_of(method.function) != FunctionKind::Method
+            || method.scope.is_some_and(|scope| self.scopes[scope].has_environment()))
+    }
+
+    fn add_property(&mut self, object: Reg, property: &Property) {
+        match *property {
+            Property::Value { key, value } => {
+                let evaluated = self.converted_key(key);
+                let value = self.named_value(value, self.naming_for_key(key, evaluated), None);
+                self.define(object, evaluated, value);
+            }
+            Property::Method { key, method } => self.define_method(object, key, method, MethodFlags::ENUMERABLE),
+            Property::Prototype(value) => {
+                let value = self.value(value);
+                self.perform(RuntimeOp::SetLiteralPrototype, &[object, value], 0);
+            }
+            Property::Spread(source) => {
+                let inputs = [object, self.value(source), self.undefined()];
+                self.perform(RuntimeOp::CopyDataProperties, &inputs, 0);
+            }
+        }
+    }
+
+    pub(super) fn template_literal(&mut self, strings: &[Name], substitutions: &[&Expr], dst: Reg) {
+        let mut is_started = false;
+        let mut append = |this: &mut Self, load: &dyn Fn(&mut Self, Reg)| {
+            this.with_temporaries(|this| {
+                let piece = if is_started { this.temporary() } else { dst };
+                load(this, piece);
+                if std::mem::replace(&mut is_started, true) {
+                    this.emit(Instr::Add { dst, lhs: dst, rhs: piece });
+                }
+            });
+        };
+        for (index, &string) in strings.iter().enumerate() {
+            if !self.text(string).is_empty() || substitutions.is_empty() {
+                append(self, &|this, piece| this.load_string(piece, this.text(string)));
+            }
+            if let Some(substitution) = substitutions.get(index) {
+                append(self, &|this, piece| {
+                    let value = this.value(substitution);
+                    this.compute(RuntimeOp::ToString, piece, &[value], 0);
+                });
+            }
+        }
+    }
+}

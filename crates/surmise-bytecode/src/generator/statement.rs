@@ -1,0 +1,240 @@
+//! Statements, apart from loops.
+//!
+//! A script or eval code keeps its completion value in a register. An expression statement writes it, and a statement
+//! whose completion is never empty first resets it to undefined.
+
+use surmise_syntax::ScopeId;
+use surmise_syntax::ast::{BinaryOp, Block, Case, Declaration, DeclarationKind, Expr, Stmt, StmtKind, Try};
+
+use super::Generator;
+use super::condition::Operand;
+use super::control::{Control, Exit};
+use super::dispose::is_using;
+use super::draft::Label;
+use super::expression::int_literal;
+use crate::{Instr, Reg, RuntimeOp};
+
+/// A `switch` gets a table if it has this many cases, and they fill at least one in `MAX_SPARSENESS` of its entries.
+const MIN_TABLE_CASES: usize = 4;
+const MAX_SPARSENESS: usize = 8;
+
+impl Generator<'_> {
+    pub(super) fn statement(&mut self, statement: &Stmt) {
+        if self.must_stop() {
+            return;
+        }
+        let mark = self.mark();
+        self.position = statement.start;
+        if always_completes_with_a_value(statement) {
+            self.reset_completion();
+        }
+        match statement.kind {
+            StmtKind::Empty | StmtKind::Debugger => {}
+            StmtKind::Expression(expr) => match self.completion {
+                Some(completion) => self.value_into(expr, completion),
+                None => self.effect(expr),
+            },
+            StmtKind::Declaration(declaration) => self.declaration(declaration),
+            StmtKind::BlockFunction(id) => self.hoist_block_function(id),
+            StmtKind::Block(block) => self.block(block),
+            StmtKind::If { branches, otherwise } => self.if_statement(branches, otherwise),
+            StmtKind::While { test, body } => self.test_first_loop(Some(test), body, |_| {}),
+            StmtKind::DoWhile { body, test } => self.do_while(body, test),
+            StmtKind::For(head) => self.for_loop(head),
+            StmtKind::ForEach(head) => self.for_each(head),
+            StmtKind::Switch { discriminant, scope, cases } => self.switch_statement(discriminant, scope, cases),
+            StmtKind::Labeled { label, body } => {
+                let end = self.label();
+                self.under(Control::Named(label, end), |this| this.statement(body));
+                self.bind(end);
+            }
+            StmtKind::Break(name) => self.leave(self.break_exit(name), Reg::THIS),
+            StmtKind::Continue(name) => self.leave(self.continue_exit(name), Reg::THIS),
+            StmtKind::Return(argument) => {
+                let mut value = self.value_or_undefined(argument);
+                self.position = statement.start;
+                if argument.is_some() && self.is_async() && self.is_generator() {
+                    let awaited = self.temporary();
+                    self.await_value(awaited, value);
+                    value = awaited;
+                }
+                self.return_value(value);
+            }
+            StmtKind::Throw(argument) => {
+                let src = self.value(argument);
+                self.position = statement.start;
+                self.emit(Instr::Throw { src });
+            }
+            StmtKind::Try(parts) => self.try_statement(parts),
+            StmtKind::With { object, scope, body } => {
+                let (value, object) = (self.value(object), self.temporary());
+                self.compute(RuntimeOp::ToObject, object, &[value], 0);
+                self.in_scope(Some(scope), |this| {
+                    this.scopes[scope]
+                        .bindings
+                        .iter()
+                        .for_each(|&binding| this.initialize_binding(binding, scope, object));
+                    this.statement(body);
+                });
+            }
+            StmtKind::DefineField { this, key, value } => self.define_field(this, key, value),
+            StmtKind::InstallBrand { this, brand } => self.install_brand(this, brand),
+        }
+        self.release(mark);
+    }
+
+    fn reset_completion(&mut self) {
+        if let Some(dst) = self.completion {
+            self.emit(Instr::LoadUndefined { dst });
+        }
+    }
+
+    fn block(&mut self, block: Block) {
+        self.in_scope(Some(block.scope), |this| this.statement_list(block.scope, block.body));
+    }
+
+    /// The statements of a scope that is already open.
+    pub(super) fn statement_list(&mut self, scope: ScopeId, body: &[Stmt]) {
+        self.disposing(Some(scope), body, |this| body.iter().for_each(|statement| this.statement(statement)));
+    }
+
+    pub(super) fn declaration(&mut self, declaration: Declaration) {
+        for declarator in declaration.declarators {
+            let (mark, target) = (self.mark(), declarator.target);
+            match declarator.value {
+                Some(value) if is_using(declaration.kind) => {
+                    let value = self.named_value(value, self.naming_for(target), None);
+                    self.position = target.start;
+                    self.add_resource(value);
+                    self.destructure(target, value, 0..0);
+                }
+                Some(value) => _ = self.assign(target, value, None),
+                None if declaration.kind == DeclarationKind::Var => {}
+                None => {
+                    let place = self.place(target, &[]);
+                    let dst = self.or_temporary(self.register_of(place));
+                    self.emit(Instr::LoadUndefined { dst });
+                    self.write(place, dst);
+                }
+            }
+            self.release(mark);
+        }
+    }
+
+    fn if_statement(&mut self, branches: &[(&Expr, Stmt)], otherwise: Option<&Stmt>) {
+        let end = self.label();
+        for (test, body) in branches {
+            if let Some(label) = self.lone_exit(body).and_then(|exit| self.direct_label(exit)) {
+                self.branch(test, true, label);
+                continue;
+            }
+            let next = self.label();
+            self.branch(test, false, next);
+            self.statement(body);
+            self.jump(end);
+            self.bind(next);
+        }
+        if let Some(otherwise) = otherwise {
+            self.statement(otherwise);
+        }
+        self.bind(end);
+    }
+
+    /// The exit of a statement that is nothing but a `break` or a `continue`.
+    fn lone_exit(&self, statement: &Stmt) -> Option<Exit> {
+        let statement = if let StmtKind::Block(Block { body: [only], .. }) = statement.kind { only } else { statement };
+        match statement.kind {
+            StmtKind::Break(name) => Some(self.break_exit(name)),
+            StmtKind::Continue(name) => Some(self.continue_exit(name)),
+            _ => None,
+        }
+    }
+
+    fn switch_statement(&mut self, discriminant: &Expr, scope: ScopeId, cases: &[Case]) {
+        let tests: Vec<&Expr> = cases.iter().filter_map(|case| case.test).collect();
+        let ints: Option<Vec<i32>> = tests.iter().map(|test| int_literal(test)).collect();
+        let mut value = self.value(discriminant);
+        if ints.is_none() {
+            value = self.preserve(value, &tests);
+        }
+        let labels: Vec<Label> = cases.iter().map(|_| self.label()).collect();
+        let tested = || cases.iter().zip(&labels).filter_map(|(case, &label)| Some((case.test?, label)));
+        let end = self.label();
+        let body = |this: &mut Self| {
+            if let Some((first, table)) = ints.and_then(|ints| dense_table(&ints, tested().map(|(_, label)| label))) {
+                this.switch(value, first, &table);
+            } else {
+                for (test, label) in tested() {
+                    let left = Operand::Reg(value);
+                    this.with_temporaries(|g| {
+                        g.branch_on_comparison(BinaryOp::StrictEq, left, test, test.start, true, label)
+                    });
+                }
+            }
+            this.jump(cases.iter().position(|case| case.test.is_none()).map_or(end, |default| labels[default]));
+            for (case, &label) in cases.iter().zip(&labels) {
+                this.bind(label);
+                case.body.iter().for_each(|statement| this.statement(statement));
+            }
+        };
+        // A `using` declaration cannot stand directly in a case, so there is nothing to dispose of.
+        self.in_scope(Some(scope), |this| this.under(Control::Break(end), body));
+        self.bind(end);
+    }
+
+    fn try_statement(&mut self, parts: &Try) {
+        let body = |this: &mut Self| match parts.handler {
+            None => this.block(parts.block),
+            Some(handler) => this.try_catch(
+                |this| this.block(parts.block),
+                |this, exception| {
+                    this.reset_completion();
+                    this.in_scope(Some(handler.scope), |this| {
+                        if let Some(parameter) = handler.parameter {
+                            this.destructure(parameter, exception, 0..0);
+                        }
+                        this.block(handler.body);
+                    });
+                },
+            ),
+        };
+        let Some(finalizer) = parts.finalizer else { return body(self) };
+        self.with_finalizer(body, |this, _, _| {
+            // The finalizer's own completion value counts only if it leaves abruptly.
+            let saved = this.completion.map(|completion| (completion, this.duplicate(completion)));
+            this.reset_completion();
+            this.block(finalizer);
+            if let Some((completion, saved)) = saved {
+                this.copy(completion, saved);
+            }
+        });
+    }
+}
+
+fn always_completes_with_a_value(statement: &Stmt) -> bool {
+    matches!(
+        statement.kind,
+        StmtKind::If { .. }
+            | StmtKind::While { .. }
+            | StmtKind::DoWhile { .. }
+            | StmtKind::For(_)
+            | StmtKind::ForEach(_)
+            | StmtKind::Switch { .. }
+            | StmtKind::Try(_)
+            | StmtKind::With { .. }
+    )
+}
+
+/// The lowest case, and the label for each value from there on, if the cases are worth a table.
+fn dense_table(cases: &[i32], labels: impl Iterator<Item = Label>) -> Option<(i32, Vec<Option<Label>>)> {
+    let (&low, &high) = (cases.iter().min()?, cases.iter().max()?);
+    let span = high.abs_diff(low) as usize;
+    if cases.len() < MIN_TABLE_CASES || span >= cases.len() * MAX_SPARSENESS {
+        return None;
+    }
+    let mut table = vec![None; span + 1];
+    for (case, label) in cases.iter().zip(labels) {
+        table[case.abs_diff(low) as usize].get_or_insert(label);
+    }
+    Some((low, table))
+}
