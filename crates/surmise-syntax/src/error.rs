@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::Text;
+
 /// Which JavaScript error to throw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
@@ -16,6 +18,16 @@ pub struct Error {
     pub message: String,
     /// A byte offset into the source.
     pub position: u32,
+}
+
+impl Error {
+    pub(crate) fn syntax(message: impl Into<String>, position: u32) -> Self {
+        Self { kind: ErrorKind::Syntax, message: message.into(), position }
+    }
+
+    pub(crate) fn redeclaration(name: &Text, position: u32) -> Self {
+        Self::syntax(format!("Identifier '{name}' has already been declared"), position)
+    }
 }
 
 impl fmt::Display for Error {

@@ -1,8 +1,11 @@
 //! What is kept of a function between the pass that checks it and the pass that compiles it.
 
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::parser::Context;
+use crate::scope::Access;
 use crate::{ScopeChain, Source, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +20,13 @@ pub enum FunctionKind {
     DerivedConstructor,
     /// The synthetic method that holds a class's instance fields, or its static fields and blocks.
     ClassInitializer,
+}
+
+impl FunctionKind {
+    /// Whether it is the constructor of a class.
+    pub(crate) fn is_constructor(self) -> bool {
+        matches!(self, Self::BaseConstructor | Self::DerivedConstructor)
+    }
 }
 
 bitflags::bitflags! {
@@ -41,7 +51,6 @@ bitflags::bitflags! {
 }
 
 /// What the first pass learned about a function.
-#[derive(Debug)]
 pub struct FunctionRecord {
     /// The identifier after `function`. Every other name comes from the context, and is the consumer's to infer;
     /// but `export default function () {}` is named `default` here.
@@ -50,6 +59,99 @@ pub struct FunctionRecord {
     pub flags: FunctionFlags,
     /// The value of its `length` property.
     pub length: u32,
+    pub(crate) start: u32,
+    /// Where a second parse begins: past the name, the key and the modifiers.
+    pub(crate) code_start: u32,
+    /// The offset of the `)` after the parameters.
+    pub(crate) parameters_end: u32,
+    pub(crate) end: u32,
+    /// The grammar in force at `code_start`.
+    pub(crate) context: Context,
+    pub(crate) uses_home_object: bool,
+    pub(crate) free: Box<[FreeVariable]>,
+    /// The functions directly inside, in the order that the parser meets their code.
+    pub(crate) inner: Box<[Arc<FunctionRecord>]>,
+    /// The steps of a class initializer.
+    pub(crate) members: Box<[Member]>,
+}
+
+/// A name that a function, or one inside it, uses without declaring.
+pub(crate) struct FreeVariable {
+    pub name: Text,
+    /// The offset of its first use.
+    pub position: u32,
+    /// `Write` if any use assigns it.
+    pub access: Access,
+}
+
+/// One step of a class initializer. Its code is scattered through the class, so each piece has a record of its own.
+pub(crate) enum Member {
+    /// Installs the brand in the binding of this name.
+    Brand(Text),
+    Field {
+        key: FieldKey,
+        value: Option<Arc<FunctionRecord>>,
+    },
+    StaticBlock(Arc<FunctionRecord>),
+}
+
+impl Member {
+    pub fn piece(&self) -> Option<&FunctionRecord> {
+        match self {
+            Member::Brand(_) => None,
+            Member::Field { value, .. } => value.as_deref(),
+            Member::StaticBlock(block) => Some(block),
+        }
+    }
+}
+
+pub(crate) enum FieldKey {
+    Named(Text),
+    Private(Text),
+    /// The name of the binding that holds the key.
+    Computed(Text),
+}
+
+impl FunctionRecord {
+    /// The record of a function that has no text of its own, in the class at `range`.
+    pub(crate) fn synthetic(kind: FunctionKind, flags: FunctionFlags, range: Range<u32>, members: Vec<Member>) -> Self {
+        let pieces = || members.iter().filter_map(Member::piece);
+        let flags = flags | FunctionFlags::STRICT | FunctionFlags::SIMPLE_PARAMETERS;
+        Self {
+            name: None,
+            kind,
+            flags: pieces().fold(flags, |flags, piece| flags | (piece.flags & FunctionFlags::CONTAINS_EVAL)),
+            length: 0,
+            start: range.start,
+            code_start: range.start,
+            parameters_end: range.start,
+            end: range.end,
+            context: Context::STRICT,
+            uses_home_object: pieces().any(|piece| piece.uses_home_object),
+            free: Box::default(),
+            inner: Box::default(),
+            members: members.into(),
+        }
+    }
+}
+
+/// Frees inner records in a loop, since the last owner may have far less stack than the parser had.
+impl Drop for FunctionRecord {
+    fn drop(&mut self) {
+        let mut orphans = std::mem::take(&mut self.inner).into_vec();
+        while let Some(record) = orphans.pop() {
+            if let Some(mut record) = Arc::into_inner(record) {
+                orphans.extend(std::mem::take(&mut record.inner));
+            }
+        }
+    }
+}
+
+impl fmt::Debug for FunctionRecord {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, kind, flags, length, start, end, .. } = self;
+        write!(f, "{kind:?} {name:?}/{length} at {start}..{end}, {flags:?}")
+    }
 }
 
 /// All that [`parse_function`](crate::parse_function) needs. It is `Send + Sync` and cheap to clone.
@@ -68,4 +170,5 @@ pub struct LazyFunction {
 pub struct EvalContext {
     /// The eval code must run with the environment that is current at the call.
     pub outer: ScopeChain,
+    pub(crate) context: Context,
 }

@@ -23,14 +23,14 @@ macro_rules! id {
 pub mod ast;
 mod error;
 mod function;
+mod lexer;
 mod module;
 mod names;
+mod parser;
 mod scope;
 mod source;
 mod text;
 mod wtf8;
-
-use std::sync::Arc;
 
 /// Holds the tree of a unit.
 pub use bumpalo::Bump as Arena;
@@ -38,6 +38,7 @@ pub use error::{Error, ErrorKind};
 pub use function::{EvalContext, FunctionFlags, FunctionKind, FunctionRecord, LazyFunction};
 pub use module::{Import, IndirectExport, LocalExport, ModuleInfo, ModuleRequest};
 pub use names::{Name, Names};
+pub use parser::{parse_dynamic_function, parse_eval, parse_function, parse_module, parse_script};
 pub use scope::{
     Binding, BindingId, BindingKind, BlockFunction, BlockFunctionId, Declarations, Disposal, DynamicObject, Location,
     PrivateAccess, PrivateId, PrivateKind, RefId, Reference, Scope, ScopeChain, ScopeId, ScopeKind, Scopes, Slot,
@@ -79,43 +80,4 @@ pub struct Unit<'a> {
     pub declarations: Option<Declarations>,
     /// Present for a module.
     pub module: Option<ModuleInfo>,
-}
-
-pub fn parse_script<'a>(arena: &'a Arena, source: &Arc<Source>, options: &Options) -> Result<Unit<'a>, Error> {
-    unsupported((arena, source, options))
-}
-
-pub fn parse_module<'a>(arena: &'a Arena, source: &Arc<Source>, options: &Options) -> Result<Unit<'a>, Error> {
-    unsupported((arena, source, options))
-}
-
-/// Parses the argument of `eval`. A direct eval has a `context`.
-pub fn parse_eval<'a>(
-    arena: &'a Arena,
-    source: &Arc<Source>,
-    context: Option<&EvalContext>,
-    options: &Options,
-) -> Result<Unit<'a>, Error> {
-    unsupported((arena, source, context, options))
-}
-
-/// Checks the text that `Function` or one of its siblings assembled, such as `async function anonymous(a\n) {\n}`.
-///
-/// `parameters_end` is the byte offset of the `)` that must close the parameters. The function does not see its own
-/// name, and its closure has no environment.
-pub fn parse_dynamic_function(
-    source: &Arc<Source>,
-    parameters_end: u32,
-    options: &Options,
-) -> Result<LazyFunction, Error> {
-    unsupported((source, parameters_end, options))
-}
-
-/// Parses a function in order to compile it. Only a lack of stack can make this fail.
-pub fn parse_function<'a>(arena: &'a Arena, function: &LazyFunction, options: &Options) -> Result<Unit<'a>, Error> {
-    unsupported((arena, function, options))
-}
-
-fn unsupported<T>(_input: impl Sized) -> Result<T, Error> {
-    Err(Error { kind: ErrorKind::Syntax, message: "Unsupported syntax".into(), position: 0 })
 }

@@ -1,27 +1,168 @@
 //! Interned identifiers and strings.
+//!
+//! The words that the parser must recognize have fixed numbers and are found by a `match`, so a new table costs
+//! nothing to set up. Names in angle brackets belong to hidden bindings; no identifier can spell them.
 
-use crate::Text;
+use std::cell::OnceCell;
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+
+use crate::lexer::Tok;
+use crate::{Text, Units, wtf8};
 
 id! {
     /// An identifier or a string of one unit. Equal strings have equal names.
     Name,
 }
 
+macro_rules! well_known {
+    (words { $($constant:ident $word:literal)* } keywords { $($token:ident $keyword:literal)* }) => {
+        #[expect(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Number { $($constant,)* $($token,)* }
+
+        impl Name {
+            $(pub const $constant: Name = Name(Number::$constant as u32);)*
+            /// Also the binding of `export default`, which no identifier can spell.
+            pub const DEFAULT: Name = Name(Number::Default as u32);
+        }
+
+        const WELL_KNOWN: &[&[u8]] = &[$($word,)* $($keyword,)*];
+
+        /// The fixed name of a word, and the token it is when written without escapes.
+        #[inline]
+        pub fn well_known(bytes: &[u8]) -> Option<(Name, Tok)> {
+            match bytes {
+                $($word => Some((Name::$constant, Tok::Identifier)),)*
+                $($keyword => Some((Name(Number::$token as u32), Tok::$token)),)*
+                _ => None,
+            }
+        }
+    };
+}
+
+well_known! {
+    words {
+        EMPTY b"" UNDEFINED b"undefined" LENGTH b"length" PROTO b"__proto__" PROTOTYPE b"prototype"
+        CONSTRUCTOR b"constructor" AS b"as" ASYNC b"async" FROM b"from" GET b"get" SET b"set" META b"meta" OF b"of"
+        TARGET b"target" USING b"using" AWAIT b"await" ARGUMENTS b"arguments" EVAL b"eval"
+
+        IMPLEMENTS b"implements" INTERFACE b"interface" LET b"let" PACKAGE b"package" PRIVATE b"private"
+        PROTECTED b"protected" PUBLIC b"public" STATIC b"static" YIELD b"yield"
+
+        THIS b"<this>" NEW_TARGET b"<new.target>" ACTIVE_FUNCTION b"<function>" HOME_OBJECT b"<home>"
+        FIELD_INITIALIZER b"<fields>" BRAND b"<brand>" STATIC_BRAND b"<static brand>" WITH_OBJECT b"<with>"
+        EVAL_VARIABLES b"<variables>" DIRECT_EVAL b"<eval>"
+    }
+    keywords {
+        Break b"break" Case b"case" Catch b"catch" Class b"class" Const b"const" Continue b"continue"
+        Debugger b"debugger" Default b"default" Delete b"delete" Do b"do" Else b"else" Enum b"enum" Export b"export"
+        Extends b"extends" False b"false" Finally b"finally" For b"for" Function b"function" If b"if" Import b"import"
+        In b"in" Instanceof b"instanceof" New b"new" Null b"null" Return b"return" Super b"super" Switch b"switch"
+        This b"this" Throw b"throw" True b"true" Try b"try" Typeof b"typeof" Var b"var" Void b"void" While b"while"
+        With b"with"
+    }
+}
+
 impl Name {
-    pub const EMPTY: Name = Name(0);
-    /// Also the binding of `export default`, which no identifier can spell.
-    pub const DEFAULT: Name = Name(1);
-    pub const UNDEFINED: Name = Name(2);
-    pub const ARGUMENTS: Name = Name(3);
-    pub const LENGTH: Name = Name(4);
+    pub(crate) fn is_eval_or_arguments(self) -> bool {
+        self == Name::EVAL || self == Name::ARGUMENTS
+    }
+
+    pub(crate) fn is_reserved_in_strict_code(self) -> bool {
+        (Name::IMPLEMENTS..=Name::YIELD).contains(&self)
+    }
+
+    /// Whether some context forbids it as an identifier.
+    pub(crate) fn is_restricted(self) -> bool {
+        (Name::AWAIT..=Name::YIELD).contains(&self)
+    }
+
+    pub(crate) fn is_hidden(self) -> bool {
+        (Name::THIS..=Name::DIRECT_EVAL).contains(&self)
+    }
 }
 
 /// The strings behind the [`Name`]s of one unit.
 #[derive(Debug)]
-pub struct Names(Vec<Text>);
+pub struct Names {
+    /// The spellings, end to end, as WTF-8.
+    spellings: Vec<u8>,
+    table: HashTable<Entry>,
+    /// The entries that follow the well-known names, by number.
+    entries: Vec<Entry>,
+    texts: Vec<OnceCell<Text>>,
+    hasher: foldhash::fast::RandomState,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    start: usize,
+    length: u32,
+    name: Name,
+}
+
+impl Entry {
+    fn spelling(self, spellings: &[u8]) -> &[u8] {
+        &spellings[self.start..][..self.length as usize]
+    }
+}
 
 impl Names {
+    pub(crate) fn new() -> Self {
+        Self {
+            spellings: Vec::with_capacity(256),
+            table: HashTable::with_capacity(28),
+            entries: Vec::with_capacity(28),
+            texts: vec![OnceCell::new(); WELL_KNOWN.len()],
+            hasher: Default::default(),
+        }
+    }
+
     pub fn text(&self, name: Name) -> &Text {
-        &self.0[name.index()]
+        self.texts[name.index()].get_or_init(|| Text::from_wtf8(self.bytes(name)))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.texts.len()
+    }
+
+    pub(crate) fn bytes(&self, name: Name) -> &[u8] {
+        match name.index().checked_sub(WELL_KNOWN.len()) {
+            Some(index) => self.entries[index].spelling(&self.spellings),
+            None => WELL_KNOWN[name.index()],
+        }
+    }
+
+    pub(crate) fn intern(&mut self, bytes: &[u8]) -> Name {
+        well_known(bytes).map_or_else(|| self.intern_ordinary(bytes), |(name, _)| name)
+    }
+
+    pub(crate) fn intern_text(&mut self, text: &Text) -> Name {
+        let name = match text.units() {
+            Units::Latin1(bytes) if bytes.is_ascii() => self.intern(bytes),
+            _ => self.intern(&wtf8::from_units(text.to_utf16().into_iter())),
+        };
+        self.texts[name.index()].get_or_init(|| text.clone());
+        name
+    }
+
+    /// Interns a string that is not well known.
+    #[inline]
+    pub(crate) fn intern_ordinary(&mut self, bytes: &[u8]) -> Name {
+        let hash = self.hasher.hash_one(bytes);
+        match self.table.find(hash, |entry| entry.spelling(&self.spellings) == bytes) {
+            Some(entry) => entry.name,
+            None => self.insert(hash, bytes),
+        }
+    }
+
+    fn insert(&mut self, hash: u64, bytes: &[u8]) -> Name {
+        let entry = Entry { start: self.spellings.len(), length: bytes.len() as u32, name: Name(self.len() as u32) };
+        self.spellings.extend_from_slice(bytes);
+        self.entries.push(entry);
+        self.texts.push(OnceCell::new());
+        self.table.insert_unique(hash, entry, |entry| self.hasher.hash_one(entry.spelling(&self.spellings)));
+        entry.name
     }
 }

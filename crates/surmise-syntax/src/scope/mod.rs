@@ -4,8 +4,11 @@
 //! environment. Nothing about scopes survives to run time. Whatever else code finds lexically (`this`, a `with`
 //! object, a private name) is a hidden binding, so arrows and eval capture it like any variable.
 
+mod builder;
 mod chain;
+mod layout;
 
+pub(crate) use builder::{Access, Builder, Conflict, Implicit, Origin};
 pub use chain::ScopeChain;
 
 use crate::{FunctionId, Name};

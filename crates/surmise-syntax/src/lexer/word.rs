@@ -1,0 +1,109 @@
+//! Identifiers, keywords and private names.
+
+use icu_properties::CodePointSetData;
+use icu_properties::props::{IdContinue, IdStart};
+
+use super::string::unicode_escape;
+use super::{INVALID_TOKEN, Lexer, Problem, Tok, problem};
+use crate::names::well_known;
+use crate::{Name, wtf8};
+
+static ASCII_WORD: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte < 0x80 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'$' || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
+fn continues_word(point: u32) -> bool {
+    match point {
+        ..0x80 => ASCII_WORD[point as usize],
+        0x200C | 0x200D => true,
+        _ => CodePointSetData::new::<IdContinue>().contains32(point),
+    }
+}
+
+pub(super) fn starts_word(point: u32) -> bool {
+    match point {
+        ..0x80 => ASCII_WORD[point as usize] && !(point as u8).is_ascii_digit(),
+        _ => CodePointSetData::new::<IdStart>().contains32(point),
+    }
+}
+
+impl Lexer<'_> {
+    /// Reads a word that starts with an ASCII letter.
+    #[inline(always)]
+    pub(super) fn word(&mut self, start: usize) -> (Tok, usize) {
+        let rest = &self.text[start..];
+        let length = rest.iter().position(|&byte| !ASCII_WORD[byte as usize]).unwrap_or(rest.len());
+        if matches!(rest.get(length), Some(b'\\' | 0x80..)) {
+            return self.unusual_word(start).unwrap_or_else(|problem| self.invalid(problem));
+        }
+        let word = &rest[..length];
+        let (name, kind) = match well_known(word) {
+            Some(known) => known,
+            None if self.discarding && self.token.kind == Tok::Dot => (Name::EMPTY, Tok::Identifier),
+            None => (self.names.intern_ordinary(word), Tok::Identifier),
+        };
+        self.token.name = name;
+        self.token.is_word = true;
+        (kind, start + length)
+    }
+
+    /// Reads a private name, or a word with escapes or characters beyond ASCII.
+    pub(super) fn unusual_word(&mut self, start: usize) -> Result<(Tok, usize), Problem> {
+        let private = self.text[start] == b'#';
+        let first = start + usize::from(private);
+        let mut at = first;
+        // Filled only from the first escape on.
+        let mut spelling = Vec::new();
+        while at < self.text.len() {
+            let allowed = if at == first { starts_word } else { continues_word };
+            let (point, length) = wtf8::decode(&self.text[at..]);
+            let (point, next) = if point == u32::from(b'\\') {
+                if !self.token.escaped {
+                    self.token.escaped = true;
+                    spelling.extend_from_slice(&self.text[start..at]);
+                }
+                match unicode_escape(self.text, at)? {
+                    (point, next) if allowed(point) => (point, next),
+                    _ => return problem(at, "Invalid Unicode escape sequence"),
+                }
+            } else if allowed(point) {
+                (point, at + length)
+            } else {
+                break;
+            };
+            if self.token.escaped {
+                wtf8::push(&mut spelling, point);
+            }
+            at = next;
+        }
+        if at == first {
+            return problem(start, INVALID_TOKEN);
+        }
+        let word = if self.token.escaped { &spelling } else { &self.text[start..at] };
+        self.token.name = self.names.intern(word);
+        self.token.is_word = !private;
+        let kind = match well_known(word) {
+            _ if private => Tok::PrivateName,
+            None | Some((_, Tok::Identifier)) => Tok::Identifier,
+            Some(_) if self.token.escaped => Tok::EscapedKeyword,
+            Some((_, keyword)) => keyword,
+        };
+        Ok((kind, at))
+    }
+
+    pub(super) fn skip_word_characters(&self, mut at: usize) -> usize {
+        while at < self.text.len()
+            && let (point, length) = wtf8::decode(&self.text[at..])
+            && continues_word(point)
+        {
+            at += length;
+        }
+        at
+    }
+}

@@ -1,0 +1,328 @@
+//! A recursive-descent parser that reports early errors and drives scope analysis as it goes.
+//!
+//! One `Parser` covers one function. An inner function gets a parser of its own over a scratch arena, which is reset
+//! as soon as the function's record is made; or, when an earlier pass made that record, the function is stepped over.
+//!
+//! Two constructs cannot be told from an expression until they end. An assignment pattern is converted from the
+//! literal that was read in its place. An arrow's parameters are read again from their start, now inside the arrow's
+//! own scope, so every rule about parameters is written once.
+
+mod class;
+mod declaration;
+mod expression;
+mod function;
+mod literal;
+mod module;
+mod pattern;
+mod statement;
+mod unit;
+
+use std::sync::Arc;
+
+use bumpalo::collections::Vec as ArenaVec;
+pub use unit::{parse_dynamic_function, parse_eval, parse_function, parse_module, parse_script};
+
+use crate::lexer::{Lexer, Problem, Tok, Token};
+use crate::scope::Builder;
+use crate::{Arena, Error, ErrorKind, FunctionRecord, Name, RegExpValidator, ScopeChain};
+
+type Parsed<T> = Result<T, Box<Error>>;
+
+bitflags::bitflags! {
+    /// What the grammar allows at some point.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Context: u16 {
+        const STRICT = 1;
+        const MODULE = 1 << 1;
+        /// `yield` is an operator.
+        const YIELD = 1 << 2;
+        /// `await` is an operator.
+        const AWAIT = 1 << 3;
+        /// `await` is neither an operator nor an identifier.
+        const STATIC_BLOCK = 1 << 4;
+        /// `yield` and `await` expressions are errors.
+        const PARAMETERS = 1 << 5;
+        /// `in` ends the expression.
+        const NO_IN = 1 << 6;
+        const NO_ARGUMENTS = 1 << 7;
+        const NEW_TARGET = 1 << 8;
+        const SUPER_PROPERTY = 1 << 9;
+        const SUPER_CALL = 1 << 10;
+        const RETURN = 1 << 11;
+        const BREAK = 1 << 12;
+        const CONTINUE = 1 << 13;
+
+        /// What an arrow or a direct eval takes from the code around it.
+        const LEXICAL = Self::STRICT.bits() | Self::NO_ARGUMENTS.bits() | Self::NEW_TARGET.bits()
+            | Self::SUPER_PROPERTY.bits() | Self::SUPER_CALL.bits();
+    }
+}
+
+/// What all the parsers of one unit have in common.
+struct Shared {
+    outer: ScopeChain,
+    validate_regexp: Option<RegExpValidator>,
+    spare_arenas: Vec<Arena>,
+    /// The starts of arrows with functions in their parameters, where each level of nesting would double the work.
+    known_arrows: foldhash::HashSet<u32>,
+}
+
+struct Label {
+    name: Name,
+    /// Where the statement after its run of labels starts.
+    body_start: u32,
+    is_loop: bool,
+}
+
+struct Parser<'a, 's> {
+    arena: &'a Arena,
+    lexer: Lexer<'s>,
+    scopes: &'s mut Builder,
+    shared: &'s mut Shared,
+    stack_limit: usize,
+    context: Context,
+    labels: Vec<Label>,
+    /// The inner functions still ahead, when an earlier pass recorded them.
+    recorded: &'s [Arc<FunctionRecord>],
+    /// An error in an object literal that is forgiven if the literal turns out to be a pattern.
+    cover_error: Option<(u32, &'static str)>,
+    /// The start of the token after the latest grouping parenthesis.
+    after_parenthesis: u32,
+    duplicate_parameter: Option<u32>,
+    /// A pattern had a default or a computed key.
+    saw_pattern_expression: bool,
+    saw_await: bool,
+}
+
+/// An address near the top of the native stack.
+#[inline(always)]
+fn stack_position() -> usize {
+    let marker = 0u8;
+    (&raw const marker).addr()
+}
+
+#[cold]
+fn fail<T>(position: u32, message: impl Into<String>) -> Parsed<T> {
+    Err(Box::new(Error::syntax(message, position)))
+}
+
+impl From<Problem> for Box<Error> {
+    #[cold]
+    fn from(problem: Problem) -> Self {
+        Box::new(Error::syntax(problem.message, problem.position as u32))
+    }
+}
+
+impl<'a, 's> Parser<'a, 's> {
+    fn new(
+        arena: &'a Arena,
+        lexer: Lexer<'s>,
+        scopes: &'s mut Builder,
+        shared: &'s mut Shared,
+        stack_limit: usize,
+        context: Context,
+    ) -> Self {
+        Self {
+            arena,
+            lexer,
+            scopes,
+            shared,
+            stack_limit,
+            context,
+            labels: Vec::new(),
+            recorded: &[],
+            cover_error: None,
+            after_parenthesis: u32::MAX,
+            duplicate_parameter: None,
+            saw_pattern_expression: false,
+            saw_await: false,
+        }
+    }
+
+    #[inline(always)]
+    fn alloc<T>(&self, node: T) -> &'a T {
+        self.arena.alloc(node)
+    }
+
+    fn list<T>(&self) -> ArenaVec<'a, T> {
+        ArenaVec::new_in(self.arena)
+    }
+
+    #[inline(always)]
+    fn token(&self) -> &Token {
+        &self.lexer.token
+    }
+
+    #[inline(always)]
+    fn kind(&self) -> Tok {
+        self.lexer.token.kind
+    }
+
+    #[inline(always)]
+    fn start(&self) -> u32 {
+        self.lexer.token.start
+    }
+
+    #[inline(always)]
+    fn at(&self, kind: Tok) -> bool {
+        self.kind() == kind
+    }
+
+    #[inline(always)]
+    fn advance(&mut self) {
+        self.lexer.advance();
+    }
+
+    #[inline(always)]
+    fn eat(&mut self, kind: Tok) -> bool {
+        let found = self.at(kind);
+        if found {
+            self.advance();
+        }
+        found
+    }
+
+    fn eat_word(&mut self, word: Name) -> bool {
+        self.token().is(word) && self.eat(Tok::Identifier)
+    }
+
+    #[inline(always)]
+    fn expect(&mut self, kind: Tok) -> Parsed<()> {
+        if self.eat(kind) { Ok(()) } else { self.unexpected() }
+    }
+
+    fn expect_word(&mut self, word: Name) -> Parsed<()> {
+        if self.eat_word(word) { Ok(()) } else { self.unexpected() }
+    }
+
+    /// Consumes the comma after an item of a list, which may be missing before `close`.
+    #[inline(always)]
+    fn separator(&mut self, close: Tok) -> Parsed<()> {
+        if self.at(close) { Ok(()) } else { self.expect(Tok::Comma) }
+    }
+
+    fn at_statement_end(&self) -> bool {
+        matches!(self.kind(), Tok::Semicolon | Tok::CloseBrace | Tok::End) || self.token().after_newline
+    }
+
+    fn semicolon(&mut self) -> Parsed<()> {
+        if self.eat(Tok::Semicolon) || self.at_statement_end() { Ok(()) } else { self.unexpected() }
+    }
+
+    /// The next token, if it is on the same line.
+    fn peek_on_line(&mut self) -> Option<Token> {
+        Some(self.lexer.peek(1)).filter(|token| !token.after_newline)
+    }
+
+    fn at_async_function(&mut self) -> bool {
+        self.token().is(Name::ASYNC) && self.peek_on_line().is_some_and(|next| next.kind == Tok::Function)
+    }
+
+    fn is_strict(&self) -> bool {
+        self.context.contains(Context::STRICT)
+    }
+
+    #[inline(always)]
+    fn in_context<T>(&mut self, context: Context, parse: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.context, context);
+        let result = parse(self);
+        self.context = outer;
+        result
+    }
+
+    /// Parses something between brackets, where `in` is an operator again.
+    #[inline(always)]
+    fn allowing_in<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
+        self.in_context(self.context - Context::NO_IN, parse)
+    }
+
+    #[inline(always)]
+    fn check_stack(&self) -> Parsed<()> {
+        if stack_position() < self.stack_limit { self.too_deep() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn too_deep(&self) -> Parsed<()> {
+        let message = "Maximum call stack size exceeded".into();
+        Err(Box::new(Error { kind: ErrorKind::Range, message, position: self.start() }))
+    }
+
+    #[cold]
+    fn unexpected<T>(&self) -> Parsed<T> {
+        Err(self.unexpected_token())
+    }
+
+    #[inline(never)]
+    fn unexpected_token(&self) -> Box<Error> {
+        let token = self.token();
+        let text = String::from_utf8_lossy(self.lexer.token_text());
+        let message = match token.kind {
+            Tok::Invalid => return self.lexer.problem.into(),
+            Tok::End => "Unexpected end of input".into(),
+            Tok::Number | Tok::BigInt => "Unexpected number".into(),
+            Tok::String => "Unexpected string".into(),
+            Tok::Backtick => "Unexpected template string".into(),
+            Tok::EscapedKeyword => "Keyword must not contain escaped characters".into(),
+            Tok::Enum => "Unexpected reserved word".into(),
+            Tok::Identifier if self.is_strict() && token.name.is_reserved_in_strict_code() => {
+                "Unexpected strict mode reserved word".into()
+            }
+            Tok::Identifier | Tok::PrivateName => format!("Unexpected identifier '{text}'"),
+            _ => format!("Unexpected token '{text}'"),
+        };
+        Box::new(Error::syntax(message, token.start))
+    }
+
+    /// Fails with `message`, unless the token is malformed and so has a better one.
+    #[cold]
+    fn fail_here<T>(&self, message: &str) -> Parsed<T> {
+        if self.at(Tok::Invalid) { self.unexpected() } else { fail(self.start(), message) }
+    }
+
+    /// Consumes an identifier that is not reserved here.
+    #[inline]
+    fn identifier(&mut self) -> Parsed<Name> {
+        let Token { kind: Tok::Identifier, name, start, .. } = *self.token() else { return self.unexpected() };
+        if name.is_restricted() {
+            self.check_identifier(name, start)?;
+        }
+        self.advance();
+        Ok(name)
+    }
+
+    fn check_identifier(&self, name: Name, position: u32) -> Parsed<()> {
+        match name {
+            Name::AWAIT if self.context.intersects(Context::AWAIT | Context::MODULE | Context::STATIC_BLOCK) => {
+                fail(position, "Unexpected reserved word")
+            }
+            _ if self.is_strict() && name.is_reserved_in_strict_code() => {
+                fail(position, "Unexpected strict mode reserved word")
+            }
+            Name::YIELD if self.context.contains(Context::YIELD) => fail(position, "Unexpected identifier 'yield'"),
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks a name that is being declared or assigned.
+    fn check_target_name(&self, name: Name, position: u32) -> Parsed<()> {
+        if name.is_eval_or_arguments() && self.is_strict() {
+            return fail(position, "Unexpected eval or arguments in strict mode");
+        }
+        Ok(())
+    }
+
+    fn binding_identifier(&mut self) -> Parsed<Name> {
+        let position = self.start();
+        let name = self.identifier()?;
+        self.check_target_name(name, position)?;
+        Ok(name)
+    }
+
+    /// Consumes any word, keywords included.
+    #[inline]
+    fn word(&mut self) -> Parsed<Name> {
+        let Token { is_word: true, name, .. } = *self.token() else { return self.unexpected() };
+        self.advance();
+        Ok(name)
+    }
+}

@@ -1,0 +1,188 @@
+//! The entry points, one for each kind of unit.
+
+use std::sync::Arc;
+
+use super::function::Head;
+use super::module::ModuleTables;
+use super::{Context, Parsed, Parser, Shared, fail, stack_position};
+use crate::ast::Code;
+use crate::lexer::{Lexer, Tok};
+use crate::scope::Builder;
+use crate::{
+    Arena, BindingKind, Error, ErrorKind, EvalContext, FunctionFlags, FunctionKind, LazyFunction, Names, Options,
+    ScopeChain, ScopeKind, Source, Unit,
+};
+
+/// How much stack a parse may use when the caller names no limit.
+const DEFAULT_STACK: usize = 256 * 1024;
+
+pub fn parse_script<'a>(arena: &'a Arena, source: &Arc<Source>, options: &Options) -> Result<Unit<'a>, Error> {
+    let input = Input::top_level(source, options);
+    input.parse(arena, |parser| parser.program(ScopeKind::Script, true))
+}
+
+pub fn parse_module<'a>(arena: &'a Arena, source: &Arc<Source>, options: &Options) -> Result<Unit<'a>, Error> {
+    let context = Context::STRICT | Context::MODULE | Context::AWAIT;
+    let mut tables = ModuleTables::default();
+    let mut unit = Input { context, ..Input::top_level(source, options) }.parse(arena, |parser| {
+        let scope = parser.scopes.open(ScopeKind::Module, 0);
+        let body = parser.module_body(&mut tables)?;
+        parser.scopes.close_program(true);
+        Ok(Code { body, ..Code::empty(scope) })
+    })?;
+    unit.module = Some(tables.finish(&unit.scopes, &unit.names)?);
+    Ok(unit)
+}
+
+/// Parses the argument of `eval`. A direct eval has a `context`.
+pub fn parse_eval<'a>(
+    arena: &'a Arena,
+    source: &Arc<Source>,
+    context: Option<&EvalContext>,
+    options: &Options,
+) -> Result<Unit<'a>, Error> {
+    let mut input = Input::top_level(source, options);
+    if let Some(caller) = context {
+        input.outer = caller.outer.clone();
+        input.context = caller.context & Context::LEXICAL;
+    }
+    input.parse(arena, |parser| parser.program(ScopeKind::Eval, context.is_none()))
+}
+
+/// Checks the text that `Function` or one of its siblings assembled, such as `async function anonymous(a\n) {\n}`.
+///
+/// `parameters_end` is the byte offset of the `)` that must close the parameters. The function does not see its own
+/// name, and its closure has no environment.
+pub fn parse_dynamic_function(
+    source: &Arc<Source>,
+    parameters_end: u32,
+    options: &Options,
+) -> Result<LazyFunction, Error> {
+    let arena = Arena::new();
+    let mut unit =
+        Input { context: Context::empty(), ..Input::top_level(source, options) }.parse(&arena, |parser| {
+            let scope = parser.scopes.open(ScopeKind::Script, 0);
+            let head = parser.function_keywords()?;
+            let position = parser.start();
+            let head = Head { name: Some((parser.identifier()?, position)), ..head };
+            let record = parser.function_record(&head, parser.function_context(&head), 0)?;
+            if record.parameters_end != parameters_end {
+                return fail(record.parameters_end, "Arg string terminates parameters early");
+            }
+            parser.expect(Tok::End)?;
+            parser.scopes.add_function(record, 0);
+            parser.scopes.close();
+            Ok(Code::empty(scope))
+        })?;
+    Ok(unit.functions.remove(0))
+}
+
+/// Parses a function in order to compile it. Only a lack of stack can make this fail.
+pub fn parse_function<'a>(arena: &'a Arena, function: &LazyFunction, options: &Options) -> Result<Unit<'a>, Error> {
+    let record = &*function.record;
+    let input = Input {
+        source: &function.source,
+        options: Options { validate_regexp: None, ..*options },
+        start: record.code_start,
+        context: record.context,
+        outer: function.outer.clone(),
+    };
+    let mut state = input.state()?;
+    let mut parser = input.parser(arena, &mut state);
+    let code = if record.kind == FunctionKind::ClassInitializer
+        || record.flags.contains(FunctionFlags::DEFAULT_CONSTRUCTOR)
+    {
+        parser.synthetic_code(record)
+    } else {
+        let name = record.name.as_ref().map(|name| parser.lexer.names.intern_text(name));
+        let head =
+            Head { start: record.start, kind: record.kind, flags: record.flags, name: name.zip(Some(record.start)) };
+        parser.recorded = &record.inner;
+        parser.function_code(&head).map(|(code, _)| code)
+    };
+    input.finish(code, record.flags.contains(FunctionFlags::STRICT), state)
+}
+
+/// The text of a unit and its surroundings.
+struct Input<'i> {
+    source: &'i Arc<Source>,
+    options: Options,
+    start: u32,
+    context: Context,
+    outer: ScopeChain,
+}
+
+/// What the parsers of a unit borrow.
+struct State {
+    names: Names,
+    scopes: Builder,
+    shared: Shared,
+}
+
+impl<'i> Input<'i> {
+    fn top_level(source: &'i Arc<Source>, options: &Options) -> Self {
+        let context = if options.strict { Context::STRICT } else { Context::empty() };
+        Self { source, options: *options, start: 0, context, outer: ScopeChain::default() }
+    }
+
+    fn parse<'a>(
+        &self,
+        arena: &'a Arena,
+        parse: impl FnOnce(&mut Parser<'a, '_>) -> Parsed<Code<'a>>,
+    ) -> Result<Unit<'a>, Error> {
+        let mut state = self.state()?;
+        let mut parser = self.parser(arena, &mut state);
+        let code = parse(&mut parser);
+        let strict = parser.is_strict();
+        self.finish(code, strict, state)
+    }
+
+    fn state(&self) -> Result<State, Error> {
+        if self.source.bytes().len() > i32::MAX as usize {
+            return Err(Error { kind: ErrorKind::Range, message: "Source text is too long".into(), position: 0 });
+        }
+        let shared = Shared {
+            outer: self.outer.clone(),
+            validate_regexp: self.options.validate_regexp,
+            spare_arenas: Vec::new(),
+            known_arrows: Default::default(),
+        };
+        Ok(State { names: Names::new(), scopes: Builder::new(), shared })
+    }
+
+    fn parser<'a, 's>(&'s self, arena: &'a Arena, state: &'s mut State) -> Parser<'a, 's> {
+        let stack_limit = match self.options.stack_limit {
+            0 => stack_position().saturating_sub(DEFAULT_STACK),
+            limit => limit,
+        };
+        let lexer =
+            Lexer::new(self.source.bytes(), &mut state.names, self.start, !self.context.contains(Context::MODULE));
+        Parser::new(arena, lexer, &mut state.scopes, &mut state.shared, stack_limit, self.context)
+    }
+
+    fn finish<'a>(&self, code: Parsed<Code<'a>>, strict: bool, state: State) -> Result<Unit<'a>, Error> {
+        let mut code = code.map_err(|error| *error)?;
+        let analysis = state.scopes.finish(self.source, &state.names, &self.outer, strict)?;
+        let scopes = analysis.scopes;
+        code.this = scopes[code.scope].bindings.iter().copied().find(|&id| scopes[id].kind == BindingKind::This);
+        Ok(Unit {
+            code,
+            strict,
+            names: state.names,
+            scopes,
+            functions: analysis.functions,
+            evals: analysis.evals,
+            declarations: analysis.declarations,
+            module: None,
+        })
+    }
+}
+
+impl<'a> Parser<'a, '_> {
+    fn program(&mut self, kind: ScopeKind, has_this: bool) -> Parsed<Code<'a>> {
+        let scope = self.scopes.open(kind, 0);
+        let (body, _) = self.body(Tok::End)?;
+        self.scopes.close_program(has_this);
+        Ok(Code { body, ..Code::empty(scope) })
+    }
+}
