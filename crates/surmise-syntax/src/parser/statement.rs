@@ -285,9 +285,6 @@ impl<'a> Parser<'a, '_> {
         self.advance();
         let position = self.start();
         let label = if self.at_statement_end() { None } else { Some(self.identifier()?) };
-        if !is_break && !self.context.contains(Context::CONTINUE) {
-            return fail(start, "Illegal continue statement: no surrounding iteration statement");
-        }
         if let Some(name) = label {
             let text = || self.lexer.names.text(name);
             match self.labels.iter().rfind(|label| label.name == name) {
@@ -299,6 +296,8 @@ impl<'a> Parser<'a, '_> {
                 }
                 Some(_) => {}
             }
+        } else if !is_break && !self.context.contains(Context::CONTINUE) {
+            return fail(start, "Illegal continue statement: no surrounding iteration statement");
         } else if !self.context.contains(Context::BREAK) {
             return fail(start, "Illegal break statement");
         }

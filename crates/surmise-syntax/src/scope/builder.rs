@@ -297,8 +297,9 @@ impl Builder {
     fn resolve_and_leave(&mut self) {
         let takes_eval_variables = matches!(self.kind(), ScopeKind::Function | ScopeKind::FunctionBody);
         let (mut sees_eval, mut has_sloppy_eval) = (false, false);
-        let mut kept = self.scope().first_pending as usize;
-        for index in kept..self.tables.pending.len() {
+        let first = self.scope().first_pending as usize;
+        let mut kept = first;
+        for index in first..self.tables.pending.len() {
             let id = self.tables.pending[index];
             let binding = self.local(self.tables.uses[id.index()].name);
             let used = &mut self.tables.uses[id.index()];

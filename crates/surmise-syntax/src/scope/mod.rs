@@ -255,6 +255,11 @@ impl Scopes {
         self.bindings.len()
     }
 
+    /// All the bindings, in the order of their ids.
+    pub fn bindings(&self) -> &[Binding] {
+        &self.bindings
+    }
+
     /// The objects to test, innermost first, before using the reference's location.
     pub fn dynamic_objects(&self, reference: RefId) -> &[DynamicObject] {
         let (start, end) = self[reference].dynamic;
