@@ -13,6 +13,7 @@ use crate::{FunctionBytecode, Instr, Loop, Target};
 pub(super) fn finish(mut draft: Draft, register_count: u16, source: Arc<Source>) -> FunctionBytecode {
     let labels = std::mem::take(&mut draft.labels);
     retarget(&mut draft, |label| labels[label as usize].index);
+    thread_jumps(&mut draft.instrs);
     let expansion = draft.coroutine.take().map(|coroutine| Expansion::new(coroutine, &mut draft, register_count));
     let local_count = if expansion.is_some() { register_count } else { draft.local_count };
     lay_out(&mut draft, expansion.as_ref());
@@ -62,6 +63,22 @@ pub(super) fn finish(mut draft: Draft, register_count: u16, source: Arc<Source>)
         element_site_count,
         branch_site_count,
         allocation_site_count,
+    }
+}
+
+/// Sends a jump that lands on a `Jump` straight on, provided that the latter stays reachable from above.
+fn thread_jumps(instrs: &mut [Instr]) {
+    for index in (0..instrs.len()).rev() {
+        let mut instr = instrs[index];
+        instr.visit_operands(|_, operand| {
+            if let Operand::Target(target) = operand
+                && let [.., above, Instr::Jump { target: further }] = instrs[..=target.index()]
+                && above.falls_through()
+            {
+                *target = further;
+            }
+        });
+        instrs[index] = instr;
     }
 }
 

@@ -1,0 +1,57 @@
+//! Source that is very long or very deep compiles, or fails with a range error.
+
+use surmise_bytecode::{ErrorKind, Options, Source, compile_script};
+
+use crate::{bytecode, function, script};
+
+#[test]
+fn long_flat_source_needs_few_registers() {
+    for (start, step, end) in [
+        ("a", " + a", ""),
+        ("a", ".b()", ""),
+        ("a", "?.[0]", ""),
+        ("a", " || a", ""),
+        ("a(a", ", a", ")"),
+        ("[a", ", a", "]"),
+        ("[0", ", 1", "]"),
+        ("({ a", ", a", "})"),
+        ("`", "${a}", "`"),
+        ("if (a);", " else if (a) a();", ""),
+    ] {
+        let code = function(&format!("function f(a) {{ {start}{}{end} }}", step.repeat(5000)));
+        assert!(code.register_count < 100, "{step}: {}", code.register_count);
+    }
+}
+
+#[test]
+fn too_many_registers_are_a_range_error() {
+    let names = (0..70_000).map(|number| format!("v{number}")).collect::<Vec<_>>().join(",");
+    for source in [format!("function f() {{ var {names} }}"), format!("function* f() {{ let {names}; yield }}")] {
+        let error = bytecode(&script(&source)).functions[0].bytecode(0).unwrap_err();
+        assert_eq!((error.kind, error.message.as_str()), (ErrorKind::Range, "Function needs too many registers"));
+    }
+}
+
+#[test]
+fn deep_nesting_is_a_range_error() {
+    for (open, middle, close) in [
+        ("[", "", "]"),
+        ("!", "a", ""),
+        ("f(", "", ")"),
+        ("(", "a", "?.b)()"),
+        ("a = ", "a", ""),
+        ("for (a of b) ", ";", ""),
+        ("try {", "", "} finally {}"),
+        ("(class extends ", "a", " {})"),
+    ] {
+        let mut failures = 0;
+        for depth in (0..13).map(|power| 1 << power) {
+            let source = Source::new("test.js", &format!("{}{middle}{}", open.repeat(depth), close.repeat(depth)));
+            if let Err(error) = compile_script(&source, &Options::default()) {
+                assert_eq!(error.kind, ErrorKind::Range, "{open}");
+                failures += 1;
+            }
+        }
+        assert!((1..9).contains(&failures), "{open}: {failures}");
+    }
+}
