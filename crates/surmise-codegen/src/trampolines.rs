@@ -8,7 +8,7 @@
 
 use std::mem::MaybeUninit;
 
-use crate::regs::{FRAME, RESULT};
+use crate::regs::{FLOAT0, FRAME, RESULT};
 use crate::target::REGISTER_COUNT;
 use crate::{Code, CodeMemory, CodeMemoryError, MacroAssembler};
 
@@ -130,6 +130,11 @@ impl SavedRegisters {
     /// At the exit of a call, what the call returned.
     pub fn result(&self) -> u64 {
         self.read(Location::general(RESULT.0))
+    }
+
+    /// [`Self::result`] for a call that returns a float.
+    pub fn float_result(&self) -> f64 {
+        f64::from_bits(self.read(Location::float(FLOAT0.0)))
     }
 
     pub fn frame_pointer(&self) -> usize {

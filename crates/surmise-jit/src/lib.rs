@@ -1,1 +1,3 @@
 //! Tiering, graph building, lowering and deoptimization. Internal to Surmise, with no stable API.
+
+pub mod lower;

@@ -130,9 +130,10 @@ impl Instruction {
 
     /// [`Self::output_near`] for floats.
     pub fn float_output_near(&mut self, value: Value, input: FloatSlot, features: crate::Features) -> FloatSlot {
-        if !features.two_address_floats() {
-            return self.float_output(value);
-        }
+        if features.two_address_floats() { self.float_output_in_place(value, input) } else { self.float_output(value) }
+    }
+
+    pub fn float_output_in_place(&mut self, value: Value, input: FloatSlot) -> FloatSlot {
         FloatSlot(self.add(Class::Float, Operand::reg_reuse_def(value.0, input.0 as usize)))
     }
 

@@ -81,10 +81,22 @@ impl Site<'_> {
         result: Option<Reg>,
         on_zero: OnZero,
     ) {
+        self.slow_call_with(masm, function, |masm| masm.set_arguments(arguments), result, on_zero);
+    }
+
+    /// [`Self::slow_call`] with arguments that `set_arguments` computes. It may overwrite any of the `TEMPS`.
+    pub fn slow_call_with(
+        &self,
+        masm: &mut MacroAssembler,
+        function: usize,
+        set_arguments: impl FnOnce(&mut MacroAssembler),
+        result: Option<Reg>,
+        on_zero: OnZero,
+    ) {
         let operands = self.allocations.iter().map(|&allocation| Place::of(allocation).registers());
         let saved = operands.fold(self.live_after, RegSet::union).minus(RegSet::of(result.as_slice()));
         let pushed = masm.push_registers(saved);
-        masm.set_arguments(arguments);
+        set_arguments(masm);
         self.record_call(masm, function.into(), pushed, None);
         if on_zero == OnZero::Unwind {
             masm.branch(Condition::Equal, Width::W64, RESULT, 0, self.unwind());

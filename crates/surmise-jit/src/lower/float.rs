@@ -1,0 +1,101 @@
+//! Floating-point arithmetic.
+
+use surmise_codegen::lir::{Convention, FloatSource, Instruction};
+use surmise_codegen::regs::{FLOAT0, FLOAT1, FLOAT2, FLOAT3};
+use surmise_codegen::{FloatCondition, FloatOp, FloatReg, FloatUnaryOp, Rounding};
+
+use super::Lowering;
+
+pub(super) const FLOAT_ARGS: [FloatReg; 4] = [FLOAT0, FLOAT1, FLOAT2, FLOAT3];
+
+type Unary = extern "C" fn(f64) -> f64;
+
+pub(super) extern "C" fn floor(x: f64) -> f64 {
+    x.floor()
+}
+
+pub(super) extern "C" fn ceil(x: f64) -> f64 {
+    x.ceil()
+}
+
+pub(super) extern "C" fn trunc(x: f64) -> f64 {
+    x.trunc()
+}
+
+extern "C" fn round_half_up(x: f64) -> f64 {
+    let above = x.ceil();
+    if above - 0.5 > x { above - 1.0 } else { above }
+}
+
+extern "C" fn remainder(x: f64, y: f64) -> f64 {
+    // Most remainders of doubles are of integers that outgrew 32 bits, and dividing those is far quicker.
+    let (whole_x, whole_y) = (x as i64, y as i64);
+    let exact = |whole: i64, float: f64| (1..i64::MAX).contains(&whole) && whole as f64 == float;
+    if exact(whole_x, x) && exact(whole_y, y) { (whole_x % whole_y) as f64 } else { x % y }
+}
+
+/// `1 / divisor`, if multiplying by that always gives the same as dividing.
+fn exact_reciprocal(divisor: f64) -> Option<f64> {
+    let is_power_of_two = divisor.is_normal() && divisor.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1;
+    Some(1.0 / divisor).filter(|reciprocal| is_power_of_two && reciprocal.is_normal())
+}
+
+impl Lowering<'_> {
+    pub(super) fn float_binary(&mut self, mut op: FloatOp) {
+        let (a, b) = self.arg_pair(!matches!(op, FloatOp::Sub | FloatOp::Div));
+        let (a, mut b) = (self.float_input(a), self.float_source(b));
+        if let (FloatOp::Div, FloatSource::Constant(divisor)) = (op, b)
+            && let Some(factor) = exact_reciprocal(divisor)
+        {
+            (op, b) = (FloatOp::Mul, FloatSource::Constant(factor));
+        }
+        let result = self.result();
+        let dst = self.pending.float_output_near(result, a, self.helpers.environment.features);
+        self.emit(move |m, at| m.float_binary(op, at.get(dst), at.get(a), at.get(b)));
+    }
+
+    pub(super) fn float_unary(&mut self, op: FloatUnaryOp) {
+        let (value, dst) = (self.float_input(self.arg(0)), self.float_output());
+        self.emit(move |m, at| m.float_unary(op, at.get(dst), at.get(value)));
+    }
+
+    pub(super) fn round(&mut self, rounding: Rounding, fallback: Unary) {
+        if self.helpers.environment.features.can_round() {
+            self.float_unary(FloatUnaryOp::Round(rounding));
+        } else {
+            self.float_call(fallback as usize);
+        }
+    }
+
+    pub(super) fn round_half_up(&mut self) {
+        if !self.helpers.environment.features.can_round() {
+            return self.float_call(round_half_up as Unary as usize);
+        }
+        let operands = (self.float_input(self.arg(0)), self.pending.float_temporary(), self.early_float_output());
+        self.emit(move |m, at| {
+            let ((value, threshold, dst), done) = (at.get(operands), m.label());
+            m.float_unary(FloatUnaryOp::Round(Rounding::Up), dst, value);
+            m.float_binary(FloatOp::Sub, threshold, dst, 0.5);
+            m.branch_float(FloatCondition::NotGreater, threshold, value, done);
+            m.float_binary(FloatOp::Sub, dst, dst, 1.0);
+            m.bind(done);
+        });
+    }
+
+    pub(super) fn float_mod(&mut self) {
+        self.float_call(remainder as *const () as usize);
+    }
+
+    pub(super) fn float_call(&mut self, function: usize) {
+        self.pending = Instruction::call(Convention::C);
+        let arguments: Vec<_> = self.graph[self.current].args.iter().map(|&arg| self.float_source(arg)).collect();
+        let result = self.result();
+        self.pending.fixed_float_output(result, FLOAT0);
+        self.emit(move |m, at| {
+            let moves: Vec<_> =
+                (0..).zip(arguments).map(|(index, source)| (FLOAT_ARGS[index], at.get(source))).collect();
+            m.move_all_floats(&moves);
+            at.call(m, function);
+        });
+    }
+}
