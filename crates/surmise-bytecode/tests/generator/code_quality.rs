@@ -91,7 +91,7 @@ fn code_that_cannot_throw_gets_no_handler() {
 
 #[test]
 fn arguments_are_read_from_the_frame_while_that_is_safe() {
-    for start in ["function f() {", "function f(a, b) { 'use strict';"] {
+    for start in ["function f() {", "function f(a, b) {", "function f(a, b) { 'use strict';"] {
         check_order(
             &format!("{start} return g.apply(arguments.length, arguments) + arguments[0] }}"),
             &["LoadHole", "ArgumentCount", "CallForward", "GetArgument"],

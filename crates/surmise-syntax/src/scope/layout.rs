@@ -179,7 +179,7 @@ impl<'u> Layout<'u> {
                 let writes = usage.writes + u8::from(copies.is_some() || matches!(binding.kind, Arguments { .. }));
                 let placed = &mut self.out.bindings[index];
                 placed.written_once = writes <= 1 && !aliased;
-                placed.reassigned = usage.assigned || !placed.written_once;
+                placed.reassigned = usage.assigned || writes > 1 || sees_eval;
             }
         }
         for index in 0..self.out.scopes.len() {

@@ -143,6 +143,7 @@ pub struct Binding {
     /// At most one write reaches each instance, not counting the hole or the `undefined` that a `var` starts with.
     pub written_once: bool,
     /// Something other than its declaration may write it. The initializer of a `var` counts as an assignment.
+    /// A write through a mapped arguments object does not.
     pub reassigned: bool,
     /// For a `var` in a `FunctionBody`: the parameter (or `arguments`) of the same name.
     pub copies: Option<BindingId>,
