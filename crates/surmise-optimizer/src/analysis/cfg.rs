@@ -227,6 +227,11 @@ impl Cfg {
         self.nodes.get(block).is_some_and(|node| self.loops[id].positions.contains(&node.position))
     }
 
+    /// The one block that enters a loop, in a graph that the pipeline has normalized.
+    pub(crate) fn preheader(&self, id: LoopId) -> BlockId {
+        self.dominator(self.loops[id].header)
+    }
+
     /// The order in which to emit code: as [`Cfg::order`], but with the cold blocks last. A block counts as cold if it
     /// is marked so, only gives up, or is reached from cold blocks alone; so each block still follows its dominators.
     pub fn layout(&self, graph: &Graph) -> Vec<BlockId> {

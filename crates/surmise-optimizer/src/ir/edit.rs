@@ -144,6 +144,10 @@ impl Graph {
         }
     }
 
+    pub(crate) fn note_edges_changed(&mut self) {
+        self.pending.edges_changed = true;
+    }
+
     /// Whether any edge has changed since the last call.
     pub(crate) fn take_edges_changed(&mut self) -> bool {
         std::mem::take(&mut self.pending.edges_changed)

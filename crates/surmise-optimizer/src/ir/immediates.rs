@@ -106,6 +106,8 @@ keywords! {
         Sum "sum",
         /// Subtracts likewise.
         Difference "difference",
+        /// Multiplies likewise.
+        Product "product",
     }
 }
 

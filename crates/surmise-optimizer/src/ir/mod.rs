@@ -14,6 +14,7 @@ mod graph;
 mod ids;
 mod immediates;
 mod op;
+mod states;
 mod types;
 
 pub use builder::Builder;
@@ -22,6 +23,7 @@ pub use graph::*;
 pub use ids::*;
 pub use immediates::*;
 pub use op::*;
+pub(crate) use states::StateMapper;
 pub use types::*;
 
 /// Declares enums whose variants each have a word in the text form.

@@ -148,8 +148,9 @@ ops! { |graph|
     /// To 0..=255, with ties to even and NaN to 0.
     ClampFloat64 "clamp_float64" [F] -> Int32;
 
-    // Arithmetic that deoptimizes unless the JavaScript result is an int32. The truncation pass may make a sum or a
-    // difference wrap, judging by its uses: so a builder must emit `x | 0` even where `x` is one of these.
+    // Arithmetic that deoptimizes unless the JavaScript result is an int32. The truncation pass may drop the check,
+    // judging by the uses of the result. So a builder must emit `x | 0` even where `x` is one of these, and may not
+    // answer `Object.is(x, -0)` without using `x`.
 
     CheckedAdd "checked_add" [I, I] -> Int32;
     CheckedSub "checked_sub" [I, I] -> Int32;

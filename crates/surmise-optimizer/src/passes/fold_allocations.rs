@@ -1,0 +1,130 @@
+//! Allocation folding: lets one limit check serve several allocations.
+//!
+//! An allocation joins the group of a dominating one if nothing on any path between them can collect. The head of the
+//! group then reserves enough for the longest path. Only the check is shared: each member still bumps the cursor and
+//! writes all its words, so the heap is valid at an exit in mid-group, and an untaken branch wastes nothing.
+
+use surmise_remarks::Code;
+
+use crate::analysis::flow::{self, Flow, LoopSummary};
+use crate::ir::*;
+use crate::pipeline::{Context, Pass};
+use crate::report::describe;
+
+pub(crate) const PASS: Pass =
+    Pass::optional("allocation-folding", |graph, cx| flow::forward(graph, cx.cfg, &mut Folding(cx)));
+
+#[derive(Clone, Copy, Default)]
+enum Group {
+    /// Some path here has not allocated.
+    #[default]
+    None,
+    /// `used` is the most that any path has taken of the head's reservation.
+    Open {
+        head: ValueId,
+        used: u32,
+    },
+    Closed {
+        head: ValueId,
+        collector: ValueId,
+    },
+}
+
+impl Group {
+    fn close(&mut self, collector: ValueId) {
+        if let Group::Open { head, .. } = *self {
+            *self = Group::Closed { head, collector };
+        }
+    }
+}
+
+struct Folding<'a, 'cx>(&'a mut Context<'cx>);
+
+impl Folding<'_, '_> {
+    fn allocate(&mut self, graph: &mut Graph, group: &mut Group, value: ValueId, header: CellHeader) {
+        let (bytes, limit) = (CellHeader::bytes(graph[value].args.len()), self.0.options.max_group_bytes);
+        match *group {
+            Group::Open { head, used } if used + bytes <= limit => {
+                graph[value].op = Op::Allocate { header, reserve: 0 };
+                if let Op::Allocate { reserve, .. } = &mut graph[head].op {
+                    *reserve = (used + bytes).max(*reserve);
+                }
+                if let Some(decision) = self.0.log.decide(Code::Folded, &graph[value]) {
+                    decision.say(format!("{bytes} bytes folded into an earlier allocation, making {}", used + bytes));
+                    decision.field("bytes", bytes).field("group_bytes", used + bytes).relate(graph, head);
+                }
+                *group = Group::Open { head, used: used + bytes };
+                return;
+            }
+            Group::Open { head, used } => {
+                if let Some(decision) = self.0.log.decide(Code::GroupTooLarge, &graph[value]) {
+                    decision.say(format!("{bytes} bytes not folded: the group has {used}, and the limit is {limit}"));
+                    decision.field("bytes", bytes).field("group_bytes", used).field("limit", limit).relate(graph, head);
+                }
+            }
+            Group::Closed { head, collector } => {
+                if let Some(decision) = self.0.log.decide(Code::CollectionPointBetween, &graph[value]) {
+                    let name = describe(graph, collector);
+                    decision.say(format!("{bytes} bytes not folded: {name} may collect after the earlier allocation"));
+                    decision.field("bytes", bytes).relate(graph, collector).relate(graph, head);
+                }
+            }
+            Group::None => {}
+        }
+        *group = Group::Open { head: value, used: bytes };
+    }
+
+    fn refuse(&mut self, graph: &Graph, group: &Group, value: ValueId, code: Code, why: &str) {
+        if let Some(decision) = self.0.log.decide(code, &graph[value]) {
+            decision.say(format!("{} not folded: {why}", describe(graph, value)));
+            if let Group::Open { head, .. } | Group::Closed { head, .. } = *group {
+                decision.relate(graph, head);
+            }
+        }
+    }
+}
+
+impl Flow for Folding<'_, '_> {
+    type Facts = Group;
+
+    fn join(&mut self, graph: &mut Graph, group: &mut Group, other: &Group) {
+        *group = match (*group, *other) {
+            (Group::None, _) | (_, Group::None) => Group::None,
+            (closed @ Group::Closed { .. }, _) | (_, closed @ Group::Closed { .. }) => closed,
+            (Group::Open { head, used: a }, Group::Open { head: other, used: b }) if head == other => {
+                Group::Open { head, used: a.max(b) }
+            }
+            // The later head's own limit check may collect.
+            (Group::Open { head: a, .. }, Group::Open { head: b, .. }) => {
+                let position = |value: ValueId| graph[value].block.map(|block| self.0.cfg.position(block));
+                let (head, collector) = if position(a) <= position(b) { (a, b) } else { (b, a) };
+                Group::Closed { head, collector }
+            }
+        };
+    }
+
+    fn enter_loop(&mut self, _: &mut Graph, group: &mut Group, summary: &LoopSummary) {
+        if let Some(collector) = summary.collector {
+            group.close(collector);
+        }
+    }
+
+    fn visit(&mut self, graph: &mut Graph, group: &mut Group, value: ValueId) {
+        match graph[value].op {
+            Op::Allocate { header, .. } if !header.old => return self.allocate(graph, group, value, header),
+            Op::Allocate { .. } => {
+                self.refuse(graph, group, value, Code::NotInYoungSpace, "it goes straight to the old generation")
+            }
+            Op::AllocateByCall { bulk: Bulk::Large, .. } => {
+                self.refuse(graph, group, value, Code::NotInYoungSpace, "it is a large object")
+            }
+            Op::AllocateByCall { bulk: Bulk::VariableSize, .. } => {
+                self.refuse(graph, group, value, Code::SizeNotConstant, "its size is known only at run time")
+            }
+            _ => {}
+        }
+        if graph.effects(value).has(Traits::COLLECTS) {
+            group.close(value);
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Replaces an instruction by an equal one that dominates it. Those that read changeable memory are left to load
+//! elimination and check elimination.
+
+use rustc_hash::FxHashMap;
+
+use crate::Cfg;
+use crate::analysis::flow::each_reachable;
+use crate::ir::*;
+use crate::pipeline::{Context, Pass};
+
+pub(crate) const PASS: Pass = Pass::optional("value-numbering", run);
+
+fn run(graph: &mut Graph, cx: &mut Context) {
+    let mut numbering = Numbering::new(graph);
+    each_reachable(graph, cx.cfg, |graph, value| numbering.visit(graph, cx.cfg, value));
+}
+
+/// The latest instruction seen for each op and operands.
+pub(crate) struct Numbering(FxHashMap<(Op, Args), ValueId>);
+
+impl Numbering {
+    pub(crate) fn new(graph: &Graph) -> Numbering {
+        Numbering(FxHashMap::with_capacity_and_hasher(graph.value_count() / 4, Default::default()))
+    }
+
+    /// Instructions must come in the graph's order, with their operands up to date.
+    pub(crate) fn visit(&mut self, graph: &mut Graph, cfg: &Cfg, value: ValueId) {
+        let Inst { op, ref args, block: Some(block), .. } = graph[value] else { return };
+        let effects = graph.effects(value);
+        if op.is_phi() || !effects.is_repeatable() || !effects.reads.is_empty() {
+            return;
+        }
+        let mut args = Args::from_slice(args);
+        if super::simplify::is_commutative(op) {
+            args.sort_unstable();
+        }
+        let earlier = self.0.entry((op, args)).or_insert(value);
+        if *earlier != value && graph[*earlier].block.is_some_and(|earlier| cfg.dominates(earlier, block)) {
+            graph.replace(value, *earlier);
+        } else {
+            *earlier = value;
+        }
+    }
+}
