@@ -264,3 +264,14 @@ fn freed_memory_is_merged_and_reused() {
     drop((b, a, c));
     assert_eq!(memory.install(&[0; 350]).unwrap().address(), start);
 }
+
+#[cfg(feature = "disassemble")]
+#[test]
+fn a_near_jump_takes_two_bytes() {
+    let mut masm = MacroAssembler::new();
+    let top = masm.here();
+    masm.branch(Condition::Equal, W32, ARG0.at(0), 7, top);
+    masm.ret();
+    let lines: Vec<_> = disassemble(&masm.finish().bytes).iter().map(|(at, text)| format!("{at} {text}")).collect();
+    assert_eq!(lines, ["0 cmp dword ptr [rdi], 7", "3 je 0", "5 ret"]);
+}

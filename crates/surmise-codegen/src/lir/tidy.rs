@@ -7,6 +7,7 @@ use regalloc2::{Block, Edit, Function, InstOrEdit, OperandKind, Output};
 
 use super::allocate::{Linear, Place};
 use crate::RegSet;
+use crate::regs::FLOAT_SCRATCH;
 use crate::target::REGISTER_COUNT;
 
 /// For each register, a slot that is known to hold the same bits.
@@ -57,6 +58,8 @@ impl Copies {
                 InstOrEdit::Edit(&Edit::Move { from, to }) => report(self.apply_move(Place::of(from), Place::of(to))),
                 InstOrEdit::Inst(inst) if linear.node(inst).convention.is_some() => *self = Self::NONE,
                 InstOrEdit::Inst(inst) => {
+                    // The allocator's moves use this register, but so may any template.
+                    self.overwrite(Place::Float(FLOAT_SCRATCH));
                     for (operand, &allocation) in linear.inst_operands(inst).iter().zip(output.inst_allocs(inst)) {
                         if operand.kind() == OperandKind::Def {
                             self.overwrite(Place::of(allocation));
