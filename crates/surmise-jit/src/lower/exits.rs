@@ -182,6 +182,7 @@ impl<'a> TakenExit<'a> {
             Recovery::Uint32 => box_number((first as i32 as u32).into()),
             Recovery::Sum => box_number(first + self.number(operands[1])),
             Recovery::Difference => box_number(first - self.number(operands[1])),
+            Recovery::Product => box_number(first * self.number(operands[1])),
         }
     }
 }

@@ -17,7 +17,7 @@ pub const SHAPE: i32 = Header::SHAPE_OFFSET as i32;
 pub const KIND: i32 = Header::KIND_OFFSET as i32;
 pub const GC_BITS: i32 = Header::GC_OFFSET as i32;
 /// The shape of cells that have none.
-pub const NO_SHAPE: u32 = 0;
+pub const NO_SHAPE: u32 = 7;
 
 pub const STRING_KIND: u8 = 1;
 pub const SYMBOL_KIND: u8 = 2;
