@@ -149,8 +149,8 @@ ops! { |graph|
     ClampFloat64 "clamp_float64" [F] -> Int32;
 
     // Arithmetic that deoptimizes unless the JavaScript result is an int32. The truncation pass may drop the check,
-    // judging by the uses of the result. So a builder must emit `x | 0` even where `x` is one of these, and may not
-    // answer `Object.is(x, -0)` without using `x`.
+    // judging by the uses of the result. So a builder must emit `x | 0` and `x + 0` even for an int32 `x`, and may
+    // not answer `Object.is(x, -0)` without using `x`.
 
     CheckedAdd "checked_add" [I, I] -> Int32;
     CheckedSub "checked_sub" [I, I] -> Int32;

@@ -5,7 +5,7 @@
 
 use surmise_remarks::Code;
 
-use super::simplify::{self, Stage};
+use super::simplify::{self, Edit, Stage};
 use super::value_numbering::{self, Numbering};
 use crate::analysis::alias::{Alias, Aliases};
 use crate::analysis::flow::{self, Flow, LoopSummary, push_bounded};
@@ -81,6 +81,9 @@ impl Loads<'_, '_> {
             _ if known.class != location.class => return None,
             (Width::Tagged, Width::TaggedInt32) => graph.rewrite(load, Op::UnboxInt32, &[value]),
             (Width::TaggedInt32, Width::Tagged) => graph.rewrite(load, Op::BoxInt32, &[value]),
+            (Width::Int32, Width::Int32) if known.class == AliasClass::Buffer => {
+                Edit::low_bits(graph, value).apply(graph, load)
+            }
             (a, b) if a == b => graph.replace(load, value),
             _ => return None,
         }

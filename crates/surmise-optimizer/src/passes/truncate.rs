@@ -142,10 +142,16 @@ impl Truncation {
     }
 
     /// The int32 with the low bits of an integer operand.
-    fn low_bits(graph: &mut Graph, value: ValueId) -> ValueId {
+    fn low_bits(graph: &mut Graph, user: ValueId, value: ValueId) -> ValueId {
         match graph[value].op {
             Op::Int32ToFloat64 | Op::Uint32ToFloat64 => graph.arg(value, 0),
             Op::Constant { value: Constant::Float64(bits) } => graph.int32(to_int32(f64::from_bits(bits))),
+            // The float stays for the sake of its other uses.
+            op if graph[value].rep == Rep::Float64 => {
+                let (op, _) = wrapping(op).expect("the operand is an integer");
+                let args = [0, 1].map(|index| Self::low_bits(graph, user, graph[value].args[index]));
+                graph.insert_before(user, op, &args)
+            }
             _ => value,
         }
     }
@@ -184,7 +190,7 @@ impl Truncation {
         let args = [graph[value].args[0], graph[value].args[1]];
         let exact_args = args.map(|arg| self.recoverable(graph, arg));
         self.exact[value] = Some(graph.new_inst(Op::Recover { how }, &exact_args, origin));
-        let low_args = args.map(|arg| Self::low_bits(graph, arg));
+        let low_args = args.map(|arg| Self::low_bits(graph, value, arg));
         graph.rewrite(value, new_op, &low_args);
         Some(())
     }
@@ -211,7 +217,7 @@ impl Truncation {
             true => signed,
             false => all_are(Op::Uint32ToFloat64, 0.0..2.0 * INT32_MAGNITUDE).then_some(unsigned)?,
         };
-        let low_args = args.map(|arg| Self::low_bits(graph, arg));
+        let low_args = args.map(|arg| Self::low_bits(graph, value, arg));
         graph.rewrite(value, op, &low_args);
         Some(())
     }

@@ -27,7 +27,7 @@ impl Numbering {
     pub(crate) fn visit(&mut self, graph: &mut Graph, cfg: &Cfg, value: ValueId) {
         let Inst { op, ref args, block: Some(block), .. } = graph[value] else { return };
         let effects = graph.effects(value);
-        if op.is_phi() || !effects.is_repeatable() || !effects.reads.is_empty() {
+        if !effects.is_repeatable() || !effects.reads.is_empty() {
             return;
         }
         let mut args = Args::from_slice(args);
@@ -35,7 +35,8 @@ impl Numbering {
             args.sort_unstable();
         }
         let earlier = self.0.entry((op, args)).or_insert(value);
-        if *earlier != value && graph[*earlier].block.is_some_and(|earlier| cfg.dominates(earlier, block)) {
+        let serves = |earlier| if op.is_phi() { earlier == block } else { cfg.dominates(earlier, block) };
+        if *earlier != value && graph[*earlier].block.is_some_and(serves) {
             graph.replace(value, *earlier);
         } else {
             *earlier = value;

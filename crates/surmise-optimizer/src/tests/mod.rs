@@ -7,6 +7,7 @@ mod escape;
 mod loops;
 mod memory;
 mod numbers;
+mod random;
 mod text;
 
 use surmise_remarks::Code;

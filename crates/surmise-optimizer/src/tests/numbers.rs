@@ -191,3 +191,20 @@ fn a_falling_index_is_in_bounds_but_one_that_may_wrap_is_not() {
           return null",
     );
 }
+
+#[test]
+fn a_forwarded_sum_stays_apart_from_its_truncation() {
+    check(
+        &[simplify::EARLY, crate::passes::loads::PASS, truncate::PASS, simplify::LATE, dead_code::PASS],
+        "
+        b0:
+          n = argument_count
+        - sum = checked_add n, n exit @0()
+        + sum = int32_add n, n
+          store_element[int32, buffer, no_barrier] 0x1000, 0, sum
+        - loaded = load_element[int32, buffer] 0x1000, 0
+        - deoptimize exit @1(0: sum, 1: loaded)
+        + exact = recover[sum] n, n
+        + deoptimize exit @1(0: exact, 1: sum)",
+    );
+}

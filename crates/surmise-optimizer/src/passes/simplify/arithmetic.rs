@@ -43,15 +43,18 @@ impl Site<'_> {
         let inner = self.graph[left].op;
         let inner_constant =
             (self.graph[left].args.len() == 2).then(|| self.graph.as_int32(self.graph.arg(left, 1))).flatten();
-        let may_wrap_later = matches!(inner, CheckedAdd | CheckedSub | CheckedMul { .. } | Phi { .. });
-        let keeps_truncation = self.stage == Stage::Early && may_wrap_later;
+        // Any other operand may yet turn out to be checked arithmetic, through a phi or a forwarded load. If that then
+        // loses its check, `x | 0` and `x + 0` differ from `x`, and frame states must tell them apart.
+        let is_settled = self.stage == Stage::Late
+            || matches!(
+                inner,
+                Int32And | Int32Or | Int32Xor | Int32Shl | Int32Sar | Int32Shr | Int32Mul | TruncateFloat64
+            );
         let (new_op, operand, constant) = match (op, constant) {
-            (CheckedAdd | CheckedSub | Int32Add | Int32Sub, 0) | (CheckedMul { .. } | CheckedDiv | Int32Div, 1) => {
-                return Some(Edit::Value(left));
-            }
-            (Int32Or | Int32Xor | Int32Shl | Int32Sar | Int32Shr, 0) | (Int32And, -1) | (Int32Mul, 1) => {
-                return (!keeps_truncation).then_some(Edit::Value(left));
-            }
+            (CheckedSub, 0) | (CheckedMul { .. } | CheckedDiv, 1) => return Some(Edit::Value(left)),
+            (CheckedAdd | Int32Add | Int32Or | Int32Xor | Int32Shl | Int32Sar | Int32Shr, 0)
+            | (Int32And, -1)
+            | (Int32Mul | Int32Div, 1) => return is_settled.then_some(Edit::Value(left)),
             (Int32And | Int32Mul, 0) | (Int32Or, -1) => return Some(Edit::Constant(crate::Constant::Int32(constant))),
             // Only a negative factor, or zero, can make -0.
             (CheckedMul { minus_zero: MinusZero::Check }, 2..) => {

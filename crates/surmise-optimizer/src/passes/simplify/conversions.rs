@@ -25,9 +25,9 @@ impl Site<'_> {
             | (CheckedToFloat64 { accept: Accept::Oddballs }, BoxBoolean) => to(Int32ToFloat64),
             (CheckedTruncate { .. }, BoxFloat64 | BoxNumber) => to(TruncateFloat64),
             (CheckedTruncate { accept }, BoxInt32 | BoxBoolean) if !is_boolean || accept == Accept::Oddballs => {
-                self.low_bits(source)
+                Edit::low_bits(self.graph, source)
             }
-            (TruncateFloat64, Int32ToFloat64 | Uint32ToFloat64) => self.low_bits(source),
+            (TruncateFloat64, Int32ToFloat64 | Uint32ToFloat64) => Edit::low_bits(self.graph, source),
             (CheckedFloat64ToInt32 { .. }, Uint32ToFloat64) => to(CheckedUint32ToInt32),
             (BoxNumber, Int32ToFloat64) => to(BoxInt32),
             (ClampFloat64, Int32ToFloat64) => to(ClampInt32),
@@ -50,11 +50,6 @@ impl Site<'_> {
             _ => return None,
         })
     }
-
-    /// `value | 0`, which says that only the low bits matter.
-    fn low_bits(&mut self, value: ValueId) -> Edit {
-        Edit::rewrite(Op::Int32Or, &[value, self.graph.int32(0)])
-    }
 }
 
 /// The rules for an instruction with one operand, which has this type here.
@@ -64,7 +59,11 @@ pub(crate) fn by_operand_type(graph: &mut Graph, value: ValueId, ty: Type) -> Op
     Some(match graph[value].op {
         Op::CheckType { ty: wanted } if ty.is(wanted) => Edit::Remove,
         Op::TestType { ty: wanted } if ty.is(wanted) || !ty.intersects(wanted) => Edit::truth(ty.is(wanted)),
-        Op::CheckedToInt32 | Op::CheckedTruncate { .. } if ty == Type::INT32 => to(Op::UnboxInt32),
+        Op::CheckedToInt32 if ty == Type::INT32 => to(Op::UnboxInt32),
+        Op::CheckedTruncate { .. } if ty == Type::INT32 => {
+            let unboxed = graph.insert_before(value, Op::UnboxInt32, &[operand]);
+            Edit::low_bits(graph, unboxed)
+        }
         Op::CheckedToFloat64 { .. } | Op::UnboxNumber if ty == Type::DOUBLE => to(Op::UnboxFloat64),
         Op::CheckedToFloat64 { .. } if ty == Type::INT32 || ty == Type::NUMBER => to(Op::UnboxNumber),
         Op::ToBoolean if ty == Type::BOOLEAN => to(Op::UnboxBoolean),

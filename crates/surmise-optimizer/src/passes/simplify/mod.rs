@@ -43,6 +43,11 @@ impl Edit {
         Edit::Rewrite(op, Args::from_slice(args))
     }
 
+    /// `value | 0`, which records that only the low bits are meant.
+    pub(crate) fn low_bits(graph: &mut Graph, value: ValueId) -> Edit {
+        Edit::rewrite(Op::Int32Or, &[value, graph.int32(0)])
+    }
+
     pub(crate) fn truth(holds: bool) -> Edit {
         Edit::Constant(Constant::Int32(holds.into()))
     }
