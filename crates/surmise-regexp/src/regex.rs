@@ -9,7 +9,7 @@ use crate::matcher::{Attempt, Matcher};
 use crate::native::Native;
 use crate::program::Program;
 use crate::scan::Scan;
-use crate::syntax::{self, Tree};
+use crate::syntax::{self, Node, Tree};
 use crate::text::{Unit, splits_pair};
 use crate::{Abort, Captures, Flags, GroupName, Scratch, SyntaxError, Text};
 
@@ -94,6 +94,17 @@ impl Regex {
     /// The number of groups, counting the whole match as group 0.
     pub fn group_count(&self) -> usize {
         self.tree.group_count as usize
+    }
+
+    /// Roughly the memory that the pattern takes once its programs are built. It never changes.
+    pub fn estimated_bytes(&self) -> usize {
+        const BYTES_PER_NODE: usize = 256;
+        const BYTES_PER_RANGE: usize = 16;
+        let weight = |node: &Node| match node {
+            Node::Set(set) => set.ranges().len() * BYTES_PER_RANGE,
+            _ => 0,
+        };
+        self.tree.nodes().map(|node| BYTES_PER_NODE + weight(node)).sum()
     }
 
     /// The names of groups, in order of first appearance.

@@ -96,6 +96,10 @@ impl Tree {
         NodeId(self.nodes.len() as u32 - 1)
     }
 
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.nodes.iter().map(|(node, _)| node)
+    }
+
     pub fn summary(&self, id: NodeId) -> Summary {
         self.nodes[id.0 as usize].1
     }
