@@ -1,1 +1,40 @@
 //! The JavaScript standard library. Internal to Surmise, with no stable API.
+//!
+//! Each family of built-ins lists its objects in `BUILTINS`, and what it adds to the global object in `GLOBALS`.
+
+pub mod binary;
+pub mod collections;
+pub mod control;
+pub mod fundamental;
+pub mod regexp;
+pub mod string;
+pub mod time;
+
+use surmise_vm::{Builtin, BuiltinId, Library};
+
+macro_rules! library {
+    ($($family:ident),*) => {
+        fn builtin(id: BuiltinId) -> &'static Builtin {
+            static EMPTY: Builtin = Builtin::object(BuiltinId::Object, "Object", &[]);
+            // A built-in whose feature is switched off is an empty object.
+            [$($family::BUILTINS),*].into_iter().flatten().find(|builtin| builtin.id == id).map_or(&EMPTY, |builtin| builtin)
+        }
+
+        pub static LIBRARY: Library = Library {
+            builtin,
+            globals: &[$($family::GLOBALS),*],
+            validate_regexp: regexp::validate_literal,
+            compile_regexp: regexp::compile_literal,
+            new_regexp: regexp::new_literal,
+            array_iterator: collections::array_iterator,
+            async_from_sync_iterator: control::async_from_sync_iterator,
+            start_generator: control::start_generator,
+            start_async_generator: control::start_async_generator,
+            start_async: control::start_async,
+            dynamic_import: control::dynamic_import,
+            import_meta: control::import_meta,
+        };
+    };
+}
+
+library!(fundamental, collections, string, regexp, control, binary, time);

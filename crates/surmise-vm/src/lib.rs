@@ -1,1 +1,43 @@
 //! Values, objects, caches and the interpreter. Internal to Surmise, with no stable API.
+//!
+//! Everything hangs off one [`Context`], which is always passed by shared reference. The built-ins and
+//! the JIT plug in through [`Library`] and [`Jit`]; this crate knows nothing else of them.
+//!
+//! Three rules keep the collector safe:
+//!
+//! - A handle in a local variable is a root. One in a `Vec`, `Box` or boxed closure is not: use a [`List`].
+//! - A field of a cell that can come to hold a new reference is a [`GcCell`] or a [`GcRefCell`].
+//! - Any allocation may collect, but nothing moves.
+
+pub mod cache;
+mod function;
+pub mod interpreter;
+pub mod layout;
+pub mod memory;
+mod object;
+pub mod operations;
+mod realm;
+mod runtime;
+mod shape;
+pub mod string;
+mod value;
+
+pub use function::{
+    Args, Body, BoundFunction, CallEntry, Closure, Code, Environment, FastPath, ImportLink, Method, NativeFn,
+    NativeFunction, StepFn,
+};
+pub use memory::{Boxed, GcCell, GcRefCell, Kind, List, Marker, RootId, Roots, Trace};
+pub use object::{
+    Accessor, Arguments, Array, ArrayBuffer, Attributes, Class, DOUBLE_HOLE, Dense, Descriptor, ElementType,
+    ElementsKind, Enumerator, Exotic, Instance, NativeData, Object, Property, SharedBytes, StringWrapper, TypedArray,
+    Wrapper, f16_from_f64, f16_to_f64, needs_more_slots,
+};
+pub use operations::{Hint, IteratorRecord};
+pub use realm::{Builtin, BuiltinId, Member, Realm, RealmData, RecordLayout, member};
+pub use runtime::{
+    Config, Context, ErrorData, Interrupter, Jit, Job, JsResult, Library, StackFrame, Termination, Throw, Trampoline,
+};
+pub use shape::{Entry, Integrity, Layout, Location, Shape, ShapeFlags, ShapeId, Watchpoint};
+pub use string::{Chars, JsString, StringBuilder};
+pub use surmise_bytecode as bytecode;
+pub use value::{JsBigInt, Key, Symbol, SymbolKind, Unpacked, Value, exact_int32};

@@ -1,0 +1,6 @@
+//! Placeholder.
+#![allow(unused)]
+use surmise_vm::*;
+
+pub static BUILTINS: &[&Builtin] = &[];
+pub static GLOBALS: &[Member] = &[];

@@ -1,0 +1,230 @@
+//! The feedback of one call: its targets, with counts.
+
+use std::cell::{Cell, OnceCell, RefCell};
+
+use smallvec::SmallVec;
+
+use crate::{
+    Array, BuiltinId, Closure, Code, Context, FastPath, JsResult, Layout, Marker, Object, Shape, Trace, Value, Watchpoint,
+};
+
+/// Once this many are listed, a new target pushes out the rarest.
+const MAX_TARGETS: usize = 6;
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Target {
+    /// The function, or the hole if several closures of `code` were called.
+    pub callee: Value,
+    /// `None` for anything but a closure.
+    pub code: Option<Code>,
+    pub count: u32,
+}
+
+crate::trace_fields!(Target { callee, code });
+
+impl Target {
+    const UNUSED: Target = Target { callee: Value::HOLE, code: None, count: 0 };
+
+    /// Counts the call if this is its target.
+    #[inline(always)]
+    fn count_if(&mut self, callee: Value, code: Option<Code>) -> bool {
+        if self.callee != callee {
+            if code.is_none() || self.code != code {
+                return false;
+            }
+            self.callee = Value::HOLE;
+        }
+        self.count = self.count.wrapping_add(1);
+        true
+    }
+}
+
+#[derive(Default)]
+struct Rare {
+    others: RefCell<SmallVec<[Target; 1]>>,
+    /// Calls whose target is no longer listed.
+    unlisted: Cell<u32>,
+    /// For a call of `call` or `apply`: the functions that those were asked to call.
+    forwarded: OnceCell<Box<CallSite>>,
+    /// For `new`: the latest `new.target`, and the shape of its instances while the watchpoint holds.
+    receiver: Cell<Option<(Value, (Shape, Watchpoint))>>,
+    many_new_targets: Cell<bool>,
+    allocation_site: Cell<u32>,
+}
+
+#[repr(C)]
+pub struct CallSite {
+    pub first: Cell<Target>,
+    rare: OnceCell<Box<Rare>>,
+}
+
+impl Default for CallSite {
+    fn default() -> CallSite {
+        CallSite { first: Cell::new(Target::UNUSED), rare: OnceCell::new() }
+    }
+}
+
+impl CallSite {
+    fn rare(&self) -> &Rare {
+        self.rare.get_or_init(Box::default)
+    }
+
+    /// Counts a call of a callable `callee`, whose `code` is given if it is a closure.
+    #[inline(always)]
+    pub fn record(&self, cx: &Context, callee: Value, code: Option<Code>) {
+        // SAFETY: nothing else touches the target while it is counted.
+        if !unsafe { &mut *self.first.as_ptr() }.count_if(callee, code) {
+            self.record_other(cx, callee, code);
+        }
+    }
+
+    #[inline(never)]
+    fn record_other(&self, cx: &Context, callee: Value, code: Option<Code>) {
+        let new = Target { callee, code, count: 1 };
+        if self.first.get().count == 0 {
+            cx.tenure(callee);
+            return self.first.set(new);
+        }
+        let rare = self.rare();
+        let mut others = rare.others.borrow_mut();
+        if let Some(index) = others.iter_mut().position(|target| target.count_if(callee, code)) {
+            // The fast path belongs to the commonest target.
+            if others[index].count / 2 > self.first.get().count {
+                others[index] = self.first.replace(others[index]);
+            }
+        } else if others.len() < MAX_TARGETS - 1 {
+            cx.tenure(callee);
+            others.push(new);
+        } else if let Some(rarest) = others.iter_mut().min_by_key(|target| target.count) {
+            // Only now and then, since each newcomer is kept alive.
+            let replace = rare.unlisted.get().is_multiple_of(16) && rarest.count <= rare.unlisted.get();
+            let lost = if replace { std::mem::replace(rarest, new).count } else { 1 };
+            rare.unlisted.set(rare.unlisted.get().saturating_add(lost));
+            if replace {
+                cx.tenure(callee);
+            }
+        }
+    }
+
+    /// Records a call of something callable that is no closure.
+    #[inline]
+    pub fn record_native(&self, cx: &Context, callee: Value, this: Value) {
+        self.record(cx, callee, None);
+        if this.is_callable() && matches!(callee.fast_path(), FastPath::FunctionCall | FastPath::FunctionApply) {
+            self.rare().forwarded.get_or_init(Box::default).record(cx, this, this.cast().map(Closure::code));
+        }
+    }
+
+    /// The commonest first.
+    pub fn targets(&self) -> Vec<Target> {
+        let mut targets: Vec<Target> = self.rare.get().map(|rare| rare.others.borrow().to_vec()).unwrap_or_default();
+        targets.insert(0, self.first.get());
+        targets.retain(|target| target.count > 0);
+        targets.sort_by_key(|target| std::cmp::Reverse(target.count));
+        targets
+    }
+
+    /// How many calls went to targets that [`CallSite::targets`] leaves out.
+    pub fn unlisted(&self) -> u32 {
+        self.rare.get().map_or(0, |rare| rare.unlisted.get())
+    }
+
+    pub fn forwarded(&self) -> Option<&CallSite> {
+        self.rare.get()?.forwarded.get().map(|site| &**site)
+    }
+
+    /// The only `new.target` for which the site has made a receiver.
+    pub fn sole_new_target(&self) -> Option<Value> {
+        self.rare.get().filter(|rare| !rare.many_new_targets.get())?.receiver.get().map(|(new_target, _)| new_target)
+    }
+
+    /// For `new Array`.
+    pub fn allocation_site(&self, cx: &Context) -> u32 {
+        let site = &self.rare().allocation_site;
+        if site.get() == 0 {
+            site.set(cx.allocation_sites.create());
+        }
+        site.get()
+    }
+
+    /// The receiver for `new` on a constructor: a fresh object, or the hole if the callee makes its own.
+    #[inline]
+    pub fn create_this(&self, cx: &Context, callee: Object, new_target: Value) -> JsResult<Value> {
+        if !callee.cast().is_some_and(Closure::makes_own_receiver) {
+            return Ok(Value::HOLE);
+        }
+        let rare = self.rare();
+        let root = match rare.receiver.get() {
+            Some((known, (root, watch))) if known == new_target && watch.holds() => root,
+            known => {
+                let target = new_target.to_object(cx)?;
+                rare.many_new_targets.set(rare.many_new_targets.get() || known.is_some_and(|(known, _)| known != new_target));
+                let Some(found) = target.watch_instance_shape(cx) else {
+                    rare.many_new_targets.set(true);
+                    return Ok(Object::with_prototype(cx, Some(target.instance_prototype(cx, BuiltinId::Object)?)).into());
+                };
+                cx.tenure(new_target);
+                rare.receiver.set(Some((new_target, found)));
+                found.0
+            }
+        };
+        root.count_trial_object();
+        Ok(Object::from_values(cx, root, &[]).into())
+    }
+
+    /// Runs a callee that is no closure. Arrays that `Array` makes are tied to this site.
+    #[inline]
+    pub fn enter_native(&self, cx: &Context, callee: Object, this: Value, arguments: &[Value], new_target: Value) -> JsResult<Value> {
+        self.record_native(cx, callee.into(), this);
+        if (new_target.is_undefined() || new_target == callee.into()) && callee.value().is_builtin(cx, FastPath::ArrayConstructor) {
+            let site = self.allocation_site(cx);
+            match *arguments {
+                [length] if length.as_int().is_some_and(|length| length >= 0) => {
+                    return Array::from_site_with_holes(cx, site, length.bits() as u32).map(Value::from);
+                }
+                [length] if length.is_number() => {}
+                _ => return Ok(Array::from_site(cx, site, arguments).into()),
+            }
+        }
+        callee.enter(cx, this, arguments, new_target)
+    }
+
+    pub(crate) fn trace(&self, marker: &mut Marker) {
+        self.first.trace(marker);
+        if let Some(rare) = self.rare.get() {
+            rare.others.borrow().trace(marker);
+            rare.receiver.trace(marker);
+            rare.forwarded.get().inspect(|site| site.trace(marker));
+        }
+    }
+
+    pub(crate) fn release(&self, cx: &Context) {
+        self.rare.get().inspect(|rare| cx.allocation_sites.release(rare.allocation_site.get()));
+    }
+}
+
+impl Array {
+    /// `new Array(length)` at an allocation site.
+    pub fn from_site_with_holes(cx: &Context, site: u32, length: u32) -> JsResult<Array> {
+        Ok(Array::with_holes(cx, cx.allocation_sites.kind(site), length)?.adopt_site(cx, site))
+    }
+}
+
+impl Object {
+    /// A constructor's `prototype`, and a watchpoint that holds while that stays the same.
+    pub fn watch_instance_prototype(self, cx: &Context) -> Option<(Object, Watchpoint)> {
+        if self.exotic(cx).is_some() {
+            return None;
+        }
+        let prototype = self.ordinary_get_own(cx, cx.names.prototype)?.value.as_object()?;
+        // Among functions that share a shape, one assignment to `prototype` would spoil it for all.
+        Some((prototype, self.make_unique(cx).watch_constant(cx, cx.names.prototype)?))
+    }
+
+    /// The first shape of the objects that are made for this `new.target`, while the watchpoint holds.
+    pub fn watch_instance_shape(self, cx: &Context) -> Option<(Shape, Watchpoint)> {
+        let (prototype, watch) = self.watch_instance_prototype(cx)?;
+        Some((Shape::root(cx, Some(prototype), Layout::CONSTRUCTED), watch))
+    }
+}

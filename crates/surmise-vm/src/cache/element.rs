@@ -1,0 +1,251 @@
+//! The feedback of one instruction with a computed key, and the accesses themselves.
+
+use std::cell::{Cell, OnceCell};
+
+use super::resolve::{load_uncached, nullish_receiver, store_uncached};
+use super::{Access, Action, PropertySite, shape_of};
+use crate::{
+    Array, Attributes, Context, ElementsKind, JsResult, JsString, Key, Marker, Object, Property, ShapeId, TypedArray, Value,
+    exact_int32,
+};
+
+const MAX_SHAPES: usize = 6;
+/// An object that gets more properties than this through computed keys becomes a dictionary.
+const MAX_KEYED_PROPERTIES: u32 = 32;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+    #[repr(transparent)]
+    pub struct ElementFlags: u8 {
+        /// An index past the end. For a store to an array: one that appended.
+        const OUT_OF_BOUNDS = 1;
+        /// A hole was read or filled.
+        const HOLE = 1 << 1;
+        /// More receiver shapes than the site lists.
+        const MEGAMORPHIC = 1 << 2;
+        /// An indexed access that no fast path covers.
+        const SLOW = 1 << 3;
+        /// More than one name, or a key that needed converting.
+        const MANY_NAMES = 1 << 4;
+        /// A typed array was given something other than an int32.
+        const DOUBLE_VALUE = 1 << 5;
+        /// A `for`-`in` load could not use the enumerator's slot.
+        const LEFT_ENUMERATOR = 1 << 6;
+        const NEGATIVE_INDEX = 1 << 7;
+    }
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct ElementSite {
+    /// The receivers of indexed accesses, the latest first; zero where unused.
+    pub shapes: [Cell<ShapeId>; MAX_SHAPES],
+    pub flags: Cell<ElementFlags>,
+    /// The cache for the first name or symbol that came as a key.
+    named: OnceCell<Box<PropertySite>>,
+}
+
+/// The key as an int32, whichever way the number is stored.
+#[inline(always)]
+fn int_key(key: Value) -> Option<i32> {
+    key.as_int().or_else(|| exact_int32(key.as_number()? + 0.0))
+}
+
+impl ElementSite {
+    pub fn receiver_shapes(&self) -> impl Iterator<Item = ShapeId> {
+        self.shapes.iter().map(Cell::get).take_while(|shape| shape.0 != 0)
+    }
+
+    pub fn named(&self) -> Option<&PropertySite> {
+        self.named.get().map(|site| &**site)
+    }
+
+    #[inline]
+    pub fn note(&self, flags: ElementFlags) {
+        self.flags.set(self.flags.get() | flags);
+    }
+
+    #[inline(always)]
+    fn note_shape(&self, cx: &Context, shape: ShapeId) {
+        if self.shapes[0].get() != shape {
+            self.note_other_shape(cx, shape);
+        }
+    }
+
+    fn note_other_shape(&self, cx: &Context, shape: ShapeId) {
+        match self.shapes.iter().find(|place| place.get() == shape || place.get().0 == 0) {
+            Some(place) => {
+                if place.replace(shape).0 == 0 {
+                    cx.shape(shape).map(crate::Shape::cached_id);
+                }
+                place.swap(&self.shapes[0]);
+            }
+            None => self.note(ElementFlags::MEGAMORPHIC),
+        }
+    }
+
+    /// A load in bounds from the latest shape. It needs no feedback.
+    #[inline(always)]
+    pub(crate) fn try_get(&self, cx: &Context, receiver: Value, key: Value) -> Option<Value> {
+        let (index, object) = (key.as_int()? as u32, receiver.as_object()?);
+        if object.shape_id() != self.shapes[0].get() {
+            return None;
+        }
+        object.dense_element(index).or_else(|| object.cast::<TypedArray>()?.element(cx, index as i32 as usize))
+    }
+
+    #[inline(always)]
+    pub(crate) fn try_set(&self, cx: &Context, receiver: Value, key: Value, value: Value) -> bool {
+        let (Some(index), Some(object)) = (key.as_int(), receiver.as_object()) else { return false };
+        if object.shape_id() != self.shapes[0].get() {
+            return false;
+        }
+        match (object.cast::<TypedArray>(), value.as_int()) {
+            (None, _) => object.replace_dense_element(cx, index as u32, value),
+            (Some(array), Some(int)) => object.elements_kind() <= ElementsKind::Uint32 && object.elements_kind() != ElementsKind::Uint8Clamped && array.set_bits(index as usize, int as u64),
+            _ => false,
+        }
+    }
+
+    /// The site's own cache, if `key` is the only name that it has seen.
+    #[inline]
+    fn site_for(&self, cx: &Context, original: Value, key: Key) -> Option<&PropertySite> {
+        if self.flags.get().contains(ElementFlags::MANY_NAMES) {
+            return None;
+        }
+        let site = (key.raw() == original && key.as_index().is_none()).then(|| self.named.get_or_init(|| Box::new(PropertySite::new(cx, key))));
+        let site = site.filter(|site| site.key == key).map(|site| &**site);
+        if site.is_none() {
+            self.note(ElementFlags::MANY_NAMES);
+        }
+        site
+    }
+
+    #[inline]
+    fn to_key(cx: &Context, receiver: Value, key: Value, writing: bool) -> JsResult<Key> {
+        if receiver.is_nullish() && key.is_object() {
+            return Err(nullish_receiver(cx, receiver, &key.describe(cx), writing));
+        }
+        key.to_key(cx)
+    }
+
+    #[inline(never)]
+    pub extern "C" fn get(&self, cx: &Context, receiver: Value, key: Value) -> JsResult<Value> {
+        if let Some(index) = int_key(key) {
+            return self.get_index(cx, receiver, index);
+        }
+        let name = ElementSite::to_key(cx, receiver, key, false)?;
+        match self.site_for(cx, key, name) {
+            Some(site) => site.get(cx, receiver),
+            // A dictionary's own table is as quick as the shared cache, which its keys would flood.
+            None if receiver.as_object().is_some_and(|object| object.shape(cx).is_unique()) => load_uncached(cx, receiver, name),
+            None => receiver.get(cx, name),
+        }
+    }
+
+    #[inline]
+    fn get_index(&self, cx: &Context, receiver: Value, index: i32) -> JsResult<Value> {
+        self.note_shape(cx, shape_of(receiver));
+        let missed = if let Some(string) = receiver.as_string() {
+            match string.chars(cx).get(index as usize) {
+                Some(unit) => return Ok(JsString::from_code_unit(cx, unit).into()),
+                None => ElementFlags::OUT_OF_BOUNDS,
+            }
+        } else if let Some(array) = receiver.cast::<TypedArray>() {
+            return Ok(array.element(cx, index as usize).unwrap_or_else(|| {
+                self.note(ElementFlags::OUT_OF_BOUNDS);
+                Value::UNDEFINED
+            }));
+        } else if let Some(object) = receiver.as_object().filter(|object| object.elements_kind().is_dense()) {
+            if let Some(value) = object.dense_element(index as u32) {
+                return Ok(value);
+            }
+            let within = (index as u32) < object.cast().map_or(object.storage().capacity(), Array::len);
+            if index >= 0 && object.shape(cx).inherits_no_elements(cx) {
+                self.note(if within { ElementFlags::HOLE } else { ElementFlags::OUT_OF_BOUNDS });
+                return Ok(Value::UNDEFINED);
+            }
+            if index < 0 { ElementFlags::NEGATIVE_INDEX } else { ElementFlags::SLOW }
+        } else {
+            ElementFlags::SLOW
+        };
+        self.note(if index < 0 { ElementFlags::NEGATIVE_INDEX } else { missed });
+        receiver.get(cx, Value::int(index).to_key(cx)?)
+    }
+
+    #[inline(never)]
+    pub fn set(&self, cx: &Context, receiver: Value, key: Value, value: Value, access: Access) -> JsResult<()> {
+        if let Some(index) = int_key(key) {
+            self.note_shape(cx, shape_of(receiver));
+            if let Some(object) = receiver.as_object()
+                && self.set_index(cx, object, index, value, access)?
+            {
+                return Ok(());
+            }
+            self.note(ElementFlags::SLOW);
+            return receiver.store(cx, key.to_key(cx)?, value, access);
+        }
+        let name = ElementSite::to_key(cx, receiver, key, true)?;
+        if let Some(site) = self.site_for(cx, key, name) {
+            return site.set(cx, receiver, value, access);
+        }
+        if let Some(object) = receiver.as_object().filter(|_| name.as_index().is_none()) {
+            let shape = object.shape(cx);
+            if shape.is_unique() || shape.slot_count() >= MAX_KEYED_PROPERTIES && shape.find(name).is_none() {
+                object.make_unique(cx);
+                return store_uncached(cx, receiver, name, value, access);
+            }
+        }
+        receiver.store(cx, name, value, access)
+    }
+
+    /// False if the store needs the general path.
+    #[inline]
+    fn set_index(&self, cx: &Context, object: Object, index: i32, value: Value, access: Access) -> JsResult<bool> {
+        if let Some(array) = object.cast::<TypedArray>().filter(|_| access != Access::Define) {
+            if !value.is_int() {
+                self.note(if value.is_number() || value.is_boolean() || value.is_nullish() { ElementFlags::DOUBLE_VALUE } else { ElementFlags::SLOW });
+            }
+            if !array.set_bits(index as usize, array.element_type().encode(cx, value)?) {
+                self.note(ElementFlags::OUT_OF_BOUNDS);
+            }
+            return Ok(true);
+        }
+        let Some(index) = u32::try_from(index).ok().filter(|_| object.elements_kind().is_dense()) else { return Ok(false) };
+        if object.replace_dense_element(cx, index, value) {
+            return Ok(true);
+        }
+        if object.dense_element(index).is_none() {
+            if access != Access::Define && !object.shape(cx).inherits_no_elements(cx) {
+                return Ok(false);
+            }
+            let end = object.cast().map_or(object.storage().capacity(), Array::len);
+            self.note(if index < end { ElementFlags::HOLE } else { ElementFlags::OUT_OF_BOUNDS });
+        }
+        object.put_element(cx, index, Property::data(value, Attributes::DEFAULT))?;
+        self.note_shape(cx, object.shape_id());
+        Ok(true)
+    }
+
+    /// `key in receiver`
+    pub fn has(&self, cx: &Context, receiver: Value, key: Value) -> JsResult<bool> {
+        let Some(object) = receiver.as_object() else {
+            let (key, receiver) = (key.describe(cx), receiver.describe(cx));
+            return Err(cx.type_error(format!("Cannot use 'in' operator to search for {key} in {receiver}")));
+        };
+        let name = key.to_key(cx)?;
+        if name.as_index().is_some_and(|index| object.dense_element(index).is_some()) {
+            self.note(ElementFlags::SLOW);
+            return Ok(true);
+        }
+        match self.site_for(cx, key, name).filter(|site| !site.is_megamorphic()).and_then(|site| site.probe(cx, receiver)) {
+            Some(entry) => Ok(entry.action != Action::Missing),
+            None => object.has_cached(cx, name),
+        }
+    }
+
+    pub(crate) fn trace(&self, cx: &Context, marker: &mut Marker) {
+        self.receiver_shapes().for_each(|shape| cx.shapes.trace_id(shape, marker));
+        self.named().inspect(|site| site.trace(cx, marker));
+    }
+}

@@ -1,0 +1,193 @@
+//! One cached way to read or write a named property.
+
+use crate::{
+    Accessor, Array, Context, JsResult, Location, Marker, Object, ShapeId, Trace, TypedArray, Value, Watchpoint,
+};
+
+/// What an instruction does with its key.
+#[repr(u8)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Access {
+    Get,
+    GetPrivate,
+    SetSloppy,
+    SetStrict,
+    SetPrivate,
+    Define,
+    DefinePrivate,
+}
+
+impl Access {
+    #[inline(always)]
+    pub fn set(strict: bool) -> Access {
+        if strict { Access::SetStrict } else { Access::SetSloppy }
+    }
+}
+
+#[repr(u8)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Action {
+    /// `offset` is a byte offset in the receiver.
+    LoadInline,
+    /// `offset` is an index into the receiver's slots.
+    LoadSlot,
+    /// An inherited `value`.
+    Constant,
+    /// Nothing has the key, and `value` is undefined.
+    Missing,
+    /// The slot number `offset` of the prototype `value`.
+    Inherited,
+    /// Calls `value`.
+    Getter,
+    /// The receiver's slot number `offset` holds an accessor.
+    OwnAccessor,
+    ArrayLength,
+    StringLength,
+    TypedArrayLength,
+    StoreInline,
+    StoreSlot,
+    /// A store that also moves the receiver to `next_shape`.
+    AddInline,
+    AddSlot,
+    /// An `AddSlot` for which the slots must grow first.
+    GrowAndAdd,
+    /// Calls `value`.
+    Setter,
+}
+
+/// Applies to a receiver with `shape`, while `watch` holds. Plain own loads and stores need no watchpoint.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CacheEntry {
+    pub shape: ShapeId,
+    pub offset: u32,
+    pub action: Action,
+    pub next_shape: ShapeId,
+    pub value: Value,
+    pub watch: Watchpoint,
+}
+
+/// The shape id of a cell, or the one that stands for a primitive's type.
+#[inline(always)]
+pub fn shape_of(value: Value) -> ShapeId {
+    match value.as_cell() {
+        Some(cell) => ShapeId(cell.shape()),
+        None if value.is_number() => ShapeId::NUMBER,
+        None if value.is_boolean() => ShapeId::BOOLEAN,
+        None => ShapeId::NULLISH,
+    }
+}
+
+/// # Safety
+/// `value` must have an object's shape.
+#[inline(always)]
+unsafe fn object_of(value: Value) -> Object {
+    // SAFETY: the caller's promise.
+    unsafe { std::mem::transmute::<Value, Object>(value) }
+}
+
+impl CacheEntry {
+    /// An entry that no value matches.
+    pub(crate) fn empty(cx: &Context) -> CacheEntry {
+        CacheEntry::new(cx, ShapeId(0), Action::Missing, 0)
+    }
+
+    pub(super) fn new(cx: &Context, shape: ShapeId, action: Action, offset: u32) -> CacheEntry {
+        CacheEntry { shape, offset, action, next_shape: ShapeId(0), value: Value::UNDEFINED, watch: cx.always }
+    }
+
+    #[inline(always)]
+    pub(super) fn matches(&self, shape: ShapeId) -> bool {
+        self.shape == shape && self.watch.holds()
+    }
+
+    /// The loads that run no script, for a receiver that may or may not match.
+    #[inline(always)]
+    pub(crate) fn try_load(&self, receiver: Value) -> Option<Value> {
+        if receiver.as_cell()?.shape() != self.shape.0 {
+            return None;
+        }
+        // SAFETY: the shapes match, and only objects get entries with the actions that use this.
+        let object = unsafe { object_of(receiver) };
+        if self.action == Action::LoadInline {
+            return Some(object.load(Location::Inline(self.offset)));
+        }
+        match self.action {
+            Action::Constant | Action::Missing => self.watch.holds().then_some(self.value),
+            Action::LoadSlot => Some(object.load(Location::OutOfLine(self.offset))),
+            Action::ArrayLength => object.cast::<Array>().map(|array| array.len().into()),
+            Action::StringLength => receiver.as_string().map(|string| Value::int(string.len() as i32)),
+            _ => None,
+        }
+    }
+
+    /// For a receiver that matches.
+    #[inline(always)]
+    pub(super) fn load(&self, cx: &Context, receiver: Value) -> JsResult<Value> {
+        match self.try_load(receiver) {
+            Some(value) => Ok(value),
+            None => self.load_slowly(cx, receiver),
+        }
+    }
+
+    fn load_slowly(&self, cx: &Context, receiver: Value) -> JsResult<Value> {
+        let slot_of = |holder: Value| holder.as_object().map(|holder| holder.load(holder.shape(cx).locate(self.offset)));
+        let getter = match self.action {
+            Action::Getter => Some(self.value),
+            Action::OwnAccessor => slot_of(receiver).and_then(Value::cast).map(Accessor::getter).and_then(Value::defined),
+            Action::Inherited => return Ok(slot_of(self.value).unwrap_or(Value::UNDEFINED)),
+            Action::TypedArrayLength => return Ok(receiver.cast().and_then(TypedArray::current_length).unwrap_or(0).into()),
+            _ => return Ok(self.value),
+        };
+        getter.map_or(Ok(Value::UNDEFINED), |getter| getter.call(cx, receiver, &[]))
+    }
+
+    /// The stores that neither allocate nor run a script, for a receiver that may or may not match.
+    #[inline(always)]
+    pub(crate) fn try_store(&self, cx: &Context, receiver: Value, value: Value) -> bool {
+        if receiver.as_cell().is_none_or(|cell| cell.shape() != self.shape.0) {
+            return false;
+        }
+        // SAFETY: the shapes match, and only objects get entries for stores.
+        let object = unsafe { object_of(receiver) };
+        match self.action {
+            Action::StoreInline => object.store(cx, Location::Inline(self.offset), value),
+            Action::AddInline if self.watch.holds() => {
+                object.set_shape_id(self.next_shape);
+                object.store(cx, Location::Inline(self.offset), value);
+            }
+            Action::StoreSlot => object.store(cx, Location::OutOfLine(self.offset), value),
+            Action::AddSlot if self.watch.holds() => {
+                object.set_shape_id(self.next_shape);
+                object.store(cx, Location::OutOfLine(self.offset), value);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// For a receiver that matches.
+    #[inline(always)]
+    pub(super) fn store(&self, cx: &Context, receiver: Value, value: Value) -> JsResult<()> {
+        if self.try_store(cx, receiver, value) {
+            return Ok(());
+        }
+        match receiver.as_object() {
+            Some(object) if self.action == Action::GrowAndAdd => {
+                let next = cx.shape(self.next_shape);
+                object.grow_slots(cx, self.offset);
+                object.set_shape_id(next.map_or(self.next_shape, crate::Shape::id));
+                object.store(cx, Location::OutOfLine(self.offset), value);
+                Ok(())
+            }
+            _ => self.value.call(cx, receiver, &[value]).map(drop),
+        }
+    }
+
+    pub(super) fn trace(&self, cx: &Context, marker: &mut Marker) {
+        cx.shapes.trace_id(self.shape, marker);
+        cx.shapes.trace_id(self.next_shape, marker);
+        self.value.trace(marker);
+        self.watch.trace(marker);
+    }
+}

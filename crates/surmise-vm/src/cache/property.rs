@@ -1,0 +1,155 @@
+//! The cache of one instruction that names a property.
+
+use std::cell::{Cell, OnceCell};
+
+use super::resolve::{load_uncached, resolve_load, resolve_store, store_uncached};
+use super::{Access, CacheEntry, shape_of};
+use crate::operations::{instance_of, ordinary_has_instance};
+use crate::{Context, FastPath, JsResult, Key, Marker, ShapeId, Trace, Value};
+
+/// A site that sees more shapes than this is megamorphic.
+const MAX_ENTRIES: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct InstanceOfProfile {
+    /// The right operand, or the hole if there have been several.
+    pub constructor: Value,
+    /// The shape of the left operand, or `None` if there have been several.
+    pub shape: Option<ShapeId>,
+}
+
+#[repr(C)]
+pub struct PropertySite {
+    pub first: Cell<CacheEntry>,
+    /// The entries after the first; unused ones match nothing.
+    more: OnceCell<Box<[Cell<CacheEntry>; MAX_ENTRIES - 1]>>,
+    pub key: Key,
+    instance_of: OnceCell<Box<Cell<InstanceOfProfile>>>,
+    count: Cell<u8>,
+    is_megamorphic: Cell<bool>,
+    saw_uncacheable: Cell<bool>,
+}
+
+impl PropertySite {
+    pub(crate) fn new(cx: &Context, key: Key) -> PropertySite {
+        cx.tenure(key.raw());
+        PropertySite {
+            first: Cell::new(CacheEntry::empty(cx)),
+            more: OnceCell::new(),
+            key,
+            instance_of: OnceCell::new(),
+            count: Cell::new(0),
+            is_megamorphic: Cell::new(false),
+            saw_uncacheable: Cell::new(false),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn first(&self) -> &CacheEntry {
+        // SAFETY: callers are done with the entry before anything can change it.
+        unsafe { &*self.first.as_ptr() }
+    }
+
+    fn places(&self) -> impl Iterator<Item = &Cell<CacheEntry>> {
+        std::iter::once(&self.first).chain(self.more.get().into_iter().flat_map(|more| more.iter())).take(self.count.get().into())
+    }
+
+    /// Some may have a watchpoint that has fired.
+    pub fn entries(&self) -> impl Iterator<Item = CacheEntry> {
+        self.places().map(Cell::get)
+    }
+
+    pub fn is_megamorphic(&self) -> bool {
+        self.is_megamorphic.get()
+    }
+
+    /// Whether some access had no entry: a proxy's, a refused store, a receiver that is null.
+    pub fn saw_uncacheable(&self) -> bool {
+        self.saw_uncacheable.get()
+    }
+
+    #[inline(always)]
+    fn find(&self, shape: ShapeId) -> Option<CacheEntry> {
+        if self.first().matches(shape) {
+            return Some(self.first.get());
+        }
+        self.more.get()?.iter().find(|place| place.get().shape == shape).map(Cell::get).filter(|entry| entry.watch.holds())
+    }
+
+    fn remember(&self, cx: &Context, entry: Option<CacheEntry>) -> Option<CacheEntry> {
+        let Some(entry) = entry else {
+            self.saw_uncacheable.set(true);
+            return None;
+        };
+        let retired = |old: CacheEntry| cx.shape(old.shape).is_some_and(|shape| shape.has(crate::ShapeFlags::UNCACHEABLE));
+        let count = usize::from(self.count.get());
+        let same = self.places().find(|place| place.get().shape == entry.shape);
+        if let Some(place) = same.or_else(|| self.places().find(|place| retired(place.get()))) {
+            place.set(entry);
+        } else if count == MAX_ENTRIES {
+            self.is_megamorphic.set(true);
+        } else {
+            let more = || self.more.get_or_init(|| Box::new(std::array::from_fn(|_| Cell::new(CacheEntry::empty(cx)))));
+            count.checked_sub(1).map_or(&self.first, |index| &more()[index]).set(entry);
+            self.count.set(count as u8 + 1);
+        }
+        Some(entry)
+    }
+
+    #[inline(never)]
+    pub extern "C" fn get(&self, cx: &Context, receiver: Value) -> JsResult<Value> {
+        if self.is_megamorphic() {
+            return receiver.get_named(cx, self.key);
+        }
+        match self.find(shape_of(receiver)).or_else(|| self.remember(cx, resolve_load(cx, receiver, self.key))) {
+            Some(entry) => entry.load(cx, receiver),
+            None => load_uncached(cx, receiver, self.key),
+        }
+    }
+
+    #[inline(never)]
+    pub fn set(&self, cx: &Context, receiver: Value, value: Value, access: Access) -> JsResult<()> {
+        if self.is_megamorphic() {
+            return receiver.store(cx, self.key, value, access);
+        }
+        match self.find(shape_of(receiver)).or_else(|| self.remember(cx, resolve_store(cx, receiver, self.key, value, access))) {
+            Some(entry) => entry.store(cx, receiver, value),
+            None => store_uncached(cx, receiver, self.key, value, access),
+        }
+    }
+
+    /// The entry that says whether `receiver` has the key.
+    pub(super) fn probe(&self, cx: &Context, receiver: Value) -> Option<CacheEntry> {
+        self.find(shape_of(receiver)).or_else(|| self.remember(cx, resolve_load(cx, receiver, self.key)))
+    }
+
+    pub fn instance_of_profile(&self) -> Option<InstanceOfProfile> {
+        self.instance_of.get().map(|profile| profile.get())
+    }
+
+    pub fn instance_of(&self, cx: &Context, value: Value, constructor: Value) -> JsResult<bool> {
+        let profile = self.instance_of.get_or_init(|| {
+            cx.tenure(constructor);
+            Box::new(Cell::new(InstanceOfProfile { constructor, shape: Some(shape_of(value)) }))
+        });
+        let known = profile.get();
+        profile.set(InstanceOfProfile {
+            constructor: if known.constructor == constructor { constructor } else { Value::HOLE },
+            shape: known.shape.filter(|&shape| shape == shape_of(value)),
+        });
+        let method = constructor.is_callable().then(|| self.first().try_load(constructor).or_else(|| self.probe(cx, constructor).map(|it| it.value)));
+        match method.flatten().map(Value::fast_path) {
+            Some(FastPath::FunctionHasInstance) => ordinary_has_instance(cx, constructor, value),
+            _ => instance_of(cx, value, constructor),
+        }
+    }
+
+    pub(crate) fn trace(&self, cx: &Context, marker: &mut Marker) {
+        self.key.trace(marker);
+        self.entries().for_each(|entry| entry.trace(cx, marker));
+        if let Some(profile) = self.instance_of_profile() {
+            profile.constructor.trace(marker);
+            profile.shape.inspect(|&shape| cx.shapes.trace_id(shape, marker));
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The one hash cache that megamorphic sites and built-ins share. Each full collection empties it.
+
+use std::cell::{Cell, UnsafeCell};
+use std::mem::MaybeUninit;
+
+use super::resolve::{load_uncached, resolve_load, resolve_store, store_uncached};
+use super::{Access, Action, CacheEntry, shape_of};
+use crate::{Context, JsResult, Key, Object, ShapeId, Value};
+
+#[repr(C)]
+pub struct SharedEntry {
+    /// The key's bits plus the access; zero while unused.
+    pub tag: u64,
+    pub entry: MaybeUninit<CacheEntry>,
+}
+
+pub struct SharedCache {
+    entries: Box<UnsafeCell<[SharedEntry; SharedCache::SIZE]>>,
+    is_used: Cell<bool>,
+}
+
+impl Default for SharedCache {
+    fn default() -> SharedCache {
+        // SAFETY: all zeros is an unused entry. Pages that no entry touches cost nothing.
+        SharedCache { entries: unsafe { Box::new_zeroed().assume_init() }, is_used: Cell::new(false) }
+    }
+}
+
+impl SharedCache {
+    pub const SIZE: usize = 4096;
+
+    /// The entry for an access is at `(shape >> ShapeId::KIND_BITS ^ key_mix) % SIZE`.
+    #[inline(always)]
+    pub fn key_mix(key: Key, access: Access) -> u32 {
+        key.hash() ^ (access as u32) << 9
+    }
+
+    #[inline(always)]
+    pub fn tag(key: Key, access: Access) -> u64 {
+        key.raw().bits() + access as u64
+    }
+
+    pub fn address(&self) -> usize {
+        self.entries.get() as usize
+    }
+
+    #[inline(always)]
+    fn place(&self, shape: ShapeId, key: Key, access: Access) -> *mut SharedEntry {
+        let index = (shape.0 >> ShapeId::KIND_BITS ^ SharedCache::key_mix(key, access)) as usize % SharedCache::SIZE;
+        self.entries.get().cast::<SharedEntry>().wrapping_add(index)
+    }
+
+    #[inline(always)]
+    fn find(&self, shape: ShapeId, key: Key, access: Access) -> Option<CacheEntry> {
+        // SAFETY: the place is in the table, no reference to which outlives a method; a tagged entry was written.
+        unsafe {
+            let place = &*self.place(shape, key, access);
+            (place.tag == SharedCache::tag(key, access)).then(|| place.entry.assume_init()).filter(|entry| entry.matches(shape))
+        }
+    }
+
+    fn insert(&self, cx: &Context, key: Key, access: Access, entry: CacheEntry) {
+        // A primitive's prototype depends on the realm, which the tag leaves out.
+        if entry.shape.is_object() || cx.realms.borrow().len() == 1 {
+            cx.tenure(key.raw());
+            self.is_used.set(true);
+            let tag = SharedCache::tag(key, access);
+            // SAFETY: the place is in the table, no reference to which outlives a method.
+            unsafe { self.place(entry.shape, key, access).write(SharedEntry { tag, entry: MaybeUninit::new(entry) }) };
+        }
+    }
+
+    pub(crate) fn clear(&self) {
+        if self.is_used.replace(false) {
+            // SAFETY: no reference to the table outlives a method.
+            unsafe { &mut *self.entries.get() }.iter_mut().filter(|place| place.tag != 0).for_each(|place| place.tag = 0);
+        }
+    }
+}
+
+impl Context {
+    pub fn shared_cache(&self) -> &SharedCache {
+        &self.shared_cache
+    }
+
+    #[inline(never)]
+    fn resolve_shared_load(&self, receiver: Value, key: Key) -> Option<CacheEntry> {
+        resolve_load(self, receiver, key).inspect(|&entry| self.shared_cache.insert(self, key, Access::Get, entry))
+    }
+
+    #[inline(always)]
+    fn shared_load_entry(&self, receiver: Value, key: Key) -> Option<CacheEntry> {
+        self.shared_cache.find(shape_of(receiver), key, Access::Get).or_else(|| self.resolve_shared_load(receiver, key))
+    }
+}
+
+impl Value {
+    /// GetV.
+    #[inline]
+    pub fn get(self, cx: &Context, key: Key) -> JsResult<Value> {
+        let Some(index) = key.as_index() else { return self.get_named(cx, key) };
+        self.as_object().and_then(|object| object.dense_element(index)).map_or_else(|| load_uncached(cx, self, key), Ok)
+    }
+
+    #[inline(never)]
+    pub(super) fn get_named(self, cx: &Context, key: Key) -> JsResult<Value> {
+        match cx.shared_load_entry(self, key) {
+            Some(entry) => entry.load(cx, self),
+            None => load_uncached(cx, self, key),
+        }
+    }
+
+    /// An assignment to a property.
+    #[inline]
+    pub fn set(self, cx: &Context, key: Key, value: Value, strict: bool) -> JsResult<()> {
+        self.store(cx, key, value, Access::set(strict))
+    }
+
+    #[inline(never)]
+    pub(super) fn store(self, cx: &Context, key: Key, value: Value, access: Access) -> JsResult<()> {
+        if let Some(index) = key.as_index() {
+            let stored = self.as_object().is_some_and(|object| object.replace_dense_element(cx, index, value));
+            return if stored { Ok(()) } else { store_uncached(cx, self, key, value, access) };
+        }
+        let resolve = || resolve_store(cx, self, key, value, access).inspect(|&entry| cx.shared_cache.insert(cx, key, access, entry));
+        match cx.shared_cache.find(shape_of(self), key, access).or_else(resolve) {
+            Some(entry) => entry.store(cx, self, value),
+            None => store_uncached(cx, self, key, value, access),
+        }
+    }
+}
+
+impl Object {
+    /// HasProperty, through the cache.
+    pub(super) fn has_cached(self, cx: &Context, key: Key) -> JsResult<bool> {
+        let cacheable = key.as_index().is_none() && !self.shape(cx).is_unique();
+        match cacheable.then(|| cx.shared_load_entry(self.into(), key)).flatten() {
+            Some(entry) => Ok(entry.action != Action::Missing),
+            None => self.has(cx, key),
+        }
+    }
+}
+
+#[inline]
+pub(crate) fn define_shared(cx: &Context, object: Object, key: Key, value: Value) -> JsResult<()> {
+    object.value().store(cx, key, value, Access::Define)
+}

@@ -1,0 +1,80 @@
+//! The captured variables of one activation of a scope.
+
+use std::cell::Cell;
+
+use surmise_heap::Header;
+
+use crate::memory::{Owner, cell_handle};
+use crate::{Context, Kind, ShapeId, Value};
+
+#[repr(C)]
+pub struct EnvironmentCell {
+    header: Header,
+    /// An environment or undefined.
+    pub(crate) parent: Value,
+}
+
+cell_handle!(pub Environment(EnvironmentCell): Kind::Environment);
+
+impl Environment {
+    #[inline]
+    pub fn new(cx: &Context, parent: Value, slots: u32, fill: Value) -> Environment {
+        let cell = cx.allocate(Kind::Environment, ShapeId::NONE, slots as usize * 8, |header| EnvironmentCell { header, parent });
+        for slot in 0..slots as usize {
+            // SAFETY: the cell has room for `slots` words after its fields.
+            unsafe { cell.as_ptr().add(1).cast::<Value>().add(slot).write_volatile(fill) };
+        }
+        Environment(cell)
+    }
+
+    pub fn copy(self, cx: &Context, slots: u32) -> Environment {
+        let copy = Environment::new(cx, self.parent(), slots, Value::HOLE);
+        (0..slots).for_each(|slot| copy.slot(slot).set(self.get(slot)));
+        copy
+    }
+
+    #[inline(always)]
+    pub fn parent(self) -> Value {
+        self.0.parent
+    }
+
+    #[inline(always)]
+    fn slot(&self, slot: u32) -> &Cell<Value> {
+        debug_assert!(size_of::<EnvironmentCell>() + slot as usize * 8 < self.header().bytes());
+        // SAFETY: slot numbers come from the bytecode that sized this environment.
+        unsafe { &*self.0.as_ptr().add(1).cast::<Cell<Value>>().add(slot as usize) }
+    }
+
+    #[inline(always)]
+    pub fn get(self, slot: u32) -> Value {
+        self.slot(slot).get()
+    }
+
+    #[inline(always)]
+    pub fn set(self, cx: &Context, slot: u32, value: Value) {
+        self.slot(slot).set(value);
+        if self.header().needs_barrier() && value.as_cell().is_some_and(|cell| !cell.is_old()) {
+            cx.heap.remember(self.header());
+        }
+    }
+}
+
+/// Where an imported binding lives. It is stored as an environment whose parent is the exporting one,
+/// and whose only slot holds the number of the exported slot.
+#[derive(Clone, Copy)]
+pub struct ImportLink {
+    pub environment: Environment,
+    pub slot: u32,
+}
+
+impl ImportLink {
+    pub fn to_value(self, cx: &Context) -> Value {
+        Environment::new(cx, self.environment.into(), 1, self.slot.into()).into()
+    }
+
+    #[inline]
+    pub fn from_value(value: Value) -> Option<ImportLink> {
+        let link = value.cast::<Environment>()?;
+        Some(ImportLink { environment: link.parent().cast()?, slot: link.get(0).as_int()? as u32 })
+    }
+}

@@ -1,0 +1,198 @@
+//! Functions written in Rust.
+
+use std::borrow::Cow;
+
+use crate::realm::ShapeSlot;
+use crate::{BuiltinId, CallEntry, Context, GcCell, Instance, JsResult, NativeData, Object, Realm, Shape, ShapeFlags, Value};
+
+/// `(context, this, arguments)`. Under `new`, `this` is meaningless.
+pub type NativeFn = fn(&Context, Value, &Args) -> JsResult<Value>;
+
+/// Advances a built-in iterator without making a result object: `None` when it is done.
+pub type StepFn = fn(&Context, Value) -> JsResult<Option<Value>>;
+
+/// The built-ins that the engine recognizes, to run or compile them in a faster way.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum FastPath {
+    None,
+    /// A `Math` function that converts one argument and applies the method's `math` to it.
+    MathUnary,
+    MathAbs,
+    MathCeil,
+    MathClz32,
+    MathFloor,
+    MathFround,
+    MathImul,
+    MathMax,
+    MathMin,
+    MathPow,
+    MathRandom,
+    MathRound,
+    MathSqrt,
+    MathTrunc,
+    GlobalEval,
+    GlobalIsNaN,
+    NumberIsInteger,
+    NumberIsNaN,
+    FunctionApply,
+    FunctionCall,
+    FunctionHasInstance,
+    ObjectHasOwnProperty,
+    ObjectIs,
+    ArrayConstructor,
+    ArrayIsArray,
+    ArrayPop,
+    ArrayPush,
+    ArrayValues,
+    ArrayIteratorNext,
+    StringCharAt,
+    StringCharCodeAt,
+    StringCodePointAt,
+    StringFromCharCode,
+    TypedArrayLength,
+}
+
+/// The static description of a native function.
+#[derive(Clone, Copy)]
+pub struct Method {
+    /// `"@@iterator"` stands for `Symbol.iterator`. A getter's or setter's name starts with `"get "` or `"set "`.
+    pub name: &'static str,
+    pub length: u8,
+    pub function: NativeFn,
+    pub fast_path: FastPath,
+    /// For the `next` of a built-in iterator: the same step, without the result object.
+    pub step: Option<StepFn>,
+    pub math: Option<extern "C" fn(f64) -> f64>,
+}
+
+impl Method {
+    pub const fn new(name: &'static str, length: u8, function: NativeFn) -> Method {
+        Method { name, length, function, fast_path: FastPath::None, step: None, math: None }
+    }
+
+    pub(crate) fn function_name(&self) -> Cow<'static, str> {
+        match self.name.split_once("@@") {
+            Some((prefix, symbol)) => format!("{prefix}[Symbol.{symbol}]").into(),
+            None => self.name.into(),
+        }
+    }
+}
+
+pub struct NativeFunction {
+    pub method: &'static Method,
+    pub realm: Realm,
+    /// What a function made at run time closes over.
+    pub captures: [GcCell<Value>; 2],
+}
+
+crate::trace_fields!(NativeFunction { realm, captures });
+
+impl NativeData for NativeFunction {
+    const NAME: &'static str = "Function";
+    const CALL: Option<CallEntry> = Some(enter);
+}
+
+impl NativeFunction {
+    /// A function that is no constructor, with up to two captured values.
+    pub fn create(cx: &Context, method: &'static Method, captures: &[Value]) -> Object {
+        NativeFunction::create_in(cx, cx.realm(), method, captures)
+    }
+
+    pub(crate) fn create_in(cx: &Context, realm: Realm, method: &'static Method, captures: &[Value]) -> Object {
+        let shape = realm.shape(ShapeSlot::Native, || {
+            let mut layout = Instance::<NativeFunction>::callable_layout(false);
+            layout.flags |= ShapeFlags::LAZY;
+            Shape::root(cx, Some(realm.prototype(cx, BuiltinId::Function)), layout)
+        });
+        NativeFunction::with_shape(cx, shape, realm, method, captures)
+    }
+
+    pub(crate) fn with_shape(cx: &Context, shape: Shape, realm: Realm, method: &'static Method, captures: &[Value]) -> Object {
+        assert!(captures.len() <= 2);
+        let captures = [0, 1].map(|index| GcCell::new(captures.get(index).copied().unwrap_or(Value::UNDEFINED)));
+        Instance::with_shape(cx, shape, &[], NativeFunction { method, realm, captures }).object()
+    }
+}
+
+impl Value {
+    /// Which recognized built-in this is, of any realm.
+    #[inline]
+    pub fn fast_path(self) -> FastPath {
+        self.downcast::<NativeFunction>().map_or(FastPath::None, |native| native.method.fast_path)
+    }
+
+    /// Whether this is the current realm's built-in with this tag.
+    #[inline]
+    pub fn is_builtin(self, cx: &Context, tag: FastPath) -> bool {
+        self.downcast::<NativeFunction>().is_some_and(|native| native.method.fast_path == tag && native.realm == cx.realm())
+    }
+}
+
+unsafe extern "C" fn enter(
+    cx: &Context,
+    callee: Object,
+    this: Value,
+    argv: *const Value,
+    argc: usize,
+    new_target: Value,
+) -> JsResult<Value> {
+    // SAFETY: the calling convention: this entry belongs to native functions, and `argv` has `argc` values.
+    let (callee, values) = unsafe { (std::mem::transmute::<Object, Instance<NativeFunction>>(callee), std::slice::from_raw_parts(argv, argc)) };
+    cx.check_stack()?;
+    let arguments = Args { values, callee, new_target };
+    cx.in_realm(callee.realm, || (callee.method.function)(cx, this, &arguments))
+}
+
+pub struct Args<'a> {
+    pub values: &'a [Value],
+    pub callee: Instance<NativeFunction>,
+    new_target: Value,
+}
+
+impl Args<'_> {
+    /// Undefined past the end.
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Value {
+        self.values.get(index).copied().unwrap_or(Value::UNDEFINED)
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// The arguments from `index` on.
+    #[inline]
+    pub fn rest(&self, index: usize) -> &[Value] {
+        self.values.get(index..).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn capture(&self, index: usize) -> Value {
+        self.callee.captures[index].get()
+    }
+
+    /// `None` in an ordinary call.
+    #[inline]
+    pub fn new_target(&self) -> Option<Object> {
+        self.new_target.as_object()
+    }
+
+    /// A TypeError in an ordinary call.
+    pub fn require_new(&self, cx: &Context) -> JsResult<Object> {
+        self.new_target().ok_or_else(|| cx.type_error(format!("Constructor {} requires 'new'", self.callee.method.name)))
+    }
+
+    /// The prototype for the object that the constructor `id` makes: from `new.target`, if there is one.
+    #[inline]
+    pub fn instance_prototype(&self, cx: &Context, id: BuiltinId) -> JsResult<Object> {
+        match self.new_target() {
+            Some(target) if target != self.callee.object() => target.instance_prototype(cx, id),
+            _ => Ok(cx.prototype(id)),
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! The register stack, which the interpreter and baseline code share. It grows upward, and the
+//! collector scans it conservatively, so temporaries need no clearing.
+//!
+//! ```text
+//! | Frame | r0 = this | parameters | locals | temporaries | the next Frame ...
+//! ```
+
+use std::cell::Cell;
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+
+use surmise_bytecode::{Instr, Reg};
+
+use crate::{Body, Closure, Context, JsResult, StackFrame, Value};
+
+const STACK_BYTES: usize = 3 << 20;
+/// Kept free past the limit, so that a deoptimization can rebuild its frames.
+const RESERVE_BYTES: usize = 1 << 20;
+
+#[repr(C)]
+pub struct Frame {
+    pub previous: Option<FrameRef>,
+    pub callee: Closure,
+    pub body: *const Body,
+    /// The running instruction. It is kept current only across what can call, throw or poll.
+    pub pc: *const Instr,
+    pub argv: *const Value,
+    pub argc: u32,
+    /// The caller's register for the result, or one of the constants below.
+    pub destination: u32,
+    pub new_target: Value,
+    /// An address in the native frame that runs this one, which orders it among optimized frames.
+    /// Zero hides the frame, while optimized code has taken it over.
+    pub native_address: usize,
+}
+
+impl Frame {
+    /// The result is not wanted.
+    pub const DISCARD: u32 = 1 << 16;
+    /// The result goes to native code.
+    pub const NATIVE: u32 = Frame::DISCARD + 1;
+}
+
+/// A frame that is on the register stack.
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct FrameRef(NonNull<Frame>);
+
+impl std::ops::Deref for FrameRef {
+    type Target = Frame;
+
+    #[inline(always)]
+    fn deref(&self) -> &Frame {
+        // SAFETY: a frame is initialized when it is pushed, and references to it are not kept.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl FrameRef {
+    #[inline(always)]
+    pub fn registers(self) -> *mut Value {
+        self.0.as_ptr().wrapping_add(1).cast()
+    }
+
+    /// The register must be live: the bytecode has written it on every path.
+    #[inline(always)]
+    pub fn get(self, register: Reg) -> Value {
+        // SAFETY: register numbers come from the bytecode that sized the frame.
+        unsafe { self.registers().add(register.index()).read() }
+    }
+
+    #[inline(always)]
+    pub fn set(self, register: Reg, value: Value) {
+        // SAFETY: as above.
+        unsafe { self.registers().add(register.index()).write(value) }
+    }
+
+    #[inline(always)]
+    pub fn range<'a>(self, first: Reg, count: u16) -> &'a [Value] {
+        // SAFETY: as above. The bytecode leaves the registers alone while they are a call's arguments.
+        unsafe { std::slice::from_raw_parts(self.registers().add(first.index()), count.into()) }
+    }
+
+    #[inline(always)]
+    pub fn arguments<'a>(self) -> &'a [Value] {
+        // SAFETY: the calling convention keeps them in place until the frame returns.
+        unsafe { std::slice::from_raw_parts(self.argv, self.argc as usize) }
+    }
+
+    #[inline(always)]
+    pub fn body<'a>(self) -> &'a Body {
+        // SAFETY: the frame's callee keeps the body alive.
+        unsafe { &*self.body }
+    }
+
+    /// The index of the running instruction.
+    #[inline]
+    pub fn index(self) -> u32 {
+        self.body().index_of(self.pc)
+    }
+
+    #[inline(always)]
+    pub(super) fn set_pc(self, pc: *const Instr) {
+        // SAFETY: the frame is on the stack.
+        unsafe { (*self.0.as_ptr()).pc = pc };
+    }
+
+    pub fn set_index(self, index: u32) {
+        self.set_pc(&self.body().bytecode.instrs[index as usize]);
+    }
+
+    pub fn set_native_address(self, address: usize) {
+        // SAFETY: the frame is on the stack.
+        unsafe { (*self.0.as_ptr()).native_address = address };
+    }
+
+    pub(crate) fn describe(self) -> Option<StackFrame> {
+        (self.native_address != 0).then(|| StackFrame::at(self.callee.code(), self.index(), self.native_address, false))?
+    }
+}
+
+#[repr(C)]
+pub(crate) struct RegisterStack {
+    pub(crate) frame: Cell<Option<FrameRef>>,
+    pub(crate) top: Cell<*mut u8>,
+    pub(crate) limit: *mut u8,
+    memory: NonNull<[MaybeUninit<u64>]>,
+}
+
+impl RegisterStack {
+    pub fn new() -> RegisterStack {
+        let memory = NonNull::from(Box::leak(Box::new_uninit_slice((STACK_BYTES + RESERVE_BYTES) / 8)));
+        let base = memory.as_ptr().cast::<u8>();
+        RegisterStack { frame: Cell::new(None), top: Cell::new(base), limit: base.wrapping_add(STACK_BYTES), memory }
+    }
+
+    pub fn used_words(&self) -> &[usize] {
+        let base = self.memory.as_ptr().cast::<usize>();
+        // SAFETY: the words are within the allocation. Some were never written, and the scan makes no use
+        // of what it finds there beyond keeping a cell alive.
+        unsafe { std::slice::from_raw_parts(std::hint::black_box(base), (self.top.get() as usize - base as usize) / 8) }
+    }
+
+    /// Innermost first.
+    pub fn frames(&self) -> impl Iterator<Item = FrameRef> {
+        std::iter::successors(self.frame.get(), |frame| frame.previous)
+    }
+
+    #[inline(always)]
+    pub fn pop(&self, frame: FrameRef) {
+        self.frame.set(frame.previous);
+        self.top.set(frame.0.as_ptr().cast());
+    }
+}
+
+impl Drop for RegisterStack {
+    fn drop(&mut self) {
+        // SAFETY: `new` leaked this box.
+        drop(unsafe { Box::from_raw(self.memory.as_ptr()) });
+    }
+}
+
+/// What a call passes to a closure.
+#[derive(Clone, Copy)]
+pub struct Activation<'a> {
+    pub callee: Closure,
+    pub this: Value,
+    pub arguments: &'a [Value],
+    pub new_target: Value,
+}
+
+impl Context {
+    /// `None` if the frame would pass the limit by more than `slack` bytes.
+    #[inline(always)]
+    pub(super) fn push_frame(&self, body: &Body, call: Activation, destination: u32, native_address: usize, slack: usize) -> Option<FrameRef> {
+        let place = self.stack.top.get();
+        let end = place.wrapping_add(body.frame_bytes as usize);
+        if end > self.stack.limit.wrapping_add(slack) {
+            return None;
+        }
+        let Activation { callee, this, arguments, new_target } = call;
+        let (argv, argc, previous) = (arguments.as_ptr(), arguments.len() as u32, self.stack.frame.get());
+        // SAFETY: the frame and its registers fit. The writes are volatile only to keep loops of a few
+        // words from becoming calls.
+        let frame = unsafe {
+            let frame = FrameRef(NonNull::new_unchecked(place.cast()));
+            frame.0.write(Frame { previous, callee, body, pc: body.instrs, argv, argc, destination, new_target, native_address });
+            let registers = frame.registers();
+            registers.write(this);
+            let given = argc.min(body.parameter_count) as usize;
+            (0..given).for_each(|index| registers.add(index + 1).write_volatile(argv.add(index).read()));
+            (given + 1..body.local_count as usize).for_each(|index| registers.add(index).write_volatile(Value::UNDEFINED));
+            frame
+        };
+        self.stack.frame.set(Some(frame));
+        self.stack.top.set(end);
+        Some(frame)
+    }
+
+    /// Pushes a frame that optimized code was running, stopped at `index`, with a copy of its arguments.
+    /// The first of a group has no `caller`. The group goes to [`super::resume`].
+    pub fn rebuild_frame(&self, call: Activation, index: u32, caller: Option<FrameRef>) -> JsResult<FrameRef> {
+        let (top, body) = (self.stack.top.get(), call.callee.code().body(self)?);
+        let bytes = size_of_val(call.arguments);
+        let destination = caller.map_or(Frame::NATIVE, |caller| {
+            caller.body().bytecode.instrs[caller.index() as usize].def().map_or(Frame::DISCARD, |register| register.0.into())
+        });
+        if top.wrapping_add(bytes + body.frame_bytes as usize) > self.stack.limit.wrapping_add(RESERVE_BYTES) {
+            return Err(self.stack_overflow());
+        }
+        // SAFETY: the copy fits, as just checked.
+        let arguments = unsafe {
+            top.cast::<Value>().copy_from_nonoverlapping(call.arguments.as_ptr(), call.arguments.len());
+            std::slice::from_raw_parts(top.cast(), call.arguments.len())
+        };
+        self.stack.top.set(top.wrapping_add(bytes));
+        let frame = self.push_frame(body, Activation { arguments, ..call }, destination, 1, RESERVE_BYTES).ok_or_else(|| self.stack_overflow())?;
+        frame.set_index(index);
+        Ok(frame)
+    }
+
+    /// Runs `run`, and then drops whatever it left on the register stack.
+    pub fn with_stack_restored<R>(&self, run: impl FnOnce() -> R) -> R {
+        let (frame, top) = (self.stack.frame.get(), self.stack.top.get());
+        let result = run();
+        self.stack.frame.set(frame);
+        self.stack.top.set(top);
+        result
+    }
+}

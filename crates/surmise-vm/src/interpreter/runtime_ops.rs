@@ -1,0 +1,249 @@
+//! The rare operations that share the `Runtime` instruction. Every tier calls the same function.
+
+use surmise_bytecode::{MethodFlags, RuntimeOp};
+
+use crate::{
+    Array, Attributes, BuiltinId, Closure, Context, Descriptor, Environment, FastPath, Hint, IteratorRecord, JsResult, Key, List,
+    Object, Property, StringBuilder, Symbol, SymbolKind, Value,
+};
+
+/// An operation and its immediate, which travel in one register.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct RuntimeCall {
+    pub op: RuntimeOp,
+    pub imm: u32,
+}
+
+impl RuntimeCall {
+    pub fn bits(self) -> u64 {
+        self.op as u64 | u64::from(self.imm) << 32
+    }
+}
+
+/// An operand whose type the generator guarantees.
+fn known<T: crate::memory::CellType>(value: Value) -> T {
+    value.cast().expect("the bytecode passes the type that the operation names")
+}
+
+/// Operations with no result give undefined.
+pub extern "C" fn run_runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: Value, call: RuntimeCall) -> JsResult<Value> {
+    let (flag, library) = (call.imm == 1, cx.library);
+    let error = |class| Ok(cx.create_error(cx.prototype(class), a.as_string(), None).into());
+    let done = |result: JsResult<()>| result.map(|()| Value::UNDEFINED);
+    match call.op {
+        RuntimeOp::NewTypeError => error(BuiltinId::TypeError),
+        RuntimeOp::NewReferenceError => error(BuiltinId::ReferenceError),
+        RuntimeOp::NewSuppressedError => Ok(cx.suppressed_error(a, b).into()),
+        RuntimeOp::ToString => a.to_js_string(cx).map(Value::from),
+        RuntimeOp::ToPropertyKey => a.to_primitive(cx, Hint::String),
+        RuntimeOp::ToObject => a.to_object(cx).map(Value::from),
+        RuntimeOp::RequireObjectCoercible => a.require_object_coercible(cx),
+
+        RuntimeOp::DeleteProperty => {
+            let (object, key) = (a.to_object(cx)?, b.to_key(cx)?);
+            if flag { object.delete_or_throw(cx, key).map(|()| Value::TRUE) } else { object.delete(cx, key).map(Value::from) }
+        }
+        RuntimeOp::DeleteGlobal => Ok((!is_global_lexical(cx, a.to_key(cx)?) && cx.global().delete(cx, a.to_key(cx)?)?).into()),
+        RuntimeOp::GetPrototype => Ok(known::<Object>(a).shape(cx).prototype().map_or(Value::NULL, Value::from)),
+        RuntimeOp::GetSuper => a.to_object(cx)?.get_with_receiver(cx, b.to_key(cx)?, c),
+        RuntimeOp::SetSuper => {
+            let (base, key) = (a.to_object(cx)?, b.to_key(cx)?);
+            if base.set_with_receiver(cx, key, c, d)? || !flag { Ok(Value::UNDEFINED) } else { Err(base.refused_assignment(cx, key, d)) }
+        }
+
+        RuntimeOp::CreateClass => create_class(cx, known(a), b).map(Value::from),
+        RuntimeOp::DefineMethod => done(define_method(cx, known(a), b.to_key(cx)?, c, MethodFlags::from_bits_retain(call.imm))),
+        RuntimeOp::SetFunctionName => done(set_function_name(cx, known(a), b.to_key(cx)?, MethodFlags::from_bits_retain(call.imm))),
+        RuntimeOp::SetLiteralPrototype if b.is_object() || b.is_null() => known::<Object>(a).set_prototype(cx, b.as_object()).map(Value::from),
+        RuntimeOp::SetLiteralPrototype => Ok(Value::UNDEFINED),
+        RuntimeOp::CopyDataProperties => {
+            let Some(excluded) = c.as_object() else { return done(known::<Object>(a).copy_data_properties(cx, b, &[])) };
+            let keys = List::new(cx);
+            excluded.to_list(cx)?.iter().try_for_each(|key| key.to_key(cx).map(|key| keys.push(cx, key)))?;
+            done(known::<Object>(a).copy_data_properties(cx, b, &keys))
+        }
+        RuntimeOp::NewPrivateSymbol => Ok(Symbol::new(cx, a.as_string(), SymbolKind::Private).into()),
+        RuntimeOp::HasPrivate => {
+            Ok(a.require_object(cx, "The right-hand side of 'in'")?.ordinary_get_own(cx, b.to_key(cx)?).is_some().into())
+        }
+
+        RuntimeOp::NewConstantArray => {
+            let constants = &known::<Closure>(a).code().bytecode().constant_arrays[call.imm as usize];
+            let values = List::with_capacity(cx, constants.len());
+            constants.iter().try_for_each(|constant| cx.constant_value(constant).map(|value| values.push(cx, value)))?;
+            Ok(Array::from_slice(cx, &values).into())
+        }
+        RuntimeOp::GetTemplateObject => known::<Closure>(a).code().body(cx)?.template_object(cx, call.imm as usize),
+        RuntimeOp::AppendSpread => done(known::<Array>(a).append_spread(cx, b)),
+        RuntimeOp::CallSpread => with_elements(cx, known(c), |arguments| a.call(cx, b, arguments)),
+        RuntimeOp::ConstructSpread => {
+            with_elements(cx, known(c), |arguments| a.to_constructor(cx)?.construct(cx, arguments, b.as_object()).map(Value::from))
+        }
+        RuntimeOp::IsBuiltinApply => Ok((a.is_builtin(cx, FastPath::FunctionApply) && b.is_callable()).into()),
+
+        RuntimeOp::IsArrayIteration => Ok(a.as_iterated_array(cx, b).is_some().into()),
+        RuntimeOp::IteratorStep => {
+            let iterator = a.require_object(cx, "An iterator")?;
+            Ok(IteratorRecord { iterator, next: b }.advance(cx, !flag)?.unwrap_or(Value::HOLE))
+        }
+        RuntimeOp::IteratorClose => {
+            let record = match b.as_number() {
+                Some(index) => known::<Array>(a).iterator_at(cx, index as u32),
+                None => a.as_object().map(|iterator| IteratorRecord { iterator, next: Value::UNDEFINED }),
+            };
+            let closed = record.map_or(Ok(()), |record| record.close(cx));
+            done(if flag { cx.catch(closed).map(drop) } else { closed })
+        }
+        RuntimeOp::CreateAsyncFromSyncIterator => Ok((library.async_from_sync_iterator)(cx, a, b)),
+
+        RuntimeOp::HasWithBinding => has_with_binding(cx, known(a), b.to_key(cx)?).map(Value::from),
+        RuntimeOp::GetWithBinding | RuntimeOp::SetWithBinding => {
+            let key = b.to_key(cx)?;
+            match (known::<Object>(a).has(cx, key)?, call.op) {
+                (false, _) if flag => Err(cx.undefined_binding(key)),
+                (_, RuntimeOp::SetWithBinding) => done(a.set(cx, key, c, flag)),
+                (true, _) => a.get(cx, key),
+                (false, _) => Ok(Value::UNDEFINED),
+            }
+        }
+        RuntimeOp::NewVariableObject => Ok(Object::with_prototype(cx, None).into()),
+        RuntimeOp::IsBuiltinEval => Ok(a.is_builtin(cx, FastPath::GlobalEval).into()),
+        RuntimeOp::DirectEval => {
+            let code = known::<Closure>(b).code();
+            cx.eval(a, Some(&code.bytecode().eval_contexts[call.imm as usize]), c, code.module())
+        }
+
+        RuntimeOp::CheckGlobalLexical
+        | RuntimeOp::CheckNoGlobalLexical
+        | RuntimeOp::CheckGlobalVar
+        | RuntimeOp::DeclareGlobalLexical
+        | RuntimeOp::DeclareGlobalVar
+        | RuntimeOp::DeclareGlobalFunction
+        | RuntimeOp::CanHoistGlobal => declare_global(cx, call.op, a.to_key(cx)?, b, flag).map(Value::from),
+
+        RuntimeOp::DynamicImport => (library.dynamic_import)(cx, a, b, known::<Closure>(c).code()),
+        RuntimeOp::ImportMeta => (library.import_meta)(cx, known::<Closure>(a).code()),
+        RuntimeOp::StartGenerator => (library.start_generator)(cx, known(a), known::<Environment>(b)),
+        RuntimeOp::StartAsyncGenerator => (library.start_async_generator)(cx, known(a), known(b)),
+        RuntimeOp::StartAsync => (library.start_async)(cx, known(a), known(b)),
+    }
+}
+
+impl Context {
+    pub fn suppressed_error(&self, error: Value, suppressed: Value) -> Object {
+        let object = self.create_error(self.prototype(BuiltinId::SuppressedError), None, None);
+        object.add_property(self, self.key("error"), error, Attributes::HIDDEN);
+        object.add_property(self, self.key("suppressed"), suppressed, Attributes::HIDDEN);
+        object
+    }
+}
+
+/// Shows `run` the elements of an array that has no holes, and that no script can change.
+fn with_elements(cx: &Context, array: Array, run: impl FnOnce(&[Value]) -> JsResult<Value>) -> JsResult<Value> {
+    cx.check_argument_count(array.len().into())?;
+    match array.dense() {
+        Some(crate::Dense::Values(values)) => run(values),
+        _ => run(&array.to_list(cx)?),
+    }
+}
+
+fn create_class(cx: &Context, constructor: Object, heritage: Value) -> JsResult<Object> {
+    let parent = match heritage {
+        Value::HOLE => Some(cx.prototype(BuiltinId::Object)),
+        Value::NULL => None,
+        _ if !heritage.is_constructor(cx) => {
+            return Err(cx.type_error(format!("Class extends value {} is not a constructor or null", heritage.describe(cx))));
+        }
+        _ => match heritage.get(cx, cx.names.prototype)? {
+            parent if parent.is_object() || parent.is_null() => parent.as_object(),
+            other => return Err(cx.type_error(format!("Class extends value does not have valid prototype property {}", other.describe(cx)))),
+        },
+    };
+    if heritage.is_object() {
+        constructor.ordinary_set_prototype(cx, heritage.as_object());
+    }
+    let prototype = Object::new_dictionary(cx, parent);
+    prototype.add_property(cx, cx.names.constructor, constructor, Attributes::HIDDEN);
+    constructor.make_unique(cx);
+    constructor.add_property(cx, cx.names.prototype, prototype, Attributes::empty());
+    Ok(prototype)
+}
+
+fn define_method(cx: &Context, object: Object, key: Key, function: Value, flags: MethodFlags) -> JsResult<()> {
+    let is_data = !flags.intersects(MethodFlags::GETTER | MethodFlags::SETTER);
+    let descriptor = Descriptor {
+        value: is_data.then_some(function),
+        writable: is_data.then_some(true),
+        get: flags.contains(MethodFlags::GETTER).then_some(function),
+        set: flags.contains(MethodFlags::SETTER).then_some(function),
+        enumerable: Some(flags.contains(MethodFlags::ENUMERABLE)),
+        configurable: Some(true),
+    };
+    object.define_or_throw(cx, key, descriptor)
+}
+
+fn set_function_name(cx: &Context, function: Object, key: Key, flags: MethodFlags) -> JsResult<()> {
+    let mut name = StringBuilder::new();
+    for (flag, prefix) in [(MethodFlags::GETTER, "get "), (MethodFlags::SETTER, "set ")] {
+        name.push_str(if flags.contains(flag) { prefix } else { "" });
+    }
+    match key.as_symbol().map(|symbol| (symbol.description(), symbol.is_private())) {
+        None => name.push(cx, key.to_value(cx).to_js_string(cx)?),
+        Some((None, _)) => {}
+        Some((Some(description), true)) => name.push(cx, description),
+        Some((Some(description), false)) => {
+            name.push_str("[");
+            name.push(cx, description);
+            name.push_str("]");
+        }
+    }
+    function.put_property(cx, cx.names.name, Property::data(name.finish(cx)?, Attributes::CONFIGURABLE));
+    Ok(())
+}
+
+fn has_with_binding(cx: &Context, object: Object, key: Key) -> JsResult<bool> {
+    if !object.has(cx, key)? {
+        return Ok(false);
+    }
+    let unscopables = object.get(cx, cx.symbols.unscopables)?;
+    Ok(!unscopables.is_object() || !unscopables.get(cx, key)?.to_boolean())
+}
+
+fn is_global_lexical(cx: &Context, key: Key) -> bool {
+    cx.realm().lexicals(cx).ordinary_get_own(cx, key).is_some()
+}
+
+/// The checks and the declarations of a script or of global eval code.
+fn declare_global(cx: &Context, op: RuntimeOp, key: Key, function: Value, flag: bool) -> JsResult<bool> {
+    let global = cx.global();
+    let (existing, is_lexical) = (global.get_own(cx, key)?, is_global_lexical(cx, key));
+    let permanent = existing.filter(|existing| !existing.is_configurable());
+    let can_declare = existing.is_some() || global.is_extensible(cx)?;
+    let attributes = if flag { Attributes::DEFAULT } else { Attributes::DEFAULT - Attributes::CONFIGURABLE };
+    match op {
+        RuntimeOp::CheckGlobalLexical | RuntimeOp::CheckNoGlobalLexical => {
+            if is_lexical || op == RuntimeOp::CheckGlobalLexical && permanent.is_some() {
+                return Err(cx.syntax_error(format!("Identifier '{}' has already been declared", key.display(cx))));
+            }
+        }
+        RuntimeOp::CheckGlobalVar => {
+            if !can_declare || flag && permanent.is_some_and(|existing| !existing.is_writable() || !existing.is_enumerable()) {
+                return Err(global.refused_definition(cx, key));
+            }
+        }
+        RuntimeOp::DeclareGlobalLexical => {
+            let attributes = if flag { Attributes::empty() } else { Attributes::WRITABLE };
+            cx.realm().lexicals(cx).add_property(cx, key, Value::HOLE, attributes);
+            // The new binding hides any property that sites have cached.
+            global.shape(cx).key_changed(cx, key);
+        }
+        RuntimeOp::DeclareGlobalVar if existing.is_none() && can_declare => global.add_property(cx, key, Value::UNDEFINED, attributes),
+        RuntimeOp::DeclareGlobalFunction => {
+            let descriptor = Descriptor::data(function, permanent.map_or(attributes, |existing| existing.attributes));
+            global.define_or_throw(cx, key, descriptor)?;
+        }
+        _ => {}
+    }
+    Ok(can_declare && !is_lexical)
+}

@@ -1,0 +1,194 @@
+//! The growable backing store of slots, elements and lists.
+//!
+//! ```text
+//! | header | vacated words | capacity u32, front u32 | item 0 | item 1 | ...
+//!                                                     ^ the owner points here
+//! ```
+//!
+//! `front` counts the vacated words, so `shift` and `unshift` move the pointer and not the items. Its
+//! top bit is set, which makes the bookkeeping word a number to anyone who scans the whole cell.
+//!
+//! The owner traces a small storage, and the owner's write barrier covers it. A large one is traced
+//! by itself and card-marked, so that one store does not cost a scan of every item. An owner is
+//! allocated before its storage, so it is never the younger of the two.
+
+use std::ptr::NonNull;
+
+use surmise_heap::{Gc, Header};
+
+use crate::{Context, Kind, Marker, ShapeId, Trace, Value};
+
+pub const HEADER_BYTES: usize = 16;
+const NUMBER_BIT: u32 = 1 << 31;
+
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Storage(NonNull<u64>);
+
+impl Storage {
+    /// The word before item 0 of a fresh storage.
+    pub const fn bookkeeping(capacity: u32) -> u64 {
+        (NUMBER_BIT as u64) << 32 | capacity as u64
+    }
+
+    /// `kind` is `Storage` for values and `Raw` for doubles. Every item starts as `fill`.
+    #[inline]
+    pub fn new(cx: &Context, kind: Kind, capacity: u32, fill: u64) -> Storage {
+        Storage::with_items(cx, kind, &[], capacity, fill)
+    }
+
+    #[inline]
+    pub fn with_items(cx: &Context, kind: Kind, items: &[u64], capacity: u32, fill: u64) -> Storage {
+        assert!(items.len() <= capacity as usize);
+        let cell = cx.allocate(kind, ShapeId::NONE, capacity as usize * 8, |header| {
+            Prefix(header, Storage::bookkeeping(capacity))
+        });
+        // SAFETY: the cell has room for `capacity` words after its prefix, and all of them are written.
+        unsafe {
+            let first = cell.as_ptr().add(1).cast::<u64>();
+            first.copy_from_nonoverlapping(items.as_ptr(), items.len());
+            std::slice::from_raw_parts_mut(first.add(items.len()), capacity as usize - items.len()).fill(fill);
+            Storage(NonNull::new_unchecked(first))
+        }
+    }
+
+    pub(crate) fn empty(heap: &surmise_heap::Heap) -> Storage {
+        let cell = heap.allocate_old(0, Kind::Raw as u8, HEADER_BYTES + 8).as_ptr().cast::<u64>();
+        // SAFETY: the cell is three words long.
+        unsafe {
+            cell.add(1).write(Storage::bookkeeping(0));
+            Storage(NonNull::new_unchecked(cell.add(2)))
+        }
+    }
+
+    #[inline(always)]
+    pub fn address(self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
+    #[inline(always)]
+    pub fn capacity(self) -> u32 {
+        // SAFETY: the bookkeeping word precedes item 0.
+        unsafe { self.0.cast::<u32>().sub(2).read() }
+    }
+
+    /// The number of vacated words before the items.
+    #[inline(always)]
+    pub fn front(self) -> u32 {
+        // SAFETY: the bookkeeping word precedes item 0.
+        unsafe { self.0.cast::<u32>().sub(1).read() & !NUMBER_BIT }
+    }
+
+    #[inline(always)]
+    pub fn cell(self) -> Gc<Header> {
+        // SAFETY: the header, the vacated words and the bookkeeping word precede item 0.
+        unsafe { Gc::from_raw(self.0.as_ptr().sub(2 + self.front() as usize).cast()) }
+    }
+
+    /// The items as raw words. Whoever writes a reference must run [`Storage::barrier`].
+    #[inline(always)]
+    pub fn words<'a>(self) -> &'a [std::cell::Cell<u64>] {
+        // SAFETY: `capacity` words follow, and a pointer into a cell keeps it alive.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.capacity() as usize) }
+    }
+
+    /// The first `count` items, to be read before anything writes them.
+    #[inline(always)]
+    pub fn prefix<'a>(self, count: usize) -> &'a [u64] {
+        assert!(count <= self.capacity() as usize);
+        // SAFETY: the range was just checked, and a pointer into a cell keeps it alive.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr(), count) }
+    }
+
+    /// The item at `index` of a storage of values.
+    #[inline(always)]
+    pub fn get(self, index: u32) -> Value {
+        // SAFETY: a storage of values holds nothing else.
+        unsafe { Value::from_bits(self.words()[index as usize].get()) }
+    }
+
+    #[inline(always)]
+    pub fn set(self, cx: &Context, owner: &Header, index: u32, value: Value) {
+        self.words()[index as usize].set(value.bits());
+        if owner.needs_barrier() && value.as_cell().is_some_and(|cell| !cell.is_old()) {
+            self.barrier(cx, owner, index..index + 1);
+        }
+    }
+
+    /// Records that the items in `range` may now refer to young cells.
+    pub fn barrier(self, cx: &Context, owner: &Header, range: std::ops::Range<u32>) {
+        let cell = self.cell();
+        if !cell.is_large() {
+            cx.heap.write_barrier(owner);
+        } else if cell.is_old() && !range.is_empty() {
+            let address = |index: u32| self.address() + index as usize * 8;
+            cx.heap.mark_cards(&cell, address(range.start), address(range.end));
+        }
+    }
+
+    /// Moves `count` items from `from` to `to`. The caller runs the barrier.
+    pub fn copy_within(self, from: u32, to: u32, count: u32) {
+        assert!(from.max(to) as usize + count as usize <= self.capacity() as usize);
+        // SAFETY: both ranges were just checked.
+        unsafe { self.0.add(from as usize).copy_to(self.0.add(to as usize), count as usize) };
+    }
+
+    /// Drops the first `delta` items, or for a negative `delta` takes back vacated words as `fill`.
+    #[must_use]
+    pub fn slide(self, delta: i32, fill: u64) -> Storage {
+        let front = self.front().checked_add_signed(delta).expect("no room at the front");
+        let capacity = self.capacity().checked_add_signed(-delta).expect("too few items");
+        // SAFETY: the new item 0 lies between the prefix and the end of the cell, as just checked.
+        unsafe {
+            let first = self.0.offset(delta as isize);
+            // Vacated words must hold no reference, and regained ones must hold `fill`.
+            std::slice::from_raw_parts_mut(first.min(self.0).as_ptr().sub(1), delta.unsigned_abs() as usize + 1).fill(fill);
+            first.sub(1).write(u64::from(front | NUMBER_BIT) << 32 | u64::from(capacity));
+            Storage(first)
+        }
+    }
+}
+
+#[repr(C)]
+struct Prefix(Header, u64);
+
+impl Storage {
+    /// Call this when the owner moves on to another storage. A stale stack word may still bring the
+    /// collector here, so what was stored under the owner's barrier must stay valid.
+    #[inline]
+    pub fn abandon(self, cx: &Context) {
+        let cell = self.cell();
+        if !cell.is_large() {
+            cx.heap.write_barrier(&cell);
+        }
+    }
+
+    /// `rescan` says that the owner was remembered, so that later stores marked no cards.
+    #[inline(always)]
+    pub(crate) fn trace_for_owner(self, marker: &mut Marker, rescan: bool) {
+        let cell = self.cell();
+        if Kind::of(&cell) == Kind::Raw {
+            marker.visit_leaf(cell);
+        } else if cell.is_large() && !(rescan && cell.is_old()) {
+            marker.visit(cell);
+        } else {
+            marker.visit_leaf(cell);
+            // SAFETY: the items of a storage of values are all values.
+            unsafe { trace_words(self.address(), self.address() + self.capacity() as usize * 8, marker) };
+        }
+    }
+}
+
+/// # Safety
+/// The addresses must bound words of a live cell that are all values.
+#[inline(always)]
+pub(crate) unsafe fn trace_words(start: usize, end: usize, marker: &mut Marker) {
+    // SAFETY: the caller's promise.
+    unsafe { std::slice::from_raw_parts(start as *const Value, (end - start) / 8) }.trace(marker);
+}
+
+#[inline(always)]
+pub(crate) fn as_words<T: super::Word>(items: &[T]) -> &[u64] {
+    // SAFETY: a `Word` is one word.
+    unsafe { std::slice::from_raw_parts(items.as_ptr().cast(), items.len()) }
+}

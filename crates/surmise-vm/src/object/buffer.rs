@@ -1,0 +1,145 @@
+//! The bytes behind `ArrayBuffer` and `SharedArrayBuffer`.
+//!
+//! The bytes never move: a resizable buffer reserves its maximum at once, as untouched zero pages. So a
+//! view can keep a raw pointer for as long as it keeps its buffer, and that buffer is not detached.
+
+use std::alloc::Layout;
+use std::cell::{Cell, RefCell};
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::{Context, Instance, JsResult, Marker, NativeData, Object, Trace};
+
+const ALIGNMENT: usize = 16;
+
+/// An allocation that buffers in several runtimes may share.
+pub struct SharedBytes {
+    start: NonNull<u8>,
+    capacity: usize,
+    length: AtomicUsize,
+}
+
+// SAFETY: the type hands out only a raw pointer, and what is done through it is its user's concern.
+unsafe impl Send for SharedBytes {}
+// SAFETY: as above.
+unsafe impl Sync for SharedBytes {}
+
+impl SharedBytes {
+    fn layout(capacity: usize) -> Option<Layout> {
+        Layout::from_size_align(capacity.max(1), ALIGNMENT).ok()
+    }
+
+    fn zeroed(length: usize, capacity: usize) -> Option<SharedBytes> {
+        // SAFETY: the layout's size is not zero.
+        let start = NonNull::new(unsafe { std::alloc::alloc_zeroed(SharedBytes::layout(capacity)?) })?;
+        Some(SharedBytes { start, capacity, length: AtomicUsize::new(length) })
+    }
+
+    /// The current length in bytes. A shared buffer grows by changing it atomically, within its maximum.
+    pub fn length(&self) -> &AtomicUsize {
+        &self.length
+    }
+}
+
+impl Drop for SharedBytes {
+    fn drop(&mut self) {
+        if let Some(layout) = SharedBytes::layout(self.capacity) {
+            // SAFETY: `zeroed` allocated `start` with this layout.
+            unsafe { std::alloc::dealloc(self.start.as_ptr(), layout) };
+        }
+    }
+}
+
+pub struct ArrayBuffer {
+    /// Null once detached.
+    pub(crate) data: Cell<*mut u8>,
+    bytes: RefCell<Option<Arc<SharedBytes>>>,
+    /// What has been counted against the heap.
+    counted: Cell<usize>,
+    pub max_length: Option<usize>,
+    pub is_shared: bool,
+}
+
+impl Trace for ArrayBuffer {
+    fn trace(&self, _: &mut Marker) {}
+
+    fn finalize(&self, cx: &Context) {
+        self.count(cx, 0);
+    }
+}
+
+impl NativeData for ArrayBuffer {
+    const NAME: &'static str = "ArrayBuffer";
+}
+
+impl ArrayBuffer {
+    pub const MAX_LENGTH: u64 = 1 << 35;
+
+    pub fn new(cx: &Context, prototype: Object, length: u64, max_length: Option<u64>, is_shared: bool) -> JsResult<Instance<ArrayBuffer>> {
+        let failed = || cx.range_error("Array buffer allocation failed");
+        let capacity = max_length.unwrap_or(length).max(length);
+        if capacity > ArrayBuffer::MAX_LENGTH {
+            return Err(failed());
+        }
+        cx.check_allocation(length as usize)?;
+        let bytes = SharedBytes::zeroed(length as usize, capacity as usize).ok_or_else(failed)?;
+        Ok(ArrayBuffer::over(cx, prototype, Arc::new(bytes), max_length.is_some(), is_shared))
+    }
+
+    /// A buffer over bytes that exist already: transferred ones, or another agent's.
+    pub fn over(cx: &Context, prototype: Object, bytes: Arc<SharedBytes>, resizable: bool, is_shared: bool) -> Instance<ArrayBuffer> {
+        let (data, max_length) = (Cell::new(bytes.start.as_ptr()), resizable.then_some(bytes.capacity));
+        let buffer = ArrayBuffer { data, bytes: RefCell::new(Some(bytes)), counted: Cell::new(0), max_length, is_shared };
+        let buffer = Instance::new(cx, prototype, buffer);
+        buffer.count(cx, buffer.length());
+        buffer
+    }
+
+    fn count(&self, cx: &Context, bytes: usize) {
+        cx.heap.remove_external(self.counted.replace(bytes));
+        cx.heap.add_external(bytes);
+    }
+
+    /// The first byte. The pointer is good until the buffer is detached or dies, so use the buffer
+    /// after the pointer's last use if anything allocates in between.
+    #[inline]
+    pub fn data(&self) -> *mut u8 {
+        self.data.get()
+    }
+
+    #[inline]
+    pub fn is_detached(&self) -> bool {
+        self.data.get().is_null()
+    }
+
+    #[inline]
+    pub fn length(&self) -> usize {
+        self.bytes.borrow().as_ref().map_or(0, |bytes| bytes.length.load(Ordering::SeqCst))
+    }
+
+    pub fn shared_bytes(&self) -> Option<Arc<SharedBytes>> {
+        self.bytes.borrow().clone()
+    }
+
+    /// Sets the length of a resizable buffer that is not shared, within its maximum.
+    pub fn resize(&self, cx: &Context, length: usize) -> JsResult<()> {
+        let Some(bytes) = self.shared_bytes() else { return Ok(()) };
+        assert!(self.max_length.is_some_and(|max| length <= max));
+        let old = self.length();
+        cx.check_allocation(length.saturating_sub(old))?;
+        // SAFETY: both lengths are within the allocation. Bytes past the length are kept zero.
+        unsafe { self.data().add(length.min(old)).write_bytes(0, old.saturating_sub(length)) };
+        bytes.length.store(length, Ordering::SeqCst);
+        self.count(cx, length);
+        Ok(())
+    }
+
+    /// Takes the bytes away.
+    pub fn detach(&self, cx: &Context) -> Option<Arc<SharedBytes>> {
+        cx.no_buffer_detached.fire(cx);
+        self.data.set(std::ptr::null_mut());
+        self.count(cx, 0);
+        self.bytes.take()
+    }
+}

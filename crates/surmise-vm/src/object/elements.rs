@@ -1,0 +1,362 @@
+//! The storage of indexed properties.
+//!
+//! Dense elements move only toward more general kinds: int, then double, then any; packed, then holey.
+//! Every item past an array's length is a hole, so a holey load needs only the capacity. Objects that
+//! are no arrays are always holey. Elements with other than the default attributes, and those of
+//! prototypes and of objects that cannot be extended, are [sparse](super::sparse).
+
+use crate::memory::Owner;
+use crate::memory::storage::Storage;
+use crate::{Array, Attributes, Context, JsResult, Key, Kind, Object, Property, Shape, ShapeFlags, Value};
+
+/// A signalling NaN, which no arithmetic produces and no store lets in.
+pub const DOUBLE_HOLE: u64 = 0x7FF7_FFFF_FFF7_FFFF;
+pub(crate) const MAX_DENSE_LENGTH: u32 = 1 << 27;
+/// A store further than this past the end makes the elements sparse.
+const MAX_GAP: u32 = 1024;
+
+#[repr(u8)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum ElementsKind {
+    PackedInt,
+    HoleyInt,
+    PackedAny,
+    HoleyAny,
+    PackedDouble,
+    HoleyDouble,
+    /// Holey values, some of which stand for a function's parameters.
+    Mapped,
+    Dictionary,
+    Int8,
+    Uint8,
+    Uint8Clamped,
+    Int16,
+    Uint16,
+    Int32,
+    Uint32,
+    Float32,
+    Float64,
+    Float16,
+    BigInt64,
+    BigUint64,
+    /// A typed array of any type whose buffer can change its length.
+    Resizable,
+}
+
+impl ElementsKind {
+    pub const DENSE: [ElementsKind; 6] =
+        [Self::PackedInt, Self::HoleyInt, Self::PackedAny, Self::HoleyAny, Self::PackedDouble, Self::HoleyDouble];
+
+    #[inline(always)]
+    pub fn is_dense(self) -> bool {
+        self <= Self::HoleyDouble
+    }
+
+    /// Dense, with items that are values.
+    #[inline(always)]
+    pub fn is_tagged(self) -> bool {
+        self <= Self::HoleyAny
+    }
+
+    #[inline(always)]
+    pub fn is_int(self) -> bool {
+        self <= Self::HoleyInt
+    }
+
+    #[inline(always)]
+    pub fn is_double(self) -> bool {
+        matches!(self, Self::PackedDouble | Self::HoleyDouble)
+    }
+
+    /// For dense kinds.
+    #[inline(always)]
+    pub fn is_holey(self) -> bool {
+        self as u8 & 1 != 0
+    }
+
+    /// For dense kinds.
+    #[inline]
+    pub fn holey(self) -> ElementsKind {
+        Self::DENSE[self as usize | 1]
+    }
+
+    /// The narrowest kind for `value`, which may be the hole.
+    #[inline]
+    pub fn of_value(value: Value) -> ElementsKind {
+        if value.is_int() {
+            Self::PackedInt
+        } else if let Some(number) = value.as_number() {
+            if crate::value::exact_int32(number).is_some() { Self::PackedInt } else { Self::PackedDouble }
+        } else if value.is_hole() {
+            Self::HoleyInt
+        } else {
+            Self::PackedAny
+        }
+    }
+
+    /// The narrowest dense kind that covers two dense kinds.
+    #[inline]
+    pub fn join(self, other: ElementsKind) -> ElementsKind {
+        let bits = self as usize | other as usize;
+        // The bit for "any" overrides the one for "double".
+        Self::DENSE[if bits & 2 != 0 { bits & 3 } else { bits }]
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::PackedInt => "packed int",
+            Self::HoleyInt => "holey int",
+            Self::PackedAny => "packed any",
+            Self::HoleyAny => "holey any",
+            Self::PackedDouble => "packed double",
+            Self::HoleyDouble => "holey double",
+            Self::Mapped => "mapped arguments",
+            Self::Dictionary => "dictionary",
+            _ => self.element_type().map_or("resizable typed array", crate::ElementType::name),
+        }
+    }
+
+    #[inline]
+    pub fn hole(self) -> u64 {
+        if self.is_double() { DOUBLE_HOLE } else { Value::HOLE.bits() }
+    }
+
+    #[inline]
+    pub fn storage_kind(self) -> Kind {
+        if self.is_double() { Kind::Raw } else { Kind::Storage }
+    }
+
+    /// The stored form of `value`, if this kind can hold it. It must not be the hole.
+    #[inline(always)]
+    pub(crate) fn encode(self, value: Value) -> Option<u64> {
+        if self.is_int() {
+            let int = value.as_int().or_else(|| crate::value::exact_int32(value.as_number()?))?;
+            Some(Value::int(int).bits())
+        } else if self.is_double() {
+            value.as_number().map(f64::to_bits)
+        } else {
+            Some(value.bits())
+        }
+    }
+
+    /// The value of a stored item, which may be the hole.
+    #[inline(always)]
+    pub(crate) fn decode(self, word: u64) -> Value {
+        if !self.is_double() {
+            // SAFETY: the items of the other kinds are values.
+            unsafe { Value::from_bits(word) }
+        } else if word == DOUBLE_HOLE {
+            Value::HOLE
+        } else {
+            Value::number(f64::from_bits(word))
+        }
+    }
+}
+
+/// A view of an array's dense elements, good until the array next changes.
+pub enum Dense<'a> {
+    /// May hold [`Value::HOLE`].
+    Values(&'a [Value]),
+    /// May hold the NaN [`DOUBLE_HOLE`].
+    Doubles(&'a [f64]),
+}
+
+impl Object {
+    #[inline(always)]
+    pub fn elements_kind(self) -> ElementsKind {
+        self.shape_id().elements()
+    }
+
+    #[inline(always)]
+    pub(crate) fn storage(self) -> Storage {
+        self.0.elements.get()
+    }
+
+    #[inline]
+    pub(crate) fn set_storage(self, cx: &Context, storage: Storage) {
+        self.0.elements.replace(storage).abandon(cx);
+        cx.heap.write_barrier(self.header());
+    }
+
+    /// The own dense element at `index`, if there is one.
+    #[inline(always)]
+    pub fn dense_element(self, index: u32) -> Option<Value> {
+        let kind = self.elements_kind();
+        if !kind.is_dense() {
+            return None;
+        }
+        kind.decode(self.storage().words().get(index as usize)?.get()).present()
+    }
+
+    /// Overwrites an own dense element, if it exists and its kind can hold `value`.
+    #[inline(always)]
+    pub fn replace_dense_element(self, cx: &Context, index: u32, value: Value) -> bool {
+        let kind = self.elements_kind();
+        kind.is_dense()
+            && self.storage().words().get(index as usize).is_some_and(|word| word.get() != kind.hole())
+            && self.store_dense(cx, kind, index, value)
+    }
+
+    #[inline(always)]
+    pub(crate) fn store_dense(self, cx: &Context, kind: ElementsKind, index: u32, value: Value) -> bool {
+        if kind.is_int() || kind.is_double() {
+            let Some(word) = kind.encode(value) else { return false };
+            self.storage().words()[index as usize].set(word);
+        } else {
+            self.storage().set(cx, self.header(), index, value);
+        }
+        true
+    }
+
+    /// Whether the object has no own indexed property, as far as a glance can tell.
+    #[inline]
+    pub fn has_no_elements(self) -> bool {
+        self.elements_kind() <= ElementsKind::Dictionary && self.storage().capacity() == 0
+    }
+
+    pub(super) fn own_element(self, index: u32) -> Option<Property> {
+        let kind = self.elements_kind();
+        if kind > ElementsKind::Mapped {
+            return self.sparse()?.get(index);
+        }
+        let value = kind.decode(self.storage().words().get(index as usize)?.get()).present()?;
+        Some(Property::data(value, Attributes::DEFAULT))
+    }
+
+    /// Creates or replaces an element, and lengthens an array to hold it.
+    pub(crate) fn put_element(self, cx: &Context, index: u32, property: Property) -> JsResult<()> {
+        let array = self.cast::<Array>();
+        let kind = self.elements_kind();
+        if kind <= ElementsKind::Mapped && property.attributes == Attributes::DEFAULT && self.suits_dense(index) {
+            if kind.is_dense() {
+                let mut needed = kind.join(ElementsKind::of_value(property.value));
+                if array.is_some_and(|array| index > array.len()) {
+                    needed = needed.holey();
+                }
+                self.generalize_elements(cx, needed);
+            }
+            self.reserve_elements(cx, index + 1)?;
+            self.store_dense(cx, self.elements_kind(), index, property.value);
+        } else {
+            self.put_sparse(cx, index, property);
+        }
+        if let Some(array) = array.filter(|array| index >= array.len()) {
+            array.0.length.set(index + 1);
+        }
+        Ok(())
+    }
+
+    fn suits_dense(self, index: u32) -> bool {
+        let storage = self.storage();
+        if index < storage.capacity() {
+            return true;
+        }
+        if index >= MAX_DENSE_LENGTH || index - storage.capacity() > MAX_GAP {
+            return false;
+        }
+        // Growing is the moment to notice that most items have been deleted or skipped.
+        let kind = self.elements_kind();
+        let used = || storage.words().iter().filter(|word| word.get() != kind.hole()).count();
+        !kind.is_holey() || index < 4 * MAX_GAP || used() * 16 >= index as usize
+    }
+
+    /// Grows dense elements to hold at least `needed` items.
+    #[inline]
+    pub fn reserve_elements(self, cx: &Context, needed: u32) -> JsResult<()> {
+        if needed <= self.storage().capacity() { Ok(()) } else { self.grow_elements(cx, needed) }
+    }
+
+    #[inline(never)]
+    fn grow_elements(self, cx: &Context, needed: u32) -> JsResult<()> {
+        if needed > MAX_DENSE_LENGTH {
+            return Err(cx.range_error("Invalid array length"));
+        }
+        let capacity = if needed <= 4 { 4 } else { needed + needed / 2 + 8 }.min(MAX_DENSE_LENGTH);
+        cx.check_allocation(capacity as usize * 8)?;
+        let (kind, old) = (self.elements_kind(), self.storage());
+        let items = old.prefix(old.capacity() as usize);
+        self.set_storage(cx, Storage::with_items(cx, kind.storage_kind(), items, capacity, kind.hole()));
+        Ok(())
+    }
+
+    /// Moves dense elements to `kind`, which must cover their present one.
+    #[inline]
+    pub fn generalize_elements(self, cx: &Context, kind: ElementsKind) {
+        if kind != self.elements_kind() {
+            self.convert_elements(cx, kind);
+        }
+    }
+
+    fn convert_elements(self, cx: &Context, kind: ElementsKind) {
+        let (from, old) = (self.elements_kind(), self.storage());
+        debug_assert_eq!(from.join(kind), kind);
+        if from.is_double() != kind.is_double() && old.capacity() > 0 {
+            let storage = Storage::new(cx, kind.storage_kind(), old.capacity(), kind.hole());
+            for (to, word) in storage.words().iter().zip(old.words()) {
+                if let Some(word) = from.decode(word.get()).present().and_then(|value| kind.encode(value)) {
+                    to.set(word);
+                }
+            }
+            self.set_storage(cx, storage);
+        }
+        self.set_elements_kind(cx, kind);
+    }
+
+    pub(super) fn set_elements_kind(self, cx: &Context, kind: ElementsKind) {
+        let (from, shape) = (self.elements_kind(), self.shape(cx));
+        if shape.is_unique() {
+            shape.rename(cx, kind);
+            self.set_shape_id(shape.id());
+        } else {
+            shape.leave(cx);
+            self.set_shape_id(shape.with_elements(cx, kind).id());
+        }
+        if let Some(array) = self.cast::<Array>().filter(|_| !shape.has(ShapeFlags::PROTOTYPE)) {
+            array.note_transition(cx, from, kind);
+        }
+    }
+
+    pub(super) fn remove_element(self, cx: &Context, index: u32) {
+        let kind = self.elements_kind();
+        if kind > ElementsKind::Mapped {
+            return self.remove_sparse(index);
+        }
+        if kind.is_dense() {
+            self.generalize_elements(cx, kind.holey());
+        }
+        self.storage().words()[index as usize].set(kind.hole());
+    }
+
+    /// The indices of the stored elements, in ascending order.
+    pub fn element_indices(self) -> Vec<u32> {
+        let kind = self.elements_kind();
+        if kind > ElementsKind::Mapped {
+            return self.sparse().map(|sparse| sparse.indices()).unwrap_or_default();
+        }
+        (0..).zip(self.storage().words()).filter(|(_, word)| word.get() != kind.hole()).map(|(index, _)| index).collect()
+    }
+}
+
+impl Shape {
+    /// Whether no prototype of this shape's objects has an indexed property.
+    #[inline]
+    pub fn inherits_no_elements(self, cx: &Context) -> bool {
+        let mut shape = self;
+        while let Some(prototype) = shape.prototype() {
+            shape = prototype.shape(cx);
+            if !prototype.has_no_elements() || shape.has(ShapeFlags::EXOTIC) && !prototype.is_empty_string_wrapper() {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// A watchpoint that holds while [`Shape::inherits_no_elements`] does.
+    pub fn watch_inherited_elements(self, cx: &Context) -> Option<crate::Watchpoint> {
+        match self.prototype() {
+            _ if !self.inherits_no_elements(cx) => None,
+            Some(prototype) => prototype.shape(cx).watch_key(cx, Key::ELEMENTS),
+            None => Some(cx.always),
+        }
+    }
+}

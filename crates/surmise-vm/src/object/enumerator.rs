@@ -1,0 +1,144 @@
+//! The keys that `for`-`in` visits. Shapes cache them, and `Object.keys` and its kin share that cache.
+
+use std::cell::Cell;
+
+use rustc_hash::FxHashSet;
+
+use crate::{
+    Attributes, Boxed, Context, JsResult, Key, List, Location, Marker, Object, Property, Shape, ShapeFlags, ShapeId, Trace, Value,
+    Watchpoint,
+};
+
+#[repr(C)]
+pub struct Enumerator {
+    /// Strings.
+    pub keys: List,
+    /// An object with this shape has all the keys as its own data properties, key `i` in slot `i`.
+    /// Otherwise it is zero, which no object has.
+    pub(crate) shape_id: ShapeId,
+    pub(crate) inline_capacity: u32,
+    pub(crate) inline_start: u32,
+    /// The object has enumerable symbols too.
+    pub(crate) skips_symbols: bool,
+    /// Keeps the id taken.
+    shape: Option<Shape>,
+    /// Holds while the prototypes have no enumerable keys.
+    inherits_nothing: Cell<Option<Watchpoint>>,
+}
+
+impl Trace for Enumerator {
+    fn trace(&self, marker: &mut Marker) {
+        self.keys.trace(marker);
+        self.shape.trace(marker);
+        self.inherits_nothing.trace(marker);
+    }
+}
+
+impl Enumerator {
+    fn create(cx: &Context, keys: List, shape: Option<Shape>, skips_symbols: bool) -> Boxed<Enumerator> {
+        let enumerator = Enumerator {
+            keys,
+            shape_id: shape.map_or(ShapeId(0), Shape::cached_id),
+            inline_capacity: shape.map_or(0, |shape| shape.inline_capacity() as u32),
+            inline_start: shape.map_or(0, |shape| shape.inline_start() as u32),
+            skips_symbols,
+            shape,
+            inherits_nothing: Cell::new(None),
+        };
+        Boxed::new(cx, enumerator)
+    }
+
+    /// The keys of an [`Object::own_enumerator`], all of which are names.
+    pub fn own_keys(&self) -> List<Key> {
+        // SAFETY: a list is a pointer whatever its items, and a name is a key as it stands.
+        unsafe { std::mem::transmute::<List, List<Key>>(self.keys) }
+    }
+
+    /// The value of the key at `position`, if `object` still has the shape that makes this a load.
+    #[inline]
+    pub fn load(&self, object: Object, position: usize) -> Option<Value> {
+        (object.shape_id() == self.shape_id && position < self.keys.len()).then(|| {
+            object.load(match (position as u32).checked_sub(self.inline_capacity) {
+                None => Location::Inline(self.inline_start + position as u32 * 8),
+                Some(index) => Location::OutOfLine(index),
+            })
+        })
+    }
+
+    /// The key at `position`, the hole if `object` has lost it, or undefined past the end.
+    #[inline]
+    pub fn next(&self, cx: &Context, object: Object, position: usize) -> JsResult<Value> {
+        let Some(&key) = self.keys.get(position) else { return Ok(Value::UNDEFINED) };
+        let present = object.shape_id() == self.shape_id || object.is_proxy(cx) || object.has(cx, key.to_key(cx)?)?;
+        Ok(if present { key } else { Value::HOLE })
+    }
+}
+
+impl Object {
+    /// The own enumerable names, when the shape alone determines them.
+    #[inline]
+    pub fn own_enumerator(self, cx: &Context) -> Option<Boxed<Enumerator>> {
+        let shape = self.shape_for(cx, None);
+        if shape.has(ShapeFlags::EXOTIC) || !self.has_no_elements() {
+            return None;
+        }
+        Some(shape.enumerator().unwrap_or_else(|| cache_enumerator(cx, shape)))
+    }
+
+    /// The enumerator for a `for`-`in` loop.
+    #[inline]
+    pub fn enumerate(self, cx: &Context) -> JsResult<Boxed<Enumerator>> {
+        if let Some(own) = self.own_enumerator(cx) {
+            if !own.inherits_nothing.get().is_some_and(Watchpoint::holds) {
+                own.inherits_nothing.set(watch_nothing_inherited(cx, self.shape(cx)));
+            }
+            if own.inherits_nothing.get().is_some() {
+                return Ok(own);
+            }
+        }
+        Ok(Enumerator::create(cx, self.collect_for_in_keys(cx)?, None, true))
+    }
+
+    fn collect_for_in_keys(self, cx: &Context) -> JsResult<List> {
+        if !self.is_proxy(cx) && watch_nothing_inherited(cx, self.shape(cx)).is_some() {
+            return self.enumerable_names(cx);
+        }
+        let (names, lists) = (List::new(cx), List::new(cx));
+        let mut seen = FxHashSet::default();
+        let mut next = Some(self);
+        while let Some(object) = next {
+            cx.poll()?;
+            let keys = object.own_keys(cx)?;
+            lists.push(cx, keys);
+            for &key in keys.iter().filter(|&&key| !key.is_symbol() && seen.insert(key)) {
+                if object.get_own(cx, key)?.is_some_and(Property::is_enumerable) {
+                    names.push(cx, key.to_value(cx));
+                }
+            }
+            next = object.get_prototype(cx)?;
+        }
+        // The lists keep the keys in `seen` alive.
+        std::hint::black_box(lists);
+        Ok(names)
+    }
+}
+
+fn cache_enumerator(cx: &Context, shape: Shape) -> Boxed<Enumerator> {
+    let mut entries = shape.entries();
+    entries.retain(|entry| entry.attributes.contains(Attributes::ENUMERABLE) && !entry.key.is_private());
+    let skips_symbols = entries.iter().any(|entry| entry.key.is_symbol());
+    entries.retain(|entry| !entry.key.is_symbol());
+    let keys = List::with_capacity(cx, entries.len());
+    entries.iter().for_each(|entry| keys.push(cx, entry.key.raw()));
+    let in_order = (0..).zip(&entries).all(|(slot, entry)| entry.slot == slot && !entry.attributes.contains(Attributes::ACCESSOR));
+    let enumerator = Enumerator::create(cx, keys, (in_order && !shape.is_unique()).then_some(shape), skips_symbols);
+    shape.set_enumerator(cx, enumerator);
+    enumerator
+}
+
+fn watch_nothing_inherited(cx: &Context, shape: Shape) -> Option<Watchpoint> {
+    let Some(first) = shape.prototype() else { return Some(cx.always) };
+    std::iter::successors(Some(first), |prototype| prototype.shape(cx).prototype())
+        .all(|prototype| prototype.own_enumerator(cx).is_some_and(|own| own.keys.is_empty()))
+        .then(|| first.shape(cx).watch_key(cx, Key::ANY))?
+}

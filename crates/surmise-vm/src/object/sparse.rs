@@ -1,0 +1,106 @@
+//! Dictionary elements: an ordered map, held in the only item of the object's storage.
+
+use std::collections::BTreeMap;
+
+use super::elements::MAX_DENSE_LENGTH;
+use crate::memory::Owner;
+use crate::memory::storage::Storage;
+use crate::{Array, Attributes, Boxed, Context, ElementsKind, GcRefCell, Integrity, Key, Kind, Object, Property, ShapeFlags};
+
+#[derive(Default)]
+pub(super) struct Sparse(GcRefCell<BTreeMap<u32, Property>>);
+
+crate::trace_fields!(Sparse { 0 });
+
+impl Sparse {
+    pub fn get(&self, index: u32) -> Option<Property> {
+        self.0.borrow().get(&index).copied()
+    }
+
+    pub fn indices(&self) -> Vec<u32> {
+        self.0.borrow().keys().copied().collect()
+    }
+
+    pub fn restrict(&self, level: Integrity) {
+        self.0.shrink(|map| map.values_mut().for_each(|property| property.attributes = level.restrict(property.attributes)));
+    }
+
+    /// Removes the elements from `length` up, stopping above the last that cannot be deleted. Gives the length left.
+    pub fn truncate(&self, length: u32) -> u32 {
+        self.0.shrink(|map| {
+            let permanent = map.range(length..).rfind(|(_, property)| !property.is_configurable());
+            let length = permanent.map_or(length, |(&index, _)| index + 1);
+            map.split_off(&length);
+            length
+        })
+    }
+}
+
+impl Object {
+    pub(super) fn sparse(self) -> Option<Boxed<Sparse>> {
+        let storage = self.storage();
+        if self.elements_kind() != ElementsKind::Dictionary || storage.capacity() == 0 {
+            return None;
+        }
+        Boxed::from_value(storage.get(0))
+    }
+
+    fn attach_sparse(self, cx: &Context, sparse: Boxed<Sparse>) {
+        let storage = Storage::new(cx, Kind::Storage, 1, crate::Value::from(sparse).bits());
+        self.set_storage(cx, storage);
+        cx.heap.write_barrier(self.header());
+    }
+
+    pub(crate) fn make_sparse(self, cx: &Context) {
+        if self.elements_kind() > ElementsKind::Mapped {
+            return;
+        }
+        let indices = self.element_indices();
+        if indices.is_empty() {
+            self.set_storage(cx, cx.empty_storage);
+        } else {
+            let sparse = Boxed::new(cx, Sparse::default());
+            let elements = indices.into_iter().filter_map(|index| Some((index, self.own_element(index)?)));
+            sparse.0.update(cx, sparse, |map| map.extend(elements));
+            self.attach_sparse(cx, sparse);
+        }
+        self.set_elements_kind(cx, ElementsKind::Dictionary);
+    }
+
+    pub(super) fn put_sparse(self, cx: &Context, index: u32, property: Property) {
+        self.make_sparse(cx);
+        let sparse = self.sparse().unwrap_or_else(|| {
+            let sparse = Boxed::new(cx, Sparse::default());
+            self.attach_sparse(cx, sparse);
+            sparse
+        });
+        let added = sparse.0.update(cx, sparse, |map| map.insert(index, property).is_none());
+        let shape = self.shape(cx);
+        if shape.has(ShapeFlags::PROTOTYPE) {
+            shape.key_changed(cx, Key::ELEMENTS);
+        } else if added && !shape.has(ShapeFlags::NOT_EXTENSIBLE | ShapeFlags::READONLY_LENGTH | ShapeFlags::EXOTIC) {
+            self.make_dense_if_full(cx, sparse);
+        }
+    }
+
+    /// Looks again each time that the number of elements doubles.
+    fn make_dense_if_full(self, cx: &Context, sparse: Boxed<Sparse>) {
+        let map = sparse.0.borrow();
+        let end = map.last_key_value().map_or(0, |(&last, _)| last + 1).max(self.cast().map_or(0, Array::len));
+        let full = map.len() >= 32 && map.len().is_power_of_two() && end < MAX_DENSE_LENGTH && map.len() * 8 >= end as usize;
+        if !full || map.values().any(|property| property.attributes != Attributes::DEFAULT) {
+            return;
+        }
+        let kind = match self.kind() {
+            Kind::Array => map.values().fold(ElementsKind::HoleyInt, |kind, item| kind.join(ElementsKind::of_value(item.value))),
+            _ => ElementsKind::HoleyAny,
+        };
+        self.set_storage(cx, Storage::new(cx, kind.storage_kind(), end, kind.hole()));
+        self.set_elements_kind(cx, kind);
+        map.iter().for_each(|(&index, property)| _ = self.store_dense(cx, kind, index, property.value));
+    }
+
+    pub(super) fn remove_sparse(self, index: u32) {
+        self.sparse().inspect(|sparse| _ = sparse.0.shrink(|map| map.remove(&index)));
+    }
+}

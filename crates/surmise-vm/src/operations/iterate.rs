@@ -1,0 +1,157 @@
+//! The iteration protocol, with its shortcuts for arrays and built-in iterators.
+
+use crate::{Array, BuiltinId, Context, FastPath, JsResult, List, NativeFunction, Object, Throw, Value, Watchpoint};
+
+#[derive(Clone, Copy)]
+pub struct IteratorRecord {
+    pub iterator: Object,
+    pub next: Value,
+}
+
+crate::trace_fields!(IteratorRecord { iterator, next });
+
+impl IteratorRecord {
+    /// GetIterator.
+    pub fn new(cx: &Context, iterable: Value) -> JsResult<IteratorRecord> {
+        IteratorRecord::from_method(cx, iterable, iterable.iterator_method(cx)?)
+    }
+
+    pub fn from_method(cx: &Context, iterable: Value, method: Value) -> JsResult<IteratorRecord> {
+        let iterator = method.call(cx, iterable, &[])?.as_object();
+        IteratorRecord::direct(cx, iterator.ok_or_else(|| cx.type_error("Result of the Symbol.iterator method is not an object"))?)
+    }
+
+    /// GetIteratorDirect.
+    pub fn direct(cx: &Context, iterator: Object) -> JsResult<IteratorRecord> {
+        Ok(IteratorRecord { iterator, next: iterator.get(cx, cx.names.next)? })
+    }
+
+    /// IteratorStepValue.
+    #[inline]
+    pub fn step(self, cx: &Context) -> JsResult<Option<Value>> {
+        self.advance(cx, true)
+    }
+
+    /// Without `read_value`, the result's `value` is not read, and what comes back in its place means nothing.
+    #[inline]
+    pub fn advance(self, cx: &Context, read_value: bool) -> JsResult<Option<Value>> {
+        if let Some(native) = self.next.downcast::<NativeFunction>().filter(|_| read_value)
+            && let Some(step) = native.method.step
+        {
+            cx.check_stack()?;
+            return cx.in_realm(native.realm, || step(cx, self.iterator.into()));
+        }
+        let result = self.next.call(cx, self.iterator.into(), &[])?;
+        if !result.is_object() {
+            return Err(not_a_result(cx, result));
+        }
+        match result.get(cx, cx.names.done)?.to_boolean() {
+            true => Ok(None),
+            false if read_value => result.get(cx, cx.names.value).map(Some),
+            false => Ok(Some(Value::UNDEFINED)),
+        }
+    }
+
+    /// IteratorClose after a normal completion.
+    pub fn close(self, cx: &Context) -> JsResult<()> {
+        let Some(method) = self.iterator.value().get_method(cx, cx.names.return_)? else { return Ok(()) };
+        let result = method.call(cx, self.iterator.into(), &[])?;
+        if result.is_object() { Ok(()) } else { Err(not_a_result(cx, result)) }
+    }
+
+    /// IfAbruptCloseIterator: the first exception wins.
+    #[inline]
+    pub fn close_on_error<T>(self, cx: &Context, result: JsResult<T>) -> JsResult<T> {
+        result.or_else(|thrown| {
+            let exception = cx.take_exception(thrown)?;
+            _ = cx.catch(self.close(cx))?;
+            Err(cx.throw(exception))
+        })
+    }
+}
+
+fn not_a_result(cx: &Context, result: Value) -> Throw {
+    cx.type_error(format!("Iterator result {} is not an object", result.describe(cx)))
+}
+
+impl Context {
+    /// Watchpoints that hold while array iterators have their original `next` and no `return`.
+    pub fn watch_array_iteration(&self) -> Option<[Watchpoint; 2]> {
+        let realm = self.realm();
+        if let Some(known) = realm.array_iteration.get().filter(|known| known.iter().all(|watch| watch.holds())) {
+            return Some(known);
+        }
+        let prototype = realm.prototype(self, BuiltinId::ArrayIterator);
+        prototype.ordinary_get_own(self, self.names.next).filter(|next| next.value.is_builtin(self, FastPath::ArrayIteratorNext))?;
+        let next = prototype.shape(self).watch_constant(self, self.names.next)?;
+        realm.array_iteration.set(Some([next, crate::cache::watch_absence(self, prototype, self.names.return_)?]));
+        realm.array_iteration.get()
+    }
+}
+
+impl Value {
+    fn iterator_method(self, cx: &Context) -> JsResult<Value> {
+        let method = if self.is_nullish() { self } else { self.get(cx, cx.symbols.iterator)? };
+        if method.is_callable() { Ok(method) } else { Err(cx.type_error(format!("{} is not iterable", self.describe(cx)))) }
+    }
+
+    /// The array, if iterating over it with `method` is the same as reading it by index.
+    #[inline]
+    pub fn as_iterated_array(self, cx: &Context, method: Value) -> Option<Array> {
+        self.cast().filter(|_| method.is_builtin(cx, FastPath::ArrayValues) && cx.watch_array_iteration().is_some())
+    }
+
+    /// Calls `visit` with each value, and closes the iterator if that throws.
+    pub fn iterate(self, cx: &Context, visit: impl FnMut(Value) -> JsResult<()>) -> JsResult<()> {
+        self.iterate_with(cx, self.iterator_method(cx)?, visit)
+    }
+
+    /// [`Value::iterate`], with the iterator method already looked up.
+    pub fn iterate_with(self, cx: &Context, method: Value, mut visit: impl FnMut(Value) -> JsResult<()>) -> JsResult<()> {
+        let Some(array) = self.as_iterated_array(cx, method) else {
+            let record = IteratorRecord::from_method(cx, self, method)?;
+            while let Some(value) = record.step(cx)? {
+                record.close_on_error(cx, visit(value))?;
+            }
+            return Ok(());
+        };
+        let mut index = 0;
+        while index < array.len() {
+            cx.poll()?;
+            let value = array.get_index(cx, index.into())?;
+            index += 1;
+            if let Err(thrown) = visit(value) {
+                return array.iterator_at(cx, index).map_or(Err(thrown), |record| record.close_on_error(cx, Err(thrown)));
+            }
+        }
+        Ok(())
+    }
+
+    /// IteratorToList of GetIterator.
+    pub fn iterate_to_list(self, cx: &Context) -> JsResult<List> {
+        let list = List::new(cx);
+        self.iterate(cx, |value| {
+            list.push(cx, value);
+            Ok(())
+        })?;
+        Ok(list)
+    }
+}
+
+impl Array {
+    /// The iterator that a loop by index stands for, if closing it could do anything.
+    pub(crate) fn iterator_at(self, cx: &Context, index: u32) -> Option<IteratorRecord> {
+        let iterator = cx.watch_array_iteration().is_none().then(|| (cx.library.array_iterator)(cx, *self, index))?;
+        Some(IteratorRecord { iterator: iterator.as_object()?, next: Value::UNDEFINED })
+    }
+
+    /// Appends the values of `iterable` to an array that no script has seen.
+    pub fn append_spread(self, cx: &Context, iterable: Value) -> JsResult<()> {
+        let method = iterable.iterator_method(cx)?;
+        let is_packed = |array: &Array| array.elements_kind().is_dense() && !array.elements_kind().is_holey();
+        match iterable.as_iterated_array(cx, method).filter(is_packed).filter(|_| self.elements_kind().is_dense()) {
+            Some(source) => self.extend_from(cx, source, 0..source.len()),
+            None => iterable.iterate_with(cx, method, |value| self.push(cx, value)),
+        }
+    }
+}

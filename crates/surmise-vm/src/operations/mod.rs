@@ -1,0 +1,15 @@
+//! The language's operators and conversions, defined once for every tier.
+
+mod arithmetic;
+mod bigint;
+mod compare;
+mod convert;
+mod iterate;
+mod number;
+
+pub use arithmetic::{binary, modulo, number_binary, power, unary};
+pub use compare::{compare, instance_of, loose_equals, ordinary_has_instance, same_value, same_value_zero, strict_equals};
+pub use convert::Hint;
+pub use iterate::IteratorRecord;
+pub(crate) use number::NumberStrings;
+pub use number::{double_to_int32, string_to_bigint, string_to_number};

@@ -1,0 +1,108 @@
+//! Numbers to and from text and integers.
+
+use std::cell::{Cell, OnceCell};
+
+use num_bigint::BigInt;
+use num_traits::ToPrimitive;
+
+use crate::{Chars, Context, JsString};
+
+/// ToInt32 of a number.
+#[inline(always)]
+pub fn double_to_int32(value: f64) -> i32 {
+    if value.abs() < 9.0e18 {
+        // SAFETY: the value is finite and within the range of an i64.
+        return unsafe { value.to_int_unchecked::<i64>() } as i32;
+    }
+    let shift = (value.to_bits() >> 52 & 0x7FF) as u32 - 1075;
+    let low = (value.to_bits() as u32).checked_shl(shift).unwrap_or(0);
+    (if value < 0.0 { low.wrapping_neg() } else { low }) as i32
+}
+
+/// The trimmed text, if it is ASCII.
+fn ascii(chars: Chars) -> Option<smallvec::SmallVec<[u8; 32]>> {
+    chars.trim().iter().map(|unit| u8::try_from(unit).ok().filter(u8::is_ascii)).collect()
+}
+
+fn digits_to_bigint(digits: &[u8], radix: u32) -> Option<BigInt> {
+    let fits = digits.len() as u64 <= crate::JsBigInt::MAX_BITS;
+    (fits && digits.iter().all(|&digit| char::from(digit).is_digit(radix))).then(|| BigInt::parse_bytes(digits, radix))?
+}
+
+fn radix_prefix(text: &[u8]) -> Option<(&[u8], u32)> {
+    match text {
+        [b'0', b'x' | b'X', digits @ ..] => Some((digits, 16)),
+        [b'0', b'o' | b'O', digits @ ..] => Some((digits, 8)),
+        [b'0', b'b' | b'B', digits @ ..] => Some((digits, 2)),
+        _ => None,
+    }
+}
+
+pub fn string_to_number(chars: Chars) -> f64 {
+    let Some(text) = ascii(chars) else { return f64::NAN };
+    if let Some((digits, radix)) = radix_prefix(&text) {
+        return digits_to_bigint(digits, radix).and_then(|integer| integer.to_f64()).unwrap_or(f64::NAN);
+    }
+    match &text[..] {
+        [] => 0.0,
+        b"Infinity" | b"+Infinity" => f64::INFINITY,
+        b"-Infinity" => f64::NEG_INFINITY,
+        // The parser would also take `inf` and `nan`.
+        [.., b'0'..=b'9' | b'.'] => fast_float2::parse(&text[..]).unwrap_or(f64::NAN),
+        _ => f64::NAN,
+    }
+}
+
+pub fn string_to_bigint(chars: Chars) -> Option<BigInt> {
+    let text = ascii(chars)?;
+    match (radix_prefix(&text), &text[..]) {
+        (Some((digits, radix)), _) => digits_to_bigint(digits, radix),
+        (_, []) => Some(BigInt::ZERO),
+        (_, [b'-', digits @ ..]) => digits_to_bigint(digits, 10).map(|magnitude| -magnitude),
+        (_, [b'+', digits @ ..] | digits) => digits_to_bigint(digits, 10),
+    }
+}
+
+const CACHED_NUMBERS: usize = 512;
+
+type NumberEntry = Cell<Option<(u64, JsString)>>;
+
+/// The latest conversions. Every collection empties it.
+#[derive(Default)]
+pub(crate) struct NumberStrings(OnceCell<Box<[NumberEntry; CACHED_NUMBERS]>>);
+
+impl NumberStrings {
+    pub fn clear(&self) {
+        self.0.get().inspect(|entries| entries.iter().for_each(|entry| entry.set(None)));
+    }
+}
+
+impl Context {
+    pub fn number_to_string(&self, number: f64) -> JsString {
+        let entries = self.number_strings.0.get_or_init(|| Box::new([const { Cell::new(None) }; CACHED_NUMBERS]));
+        let bits = number.to_bits();
+        let entry = &entries[((bits ^ bits >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 55) as usize % CACHED_NUMBERS];
+        if let Some((_, string)) = entry.get().filter(|&(known, _)| known == bits) {
+            return string;
+        }
+        let string = match crate::exact_int32(number) {
+            Some(int) => self.format_int(int),
+            None => JsString::from_latin1(self, ryu_js::Buffer::new().format(number).as_bytes()),
+        };
+        entry.set(Some((bits, string)));
+        string
+    }
+
+    fn format_int(&self, int: i32) -> JsString {
+        let mut text = [b'-'; 11];
+        let (mut start, mut rest) = (text.len(), int.unsigned_abs());
+        loop {
+            start -= 1;
+            text[start] = b'0' + (rest % 10) as u8;
+            rest /= 10;
+            if rest == 0 {
+                return JsString::from_latin1(self, &text[start - usize::from(int < 0)..]);
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! All that the VM knows of the built-ins and of the JIT.
+
+use std::any::Any;
+
+use crate::interpreter::FrameRef;
+use crate::{
+    Builtin, BuiltinId, CallEntry, Closure, Code, Context, Environment, JsResult, JsString, Marker, Member, Object, StackFrame,
+    Value, Watchpoint,
+};
+
+/// Starts a coroutine, given its closure and its state.
+type Start = fn(&Context, Closure, Environment) -> JsResult<Value>;
+
+/// The standard library.
+pub struct Library {
+    pub builtin: fn(BuiltinId) -> &'static Builtin,
+    pub globals: &'static [&'static [Member]],
+    pub validate_regexp: surmise_syntax::RegExpValidator,
+    /// Compiles a literal's pattern and flags into a cell that [`Library::new_regexp`] understands.
+    pub compile_regexp: fn(&Context, JsString, JsString) -> JsResult<Value>,
+    pub new_regexp: fn(&Context, Value) -> Value,
+    /// An iterator over the values of an array, about to yield this index.
+    pub array_iterator: fn(&Context, Object, u32) -> Value,
+    /// From a synchronous iterator and its `next`.
+    pub async_from_sync_iterator: fn(&Context, Value, Value) -> Value,
+    pub start_generator: Start,
+    pub start_async_generator: Start,
+    pub start_async: Start,
+    /// `import(specifier, options)` from the given code.
+    pub dynamic_import: fn(&Context, Value, Value, Code) -> JsResult<Value>,
+    pub import_meta: fn(&Context, Code) -> JsResult<Value>,
+}
+
+/// Calls generated code from Rust: the arguments of a [`CallEntry`], and then that entry.
+pub type Trampoline = unsafe extern "C" fn(&Context, Object, Value, *const Value, usize, Value, CallEntry) -> JsResult<Value>;
+
+/// The compilers.
+pub trait Jit: Any {
+    /// How much of a function may be interpreted before the first call of a hook below.
+    fn first_budget(&self, code: Code) -> i32;
+
+    /// The budget ran out at the start of `frame`, or at the loop header that it stands on. The JIT sets
+    /// the next budget, and may run the rest of the frame itself and give its result.
+    fn budget_spent(&self, cx: &Context, frame: FrameRef, at_loop: bool) -> Option<JsResult<Value>>;
+
+    /// A watchpoint that code depends on has fired.
+    fn watchpoint_fired(&self, cx: &Context, watchpoint: Watchpoint);
+
+    /// Shows `visit` the optimized frames, innermost first and through inlining, until it says false.
+    fn optimized_frames(&self, cx: &Context, visit: &mut dyn FnMut(StackFrame) -> bool);
+
+    /// Marks what running code and unfinished compilations refer to.
+    fn trace_roots(&self, cx: &Context, marker: &mut Marker);
+
+    /// Stops background work, before the runtime is freed.
+    fn shut_down(&self);
+}
+
+impl Context {
+    #[inline]
+    pub fn jit(&self) -> Option<&dyn Jit> {
+        self.jit.get().map(|jit| &**jit)
+    }
+
+    /// Call it before any script runs. A runtime keeps its first JIT.
+    pub fn set_jit(&self, jit: Box<dyn Jit>) {
+        self.jit.get_or_init(|| jit);
+    }
+
+    /// # Safety
+    /// `trampoline` must stay in place for as long as any function has a generated entry.
+    pub unsafe fn set_trampoline(&self, trampoline: Trampoline) {
+        self.trampoline.set(Some(trampoline));
+    }
+
+    #[inline(always)]
+    pub fn trampoline(&self) -> Trampoline {
+        self.trampoline.get().expect("the trampoline is set before any code is installed")
+    }
+}

@@ -1,0 +1,211 @@
+//! The native stack limit, and the interrupts that share its word.
+
+use std::cell::{Cell, RefCell};
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::{Context, JsResult, Throw};
+
+/// Left free below the limit, for the frames between two checks and for making the RangeError.
+const STACK_MARGIN: usize = 96 * 1024;
+/// The most native stack that one entry into the runtime uses.
+const MAX_STACK: usize = 4 << 20;
+/// What is assumed where the system does not tell the stack's bounds.
+const ASSUMED_STACK: usize = 224 * 1024;
+
+/// Why a run is being ended. A script can neither catch this nor delay it in `finally`.
+#[repr(u8)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Termination {
+    TimeLimit = 1,
+    Interrupted,
+    HeapLimit,
+    /// The host is unwinding, for a reason that it keeps itself.
+    Host,
+}
+
+const SAMPLE: u8 = 1 << 7;
+
+#[derive(Default)]
+struct Signals {
+    /// A bit for each [`Termination`], and [`SAMPLE`].
+    pending: AtomicU8,
+    /// The address of the runtime's stack limit, or zero once it is gone.
+    limit_word: Mutex<usize>,
+}
+
+/// Reaches a runtime from any thread.
+#[derive(Clone)]
+pub struct Interrupter(Arc<Signals>);
+
+impl Interrupter {
+    /// Ends the run in progress at its next poll.
+    pub fn terminate(&self, reason: Termination) {
+        self.raise(1 << reason as u8);
+    }
+
+    /// Has the runtime call its sampler at its next poll.
+    pub fn request_sample(&self) {
+        self.raise(SAMPLE);
+    }
+
+    fn raise(&self, bit: u8) {
+        self.0.pending.fetch_or(bit, Ordering::SeqCst);
+        let address = self.0.limit_word.lock().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: the runtime clears the address, under this lock, before it is freed.
+        if let Some(word) = unsafe { (*address as *const AtomicUsize).as_ref() } {
+            word.store(usize::MAX, Ordering::SeqCst);
+        }
+    }
+}
+
+type Sampler = Box<dyn FnMut(&Context)>;
+
+#[derive(Default)]
+pub(super) struct Limits {
+    signals: Arc<Signals>,
+    true_stack_limit: Cell<usize>,
+    termination: Cell<Option<Termination>>,
+    sampler: RefCell<Option<Sampler>>,
+}
+
+impl Limits {
+    pub fn disconnect(&self) {
+        *self.signals.limit_word.lock().unwrap_or_else(PoisonError::into_inner) = 0;
+    }
+}
+
+#[inline(always)]
+pub(crate) fn stack_address() -> usize {
+    let marker = std::mem::MaybeUninit::<u8>::uninit();
+    marker.as_ptr() as usize
+}
+
+/// Runs `run` in native frames that lie wholly below the caller's.
+#[inline(never)]
+pub(super) fn in_own_frame<R>(run: impl FnOnce() -> R) -> R {
+    run()
+}
+
+impl Context {
+    /// The way in from the host. Handles must not outlive the outermost entry unless they are in [`Context::roots`].
+    #[inline]
+    pub fn enter<R>(&self, run: impl FnOnce() -> R) -> R {
+        struct Leave<'a>(&'a Context);
+        impl Drop for Leave<'_> {
+            fn drop(&mut self) {
+                self.0.heap.set_stack_base(0);
+            }
+        }
+        if self.is_entered() {
+            return run();
+        }
+        let base = stack_address();
+        let low = surmise_heap::stack_bounds().filter(|&(low, high)| (low..high).contains(&base)).map(|(low, _)| low);
+        let limit = low.unwrap_or(base.saturating_sub(ASSUMED_STACK)).max(base.saturating_sub(MAX_STACK)) + STACK_MARGIN;
+        if self.limits.true_stack_limit.replace(limit) != limit {
+            self.reset_stack_limit();
+        }
+        self.heap.set_stack_base(base);
+        let _leave = Leave(self);
+        in_own_frame(run)
+    }
+
+    pub fn is_entered(&self) -> bool {
+        self.heap.stack_base() != 0
+    }
+
+    fn reset_stack_limit(&self) {
+        self.stack_limit.store(self.limits.true_stack_limit.get(), Ordering::SeqCst);
+        if self.limits.signals.pending.load(Ordering::SeqCst) != 0 || self.termination().is_some() {
+            self.stack_limit.store(usize::MAX, Ordering::SeqCst);
+        }
+    }
+
+    pub fn interrupter(&self) -> Interrupter {
+        *self.limits.signals.limit_word.lock().unwrap_or_else(PoisonError::into_inner) = &raw const self.stack_limit as usize;
+        Interrupter(self.limits.signals.clone())
+    }
+
+    /// `sampler` runs at polls, so it must run no script and change no object.
+    pub fn set_sampler(&self, sampler: Option<Sampler>) {
+        *self.limits.sampler.borrow_mut() = sampler;
+    }
+
+    /// The address below which recursive native code must not go.
+    pub fn native_stack_limit(&self) -> usize {
+        self.limits.true_stack_limit.get()
+    }
+
+    /// Every native recursion calls this. It polls too.
+    #[inline(always)]
+    pub fn check_stack(&self) -> JsResult<()> {
+        if stack_address() > self.stack_limit.load(Ordering::Relaxed) { Ok(()) } else { self.handle_stack_check(stack_address()) }
+    }
+
+    /// Every loop that a script can make long calls this.
+    #[inline(always)]
+    pub fn poll(&self) -> JsResult<()> {
+        if self.has_interrupt() { self.handle_interrupts() } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    pub fn has_interrupt(&self) -> bool {
+        self.stack_limit.load(Ordering::Relaxed) == usize::MAX
+    }
+
+    /// The word that generated code polls: all ones while an interrupt is pending.
+    pub fn interrupt_word(&self) -> &AtomicUsize {
+        &self.stack_limit
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub fn handle_stack_check(&self, address: usize) -> JsResult<()> {
+        self.poll()?;
+        if address > self.native_stack_limit() { Ok(()) } else { Err(self.stack_overflow()) }
+    }
+
+    #[cold]
+    pub fn stack_overflow(&self) -> Throw {
+        self.range_error("Maximum call stack size exceeded")
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn handle_interrupts(&self) -> JsResult<()> {
+        let pending = self.limits.signals.pending.swap(0, Ordering::SeqCst);
+        let reasons = [Termination::HeapLimit, Termination::Interrupted, Termination::TimeLimit, Termination::Host];
+        if let Some(reason) = self.termination().or(reasons.into_iter().find(|&reason| pending & 1 << reason as u8 != 0)) {
+            return Err(self.terminate(reason));
+        }
+        self.reset_stack_limit();
+        if pending & SAMPLE != 0
+            && let Ok(mut sampler) = self.limits.sampler.try_borrow_mut()
+            && let Some(sampler) = &mut *sampler
+        {
+            sampler(self);
+        }
+        Ok(())
+    }
+
+    /// Starts to end the run. Every poll fails until [`Context::clear_termination`].
+    pub fn terminate(&self, reason: Termination) -> Throw {
+        self.limits.termination.set(self.termination().or(Some(reason)));
+        self.stack_limit.store(usize::MAX, Ordering::SeqCst);
+        Throw::pending()
+    }
+
+    #[inline]
+    pub fn termination(&self) -> Option<Termination> {
+        self.limits.termination.get()
+    }
+
+    /// Makes the runtime usable again, and forgets requests to end a run.
+    pub fn clear_termination(&self) -> Option<Termination> {
+        self.limits.signals.pending.store(0, Ordering::SeqCst);
+        let reason = self.limits.termination.take();
+        self.reset_stack_limit();
+        reason
+    }
+}

@@ -1,0 +1,59 @@
+//! Where remarks and dumps go. While nobody listens, none is made.
+
+use std::cell::{Cell, RefCell};
+
+use rustc_hash::FxHashSet;
+use surmise_remarks::{Code as RemarkCode, Position, Remark};
+
+use crate::{Code, Context, ElementsKind};
+
+type RemarkListener = Box<dyn FnMut(&Remark)>;
+type BytecodeListener = Box<dyn FnMut(Code)>;
+
+#[derive(Default)]
+pub(super) struct Listeners {
+    is_listening: Cell<bool>,
+    remarks: RefCell<Vec<RemarkListener>>,
+    bytecode: RefCell<Option<BytecodeListener>>,
+    /// A store in a loop is reported once for each pair of kinds.
+    reported_transitions: RefCell<FxHashSet<(Position, ElementsKind, ElementsKind)>>,
+}
+
+impl Context {
+    pub fn add_remark_listener(&self, listener: RemarkListener) {
+        self.listeners.is_listening.set(true);
+        self.listeners.remarks.borrow_mut().push(listener);
+    }
+
+    /// `listener` hears of each function when it gets its bytecode.
+    pub fn set_bytecode_listener(&self, listener: BytecodeListener) {
+        *self.listeners.bytecode.borrow_mut() = Some(listener);
+    }
+
+    #[inline]
+    pub fn is_listening(&self) -> bool {
+        self.listeners.is_listening.get()
+    }
+
+    #[inline]
+    pub fn remark(&self, make: impl FnOnce() -> Remark) {
+        if self.is_listening() {
+            let remark = make();
+            self.listeners.remarks.borrow_mut().iter_mut().for_each(|listener| listener(&remark));
+        }
+    }
+
+    pub(crate) fn announce_bytecode(&self, code: Code) {
+        self.listeners.bytecode.borrow_mut().iter_mut().for_each(|listener| listener(code));
+    }
+
+    #[cold]
+    pub(crate) fn report_transition(&self, from: ElementsKind, to: ElementsKind) {
+        let Some(frame) = self.stack_trace(4).into_iter().find(|frame| !frame.code.is_builtin()) else { return };
+        if self.listeners.reported_transitions.borrow_mut().insert((frame.position(), from, to)) {
+            let message = format!("an array went from {} to {}", from.name(), to.name());
+            let remark = Remark::new(RemarkCode::Transition, frame.position(), message);
+            self.remark(|| remark.with_field("from", from.name()).with_field("to", to.name()));
+        }
+    }
+}

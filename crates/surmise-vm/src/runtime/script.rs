@@ -1,0 +1,76 @@
+//! From source text to closures.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use surmise_bytecode::{Error, ErrorKind, EvalContext, FunctionTemplate, Options, Source, Text, Units};
+
+use crate::{Attributes, BuiltinId, Chars, Closure, Code, Context, JsResult, JsString, Key, Throw, Value};
+
+fn chars_of(text: &Text) -> Chars<'_> {
+    match text.units() {
+        Units::Latin1(bytes) => Chars::Latin1(bytes),
+        Units::Utf16(units) => Chars::Wide(units),
+    }
+}
+
+impl Context {
+    pub fn intern_text(&self, text: &Text) -> JsString {
+        self.intern_chars(chars_of(text))
+    }
+
+    pub fn key_from_text(&self, text: &Text) -> Key {
+        self.key_from_chars(chars_of(text))
+    }
+
+    pub fn string_from_text(&self, text: &Text) -> JsString {
+        JsString::from_chars(self, chars_of(text))
+    }
+
+    pub fn parser_options(&self) -> Options {
+        Options { stack_limit: self.native_stack_limit(), validate_regexp: Some(self.library.validate_regexp), strict: false }
+    }
+
+    pub fn source_from_string(&self, name: &str, text: JsString) -> Arc<Source> {
+        match text.chars(self) {
+            Chars::Latin1(bytes) => Source::from_latin1(name, bytes),
+            Chars::Wide(units) => Source::from_utf16(name, units),
+        }
+    }
+
+    /// Throws what the parser or the generator reported. The error's stack starts with the place in `source`.
+    #[cold]
+    pub fn syntax_failure(&self, error: &Error, source: &Source) -> Throw {
+        let class = if error.kind == ErrorKind::Range { BuiltinId::RangeError } else { BuiltinId::SyntaxError };
+        let object = self.new_error(class, &error.message);
+        let at = source.line_column(error.position);
+        let mut stack = format!("{error}\n    at {}:{}:{}", source.name(), at.line, at.column);
+        self.stack_trace(9).iter().for_each(|frame| _ = write!(stack, "\n    at {frame}"));
+        object.put_property(self, self.names.stack, crate::Property::data(self.string(&stack), Attributes::HIDDEN));
+        self.throw(object)
+    }
+
+    /// Runs a compiled script in the current realm, and gives its completion value.
+    pub fn run_script(&self, script: Arc<FunctionTemplate>) -> JsResult<Value> {
+        let code = Code::new(self, self.realm(), script, Value::UNDEFINED);
+        Closure::new(self, code, Value::UNDEFINED).call(self, Value::UNDEFINED, &[])
+    }
+
+    pub fn evaluate(&self, source: &Arc<Source>) -> JsResult<Value> {
+        let script = surmise_bytecode::compile_script(source, &self.parser_options());
+        self.run_script(script.map_err(|error| self.syntax_failure(&error, source))?)
+    }
+
+    /// The global `eval`.
+    pub fn indirect_eval(&self, text: Value) -> JsResult<Value> {
+        self.eval(text, None, Value::UNDEFINED, Value::UNDEFINED)
+    }
+
+    pub(crate) fn eval(&self, text: Value, context: Option<&EvalContext>, environment: Value, module: Value) -> JsResult<Value> {
+        let Some(text) = text.as_string() else { return Ok(text) };
+        let source = self.source_from_string("<eval>", text);
+        let template = surmise_bytecode::compile_eval(&source, context, &self.parser_options());
+        let code = Code::new(self, self.realm(), template.map_err(|error| self.syntax_failure(&error, &source))?, module);
+        Closure::new(self, code, environment).call(self, Value::UNDEFINED, &[])
+    }
+}

@@ -1,0 +1,208 @@
+//! The table from ids to shapes, and the roots of the transition trees.
+
+use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
+use std::rc::Rc;
+
+use super::{Edge, Shape, ShapeCell, ShapeFlags, ShapeId, Table};
+use crate::object::ObjectCell;
+use crate::{Context, ElementsKind, Kind, Marker, Object, Trace};
+
+/// What the objects of one transition tree share, apart from their prototype.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Layout {
+    pub kind: Kind,
+    pub flags: ShapeFlags,
+    pub elements: ElementsKind,
+    pub inline_start: u16,
+    pub inline_capacity: u8,
+    /// Tells apart the classes of instances.
+    pub class: usize,
+}
+
+impl Layout {
+    /// Plain objects whose size is learned from the first few. They start roomy, and their whole tree
+    /// then shrinks to what was used, so early and late objects share shapes.
+    pub const CONSTRUCTED: Layout = Layout { class: 1, ..Layout::plain(64) };
+    const TRIAL_OBJECTS: u8 = 8;
+
+    pub const fn plain(inline_capacity: u8) -> Layout {
+        Layout { inline_capacity, ..Layout::of::<ObjectCell>(Kind::Object) }
+    }
+
+    /// For cells of type `T`, with no inline slots.
+    pub const fn of<T>(kind: Kind) -> Layout {
+        let inline_start = size_of::<T>().next_multiple_of(8) as u16;
+        Layout { kind, flags: ShapeFlags::empty(), elements: ElementsKind::HoleyAny, inline_start, inline_capacity: 0, class: 0 }
+    }
+}
+
+pub(crate) struct Shapes {
+    by_index: UnsafeCell<Vec<Option<Shape>>>,
+    free: RefCell<Vec<u32>>,
+    /// The roots for objects with no prototype.
+    orphan_roots: RefCell<Vec<(Layout, Shape)>>,
+}
+
+impl Shapes {
+    pub fn new() -> Shapes {
+        let mut by_index = Vec::with_capacity(64);
+        by_index.resize(ShapeId::RESERVED, None);
+        Shapes { by_index: UnsafeCell::new(by_index), free: RefCell::default(), orphan_roots: RefCell::default() }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, id: ShapeId) -> Option<Shape> {
+        // SAFETY: no reference into the vector outlives a method of this type.
+        unsafe { &*self.by_index.get() }.get(id.index()).copied().flatten()
+    }
+
+    /// # Safety
+    /// `id` must be the shape id of a live object.
+    #[inline(always)]
+    pub unsafe fn of_object(&self, id: ShapeId) -> Shape {
+        // SAFETY: an object keeps its shape, and so that entry, alive.
+        unsafe { (&*self.by_index.get()).get_unchecked(id.index()).unwrap_unchecked() }
+    }
+
+    /// Gives `shape` an id that nothing else has.
+    pub(super) fn assign_id(&self, shape: Shape, elements: ElementsKind) {
+        // SAFETY: no reference into the vector outlives a method of this type.
+        let by_index = unsafe { &mut *self.by_index.get() };
+        let index = self.free.borrow_mut().pop().map_or(by_index.len(), |index| index as usize);
+        if index == by_index.len() {
+            by_index.push(None);
+        }
+        by_index[index] = Some(shape);
+        shape.0.id.set(ShapeId::new(index, elements));
+    }
+
+    /// Swaps the ids of two shapes.
+    pub(super) fn exchange_ids(&self, a: Shape, b: Shape) {
+        // SAFETY: no reference into the vector outlives a method of this type.
+        unsafe { &mut *self.by_index.get() }.swap(a.id().index(), b.id().index());
+        a.0.id.swap(&b.0.id);
+    }
+
+    /// Keeps the shape with this id, and so the id, from being freed.
+    #[inline]
+    pub fn trace_id(&self, id: ShapeId, marker: &mut Marker) {
+        self.get(id).trace(marker);
+    }
+
+    pub fn trace(&self, marker: &mut Marker) {
+        self.orphan_roots.borrow().iter().for_each(|(_, root)| root.trace(marker));
+    }
+
+    /// After a full collection's marking: frees the ids of dead shapes, and forgets weak links to them.
+    pub fn sweep(&self, marker: &Marker) {
+        // SAFETY: no reference into the vector outlives a method of this type.
+        for (index, entry) in unsafe { &mut *self.by_index.get() }.iter_mut().enumerate() {
+            match *entry {
+                Some(shape) if marker.is_live(shape.0) => {
+                    shape.0.transitions.borrow_mut().sweep(marker);
+                    shape.0.unique.get().inspect(|extras| extras.sweep(marker));
+                }
+                Some(_) => {
+                    *entry = None;
+                    self.free.borrow_mut().push(index as u32);
+                }
+                None => {}
+            }
+        }
+    }
+}
+
+impl Shape {
+    pub(super) fn create(
+        cx: &Context,
+        layout: Layout,
+        prototype: Option<Object>,
+        parent: Option<(Shape, Edge)>,
+        (table, slot_count): (Rc<RefCell<Table>>, u32),
+    ) -> Shape {
+        let shape = Shape(crate::memory::allocate_old(&cx.heap, Kind::Shape, |header| ShapeCell {
+            header,
+            id: Cell::new(ShapeId::NONE),
+            slot_count: Cell::new(slot_count),
+            flags: Cell::new(layout.flags),
+            inline_start: layout.inline_start,
+            inline_capacity: Cell::new(layout.inline_capacity),
+            kind: layout.kind,
+            trial_objects: Cell::new(0),
+            prototype: Cell::new(prototype),
+            parent,
+            table,
+            transitions: RefCell::default(),
+            stability: Cell::new(None),
+            field_watch: Cell::new(None),
+            enumerator: Cell::new(None),
+            unique: OnceCell::new(),
+        }));
+        cx.shapes.assign_id(shape, layout.elements);
+        shape
+    }
+
+    pub(super) fn layout(self) -> Layout {
+        Layout {
+            kind: self.kind(),
+            flags: self.0.flags.get() & ShapeFlags::INHERITED,
+            elements: self.id().elements(),
+            inline_start: self.0.inline_start,
+            inline_capacity: self.0.inline_capacity.get(),
+            class: 0,
+        }
+    }
+
+    /// The shape of objects that have this prototype and layout, and no properties yet.
+    pub fn root(cx: &Context, prototype: Option<Object>, layout: Layout) -> Shape {
+        let holder = prototype.map(|prototype| prototype.make_prototype(cx));
+        let roots = holder.as_ref().map_or(&cx.shapes.orphan_roots, |holder| &holder.extras().roots);
+        if let Some(&(_, root)) = roots.borrow().iter().find(|(known, _)| *known == layout) {
+            return root;
+        }
+        let root = Shape::create(cx, layout, prototype, None, (Rc::default(), 0));
+        if layout == Layout::CONSTRUCTED {
+            root.0.trial_objects.set(Layout::TRIAL_OBJECTS);
+        }
+        roots.borrow_mut().push((layout, root));
+        root
+    }
+
+    /// Counts one more object made from this root.
+    #[inline]
+    pub(crate) fn count_trial_object(self) {
+        match self.0.trial_objects.get() {
+            0 => {}
+            1 => self.settle_size(),
+            left => self.0.trial_objects.set(left - 1),
+        }
+    }
+
+    pub fn is_size_settled(self) -> bool {
+        self.0.trial_objects.get() == 0
+    }
+
+    /// Shrinks the inline capacity of this root's tree to what its shapes use. No slot moves.
+    pub fn settle_size(self) {
+        if self.0.trial_objects.replace(0) == 0 {
+            return;
+        }
+        let mut tree = vec![self];
+        let mut next = 0;
+        while let Some(&shape) = tree.get(next) {
+            tree.extend(shape.0.transitions.borrow().children());
+            next += 1;
+        }
+        let used = tree.iter().map(|shape| shape.slot_count()).max().unwrap_or(0);
+        let capacity = used.min(self.inline_capacity() as u32) as u8;
+        tree.iter().for_each(|shape| shape.0.inline_capacity.set(capacity));
+    }
+}
+
+impl Context {
+    /// The shape with this id, which something must have kept alive. Primitives have none.
+    #[inline]
+    pub fn shape(&self, id: ShapeId) -> Option<Shape> {
+        self.shapes.get(id)
+    }
+}

@@ -1,0 +1,210 @@
+//! The edges of the tree of shared shapes. A shape holds its parent strongly and its children weakly.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Entry, Shape, ShapeFlags, Table, Watchpoint};
+use crate::{Attributes, Context, ElementsKind, Key, Kind, Layout, Marker, Object};
+
+/// A shape with more children than this is being used for maps with arbitrary keys.
+const MAX_CHILDREN: usize = 1024;
+/// An object with more properties than this becomes a dictionary.
+const MAX_PROPERTIES: u32 = 128;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Debug)]
+pub enum Integrity {
+    NotExtensible,
+    Sealed,
+    Frozen,
+}
+
+impl Integrity {
+    pub(crate) fn restrict(self, attributes: Attributes) -> Attributes {
+        match self {
+            Integrity::NotExtensible => attributes,
+            Integrity::Sealed => attributes - Attributes::CONFIGURABLE,
+            Integrity::Frozen => attributes - Attributes::CONFIGURABLE - Attributes::WRITABLE,
+        }
+    }
+
+    pub(super) fn apply(self, table: &mut Table) {
+        for entry in table.iter_mut().filter(|entry| !entry.key.is_private()) {
+            entry.attributes = self.restrict(entry.attributes);
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Edge {
+    Add(Key, Attributes),
+    Elements(ElementsKind),
+    Restrict(Integrity),
+    /// A lazy function is about to get its properties.
+    Materialize,
+}
+
+#[derive(Default)]
+pub(super) enum Transitions {
+    #[default]
+    None,
+    One(Shape),
+    Many(Box<FxHashMap<Edge, Shape>>),
+}
+
+impl Transitions {
+    #[inline]
+    fn find(&self, edge: Edge) -> Option<Shape> {
+        match self {
+            Transitions::None => None,
+            Transitions::One(child) => (child.edge() == Some(edge)).then_some(*child),
+            Transitions::Many(children) => children.get(&edge).copied(),
+        }
+    }
+
+    fn add(&mut self, edge: Edge, child: Shape) {
+        match self {
+            Transitions::None => *self = Transitions::One(child),
+            Transitions::One(first) => {
+                let children = first.edge().map(|edge| (edge, *first)).into_iter().chain([(edge, child)]);
+                *self = Transitions::Many(Box::new(children.collect()));
+            }
+            Transitions::Many(children) => drop(children.insert(edge, child)),
+        }
+    }
+
+    pub fn children(&self) -> Vec<Shape> {
+        match self {
+            Transitions::None => Vec::new(),
+            Transitions::One(child) => vec![*child],
+            Transitions::Many(children) => children.values().copied().collect(),
+        }
+    }
+
+    pub fn sweep(&mut self, marker: &Marker) {
+        match self {
+            Transitions::One(child) if !marker.is_live(child.0) => *self = Transitions::None,
+            Transitions::Many(children) => children.retain(|_, child| marker.is_live(child.0)),
+            _ => {}
+        }
+    }
+}
+
+impl Shape {
+    pub(crate) fn edge(self) -> Option<Edge> {
+        self.0.parent.map(|(_, edge)| edge)
+    }
+
+    #[inline]
+    pub(crate) fn existing_child(self, edge: Edge) -> Option<Shape> {
+        self.0.transitions.borrow().find(edge)
+    }
+
+    /// Whether an object that gains this property stays in the tree.
+    pub(crate) fn can_grow_by(self, edge: Edge) -> bool {
+        let crowded = matches!(&*self.0.transitions.borrow(), Transitions::Many(children) if children.len() >= MAX_CHILDREN);
+        !crowded && self.slot_count() < MAX_PROPERTIES || self.existing_child(edge).is_some()
+    }
+
+    /// The shape at the end of `edge`.
+    pub(crate) fn child(self, cx: &Context, edge: Edge) -> Shape {
+        debug_assert!(!self.is_unique());
+        if let Some(child) = self.existing_child(edge) {
+            return child;
+        }
+        self.leave(cx);
+        let copy = || Rc::new(RefCell::new(Table::from_entries(self.entries())));
+        let (mut layout, mut table, mut count) = (self.layout(), self.0.table.clone(), self.slot_count());
+        match edge {
+            Edge::Add(key, attributes) => {
+                cx.tenure(key.raw());
+                if table.borrow().len() != count as usize {
+                    table = copy();
+                }
+                table.borrow_mut().push(Entry { key, slot: count, attributes, maybe_constant: true });
+                count += 1;
+            }
+            Edge::Elements(kind) => layout.elements = kind,
+            Edge::Restrict(level) => {
+                layout.flags |= ShapeFlags::NOT_EXTENSIBLE;
+                layout.flags.set(ShapeFlags::READONLY_LENGTH, level == Integrity::Frozen || self.has(ShapeFlags::READONLY_LENGTH));
+                table = copy();
+                level.apply(&mut table.borrow_mut());
+            }
+            Edge::Materialize => layout.flags -= ShapeFlags::LAZY,
+        }
+        let child = Shape::create(cx, layout, self.prototype(), Some((self, edge)), (table, count));
+        self.0.transitions.borrow_mut().add(edge, child);
+        child
+    }
+
+    /// The shared shape with one more property, whose key must be no index.
+    pub fn with_property(self, cx: &Context, key: Key, attributes: Attributes) -> Shape {
+        debug_assert!(key.as_index().is_none() && self.find(key).is_none());
+        self.child(cx, Edge::Add(key, attributes))
+    }
+
+    /// The shared shape that differs from this one only by its elements kind.
+    pub fn with_elements(self, cx: &Context, kind: ElementsKind) -> Shape {
+        match self.0.parent {
+            _ if self.id().elements() == kind => self,
+            // Every route to a kind must end at the same shape.
+            Some((parent, Edge::Elements(_))) => parent.with_elements(cx, kind),
+            _ => self.child(cx, Edge::Elements(kind)),
+        }
+    }
+
+    /// For a small plain object that is changing its prototype, the shared shape that it can move to.
+    pub(crate) fn with_prototype(self, cx: &Context, prototype: Option<Object>) -> Option<Shape> {
+        const MAX_REPLAYED: u32 = 16;
+        if self.is_unique() || !matches!(self.kind(), Kind::Object | Kind::Array) || self.slot_count() > MAX_REPLAYED {
+            return None;
+        }
+        self.leave(cx);
+        self.abandon_fields(cx);
+        let layout = self.layout();
+        let elements = if self.kind() == Kind::Array { ElementsKind::PackedInt } else { ElementsKind::HoleyAny };
+        let root = Shape::root(cx, prototype, Layout { elements, ..layout }).with_elements(cx, layout.elements);
+        Some(self.entries().into_iter().fold(root, |shape, entry| shape.with_property(cx, entry.key, entry.attributes)))
+    }
+
+    /// The ancestor that added `slot`, which speaks for that field in all its descendants.
+    fn field_owner(self, slot: u32) -> Shape {
+        let mut owner = self;
+        while let Some(parent) = owner.parent().filter(|parent| parent.slot_count() > slot) {
+            owner = parent;
+        }
+        owner
+    }
+
+    /// A watchpoint that holds while no object of this shape changes the value of its own `key`.
+    pub fn watch_constant(self, cx: &Context, key: Key) -> Option<Watchpoint> {
+        let entry = self.find(key).filter(|entry| entry.maybe_constant)?;
+        if self.is_unique() {
+            return self.watch_key(cx, key);
+        }
+        let owner = self.field_owner(entry.slot);
+        (!owner.has(ShapeFlags::FIELD_OVERWRITTEN)).then(|| Watchpoint::get_or_create(cx, &owner.0.field_watch))
+    }
+
+    /// Gives up the claim that `entry` keeps its first value.
+    pub(crate) fn mark_overwritten(self, cx: &Context, entry: Entry) {
+        if let Some(entry) = self.0.table.borrow_mut().find_mut(entry.key) {
+            entry.maybe_constant = false;
+        }
+        if self.is_unique() {
+            return self.key_changed(cx, entry.key);
+        }
+        let owner = self.field_owner(entry.slot);
+        owner.insert(ShapeFlags::FIELD_OVERWRITTEN);
+        Watchpoint::fire_slot(cx, &owner.0.field_watch);
+    }
+
+    /// An object is leaving the tree, where its fields can change unseen.
+    pub(super) fn abandon_fields(self, cx: &Context) {
+        for shape in std::iter::successors(Some(self), |shape| shape.parent()) {
+            Watchpoint::fire_slot(cx, &shape.0.field_watch);
+        }
+    }
+}

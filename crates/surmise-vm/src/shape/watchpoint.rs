@@ -1,0 +1,69 @@
+//! A fact that holds until something rare happens, and then never again.
+//!
+//! Caches test the flag each time they are used. Optimized code does not: firing a watchpoint that
+//! code depends on invalidates that code.
+
+use std::cell::Cell;
+
+use surmise_heap::Header;
+
+use crate::memory::cell_handle;
+use crate::{Context, Key, Kind, Marker, Trace};
+
+#[repr(C)]
+pub struct WatchpointCell {
+    header: Header,
+    pub(crate) holds: Cell<bool>,
+    has_code: Cell<bool>,
+    /// For a watched lookup: its key, and the watchpoint on the next prototype, which passes changes down.
+    pub(super) lookup: Cell<Option<(Key, Option<Watchpoint>)>>,
+}
+
+cell_handle!(pub Watchpoint(WatchpointCell): Kind::Watchpoint);
+
+impl Watchpoint {
+    pub fn new(cx: &Context) -> Watchpoint {
+        Watchpoint::new_in(&cx.heap)
+    }
+
+    pub(crate) fn new_in(heap: &surmise_heap::Heap) -> Watchpoint {
+        let build = |header| WatchpointCell { header, holds: Cell::new(true), has_code: Cell::new(false), lookup: Cell::new(None) };
+        Watchpoint(crate::memory::allocate_old(heap, Kind::Watchpoint, build))
+    }
+
+    #[inline(always)]
+    pub fn holds(self) -> bool {
+        self.0.holds.get()
+    }
+
+    /// Asks that the JIT be told when this fires.
+    pub fn add_code_dependency(self) {
+        self.0.has_code.set(true);
+    }
+
+    pub fn fire(self, cx: &Context) {
+        if self.0.holds.replace(false)
+            && self.0.has_code.get()
+            && let Some(jit) = cx.jit()
+        {
+            jit.watchpoint_fired(cx, self);
+        }
+    }
+
+    pub(crate) fn trace_fields(self, marker: &mut Marker) {
+        self.0.lookup.trace(marker);
+    }
+
+    pub(crate) fn get_or_create(cx: &Context, slot: &Cell<Option<Watchpoint>>) -> Watchpoint {
+        let watchpoint = slot.get().unwrap_or_else(|| Watchpoint::new(cx));
+        slot.set(Some(watchpoint));
+        watchpoint
+    }
+
+    #[inline]
+    pub(crate) fn fire_slot(cx: &Context, slot: &Cell<Option<Watchpoint>>) {
+        if let Some(watchpoint) = slot.take() {
+            watchpoint.fire(cx);
+        }
+    }
+}

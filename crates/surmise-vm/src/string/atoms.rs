@@ -1,0 +1,171 @@
+//! The table of interned strings. It holds them weakly.
+
+use std::cell::{Cell, RefCell};
+use std::hash::{BuildHasher, Hasher};
+
+use hashbrown::HashTable;
+use smallvec::SmallVec;
+
+use super::chars::fits_latin1;
+use super::{DEPENDENT, FORWARDED, HASH_SHIFT, INTERNED, NAME, WIDE};
+use crate::{Chars, Context, JsString, Key, Marker, Trace};
+
+#[repr(C)]
+pub(crate) struct Atoms {
+    /// Generated code reads this table; an empty entry sends it to the slow path.
+    pub(crate) single_characters: [Cell<Option<JsString>>; 256],
+    table: RefCell<HashTable<JsString>>,
+    /// The entries that a young collection may free.
+    young: RefCell<Vec<JsString>>,
+    hasher: foldhash::fast::RandomState,
+}
+
+/// Spreads a stored hash over the bits that the tables use.
+#[inline(always)]
+pub(crate) fn spread(hash: u32) -> u64 {
+    u64::from(hash) | u64::from(hash) << 38
+}
+
+fn stored_hash(atom: &JsString) -> u64 {
+    spread(atom.0.flags.get() >> HASH_SHIFT)
+}
+
+impl Atoms {
+    pub fn new() -> Atoms {
+        Atoms {
+            single_characters: [const { Cell::new(None) }; 256],
+            table: RefCell::new(HashTable::with_capacity(112)),
+            young: RefCell::default(),
+            hasher: foldhash::fast::RandomState::default(),
+        }
+    }
+
+    /// Equal for equal content in either width, and never zero.
+    #[inline]
+    pub fn hash(&self, chars: Chars) -> u32 {
+        let mut hasher = self.hasher.build_hasher();
+        match chars {
+            Chars::Wide(units) if fits_latin1(units) => {
+                hasher.write(&units.iter().map(|&unit| unit as u8).collect::<SmallVec<[u8; 64]>>());
+            }
+            _ => hasher.write(chars.as_bytes()),
+        }
+        (hasher.finish() as u32 >> HASH_SHIFT).max(1)
+    }
+
+    #[inline]
+    fn find(&self, hash: u32, chars: Chars) -> Option<JsString> {
+        let same = |atom: &JsString| atom.0.flags.get() >> HASH_SHIFT == hash && atom.flat_chars() == chars;
+        self.table.borrow().find(spread(hash), same).copied()
+    }
+
+    fn insert(&self, string: JsString, hash: u32) -> JsString {
+        let name = if string.flat_chars().to_array_index().is_none() { NAME } else { 0 };
+        string.0.flags.set(string.0.flags.get() | INTERNED | name | hash << HASH_SHIFT);
+        self.table.borrow_mut().insert_unique(spread(hash), string, stored_hash);
+        if !string.0.header().is_old() {
+            self.young.borrow_mut().push(string);
+        }
+        string
+    }
+
+    #[inline]
+    fn intern(&self, cx: &Context, hash: u32, chars: Chars) -> JsString {
+        self.find(hash, chars).unwrap_or_else(|| {
+            let copy = match chars {
+                Chars::Wide(units) if !fits_latin1(units) => JsString::build::<u16>(cx, chars.len(), |out| chars.copy_to(out)),
+                _ => JsString::build::<u8>(cx, chars.len(), |out| chars.copy_to(out)),
+            };
+            self.insert(copy, hash)
+        })
+    }
+
+    #[inline]
+    pub fn single_character(&self, cx: &Context, byte: u8) -> JsString {
+        self.single_characters[usize::from(byte)].get().unwrap_or_else(|| self.add_single_character(cx, byte))
+    }
+
+    #[cold]
+    fn add_single_character(&self, cx: &Context, byte: u8) -> JsString {
+        let atom = cx.intern_chars(Chars::Latin1(&[byte]));
+        self.single_characters[usize::from(byte)].set(Some(atom));
+        atom
+    }
+
+    pub fn trace(&self, marker: &mut Marker) {
+        self.single_characters.trace(marker);
+    }
+
+    pub fn sweep(&self, marker: &Marker) {
+        let mut table = self.table.borrow_mut();
+        let mut young = self.young.borrow_mut();
+        if marker.is_full() {
+            table.retain(|atom| marker.is_live(atom.0));
+        } else {
+            for dead in young.iter().filter(|atom| !marker.is_live(atom.0)) {
+                if let Ok(entry) = table.find_entry(stored_hash(dead), |atom| atom == dead) {
+                    entry.remove();
+                }
+            }
+        }
+        young.clear();
+    }
+}
+
+impl JsString {
+    /// The interned string with this content.
+    #[inline]
+    pub fn intern(self, cx: &Context) -> JsString {
+        if self.is_interned() { self } else { self.intern_slow(cx) }
+    }
+
+    fn intern_slow(self, cx: &Context) -> JsString {
+        if self.has(FORWARDED) {
+            // SAFETY: a forwarded string depends on a string.
+            return JsString(unsafe { self.link().get().cast() });
+        }
+        let (hash, chars) = (self.hash(cx), self.chars(cx));
+        if !self.has(DEPENDENT | WIDE) {
+            return cx.atoms.find(hash, chars).unwrap_or_else(|| cx.atoms.insert(self, hash));
+        }
+        // A copy, so that a short key does not keep a long text alive.
+        let atom = cx.atoms.intern(cx, hash, chars);
+        // Ropes above this string rely on its width.
+        if self.has(DEPENDENT) && atom.is_wide() == self.is_wide() {
+            self.0.data.set(atom.0.data.get());
+            self.link().set(atom.0.erase());
+            self.0.flags.set(self.0.flags.get() | FORWARDED);
+            cx.heap.write_barrier(self.0.header());
+        }
+        atom
+    }
+
+    #[inline]
+    pub fn to_key(self, cx: &Context) -> Key {
+        if self.is_name() {
+            return Key::from_atom(self);
+        }
+        self.chars(cx).to_array_index().map_or_else(|| Key::from_atom(self.intern(cx)), Key::index)
+    }
+}
+
+impl Context {
+    #[inline]
+    pub fn intern_chars(&self, chars: Chars) -> JsString {
+        self.atoms.intern(self, self.atoms.hash(chars), chars)
+    }
+
+    pub fn intern(&self, text: &str) -> JsString {
+        if text.is_ascii() { self.intern_chars(Chars::Latin1(text.as_bytes())) } else { self.string(text).intern(self) }
+    }
+
+    #[inline]
+    pub fn key_from_chars(&self, chars: Chars) -> Key {
+        chars.to_array_index().map_or_else(|| Key::from_atom(self.intern_chars(chars)), Key::index)
+    }
+
+    /// Costs a hash lookup. The commonest keys are ready in [`Context::names`].
+    pub fn key(&self, text: &str) -> Key {
+        self.intern(text).to_key(self)
+    }
+}

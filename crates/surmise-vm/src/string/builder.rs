@@ -1,0 +1,115 @@
+//! Builds a string piece by piece, in Latin-1 for as long as it can.
+
+use super::chars::fits_latin1;
+use crate::{Chars, Context, JsResult, JsString};
+
+/// Past the longest string it stops growing, and [`StringBuilder::finish`] throws.
+#[derive(Default)]
+pub struct StringBuilder {
+    narrow: Vec<u8>,
+    wide: Vec<u16>,
+    is_wide: bool,
+    too_long: bool,
+}
+
+impl StringBuilder {
+    pub fn new() -> StringBuilder {
+        StringBuilder::default()
+    }
+
+    pub fn with_capacity(capacity: usize) -> StringBuilder {
+        StringBuilder { narrow: Vec::with_capacity(capacity.min(1 << 20)), ..StringBuilder::default() }
+    }
+
+    #[inline]
+    pub fn as_chars(&self) -> Chars<'_> {
+        if self.is_wide { Chars::Wide(&self.wide) } else { Chars::Latin1(&self.narrow) }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.as_chars().len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        self.narrow.truncate(length);
+        self.wide.truncate(length);
+    }
+
+    #[cold]
+    fn widen(&mut self) {
+        self.wide = Chars::Latin1(&std::mem::take(&mut self.narrow)).to_utf16();
+        self.is_wide = true;
+    }
+
+    #[inline]
+    pub fn push_unit(&mut self, unit: u16) {
+        if !self.is_wide && unit < 256 {
+            self.narrow.push(unit as u8);
+        } else {
+            self.push_chars(Chars::Wide(&[unit]));
+        }
+    }
+
+    pub fn push_code_point(&mut self, code_point: u32) {
+        match code_point.checked_sub(0x10000) {
+            None => self.push_unit(code_point as u16),
+            Some(rest) => self.push_chars(Chars::Wide(&[0xD800 | (rest >> 10) as u16, 0xDC00 | (rest & 0x3FF) as u16])),
+        }
+    }
+
+    #[inline]
+    pub fn push_str(&mut self, text: &str) {
+        if text.is_ascii() {
+            self.push_chars(Chars::Latin1(text.as_bytes()));
+        } else {
+            text.chars().for_each(|character| self.push_code_point(character.into()));
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, cx: &Context, string: JsString) {
+        self.push_chars(string.chars(cx));
+    }
+
+    #[inline]
+    pub fn push_chars(&mut self, chars: Chars) {
+        if self.len() + chars.len() > JsString::MAX_LENGTH {
+            self.too_long = true;
+            return;
+        }
+        match (chars, self.is_wide) {
+            (Chars::Latin1(bytes), false) => self.narrow.extend_from_slice(bytes),
+            (Chars::Latin1(bytes), true) => self.wide.extend(bytes.iter().map(|&byte| u16::from(byte))),
+            (Chars::Wide(units), false) if fits_latin1(units) => self.narrow.extend(units.iter().map(|&unit| unit as u8)),
+            (Chars::Wide(units), _) => {
+                if !self.is_wide {
+                    self.widen();
+                }
+                self.wide.extend_from_slice(units);
+            }
+        }
+    }
+
+    /// Throws if the text has passed a limit. Loops that a script can make long call this as they go.
+    #[inline]
+    pub fn check(&self, cx: &Context) -> JsResult<()> {
+        JsString::check_length(cx, if self.too_long { usize::MAX } else { self.len() })
+    }
+
+    pub fn finish(&self, cx: &Context) -> JsResult<JsString> {
+        self.check(cx)?;
+        Ok(JsString::from_chars(cx, self.as_chars()))
+    }
+}
+
+impl std::fmt::Write for StringBuilder {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        self.push_str(text);
+        Ok(())
+    }
+}

@@ -1,0 +1,131 @@
+//! Concatenation, and flattening without recursion.
+//!
+//! A string that is appended to and read in turn would be copied whole each time. So the second
+//! flattening leaves spare room in its buffer, and later ones write only the new characters there.
+
+use std::cell::Cell;
+
+use smallvec::SmallVec;
+use surmise_heap::{Gc, Header};
+
+use super::chars::Unit;
+use super::{DEPENDENT, JsString, MIN_SHARED_LENGTH, ROPE, WIDE};
+use crate::{Context, JsResult, Kind, ShapeId};
+
+/// Characters that flattened ropes share. Strings see only the first `used` bytes, which never change.
+#[repr(C)]
+struct Buffer {
+    header: Header,
+    used: Cell<u32>,
+    capacity: u32,
+}
+
+fn bytes_of(buffer: Gc<Buffer>) -> *mut u8 {
+    buffer.as_ptr().wrapping_add(1).cast::<u8>()
+}
+
+impl JsString {
+    #[inline]
+    pub fn concat(self, cx: &Context, right: JsString) -> JsResult<JsString> {
+        let length = self.len() + right.len();
+        let wide = (self.0.flags.get() | right.0.flags.get()) & WIDE;
+        if self.is_empty() {
+            Ok(right)
+        } else if right.is_empty() {
+            Ok(self)
+        } else if length > JsString::MAX_LENGTH {
+            Err(cx.range_error("Invalid string length"))
+        } else if length >= MIN_SHARED_LENGTH {
+            // Reading the result will need this much, and cannot fail.
+            cx.check_allocation(length)?;
+            Ok(JsString::linked(cx, length, ROPE | wide, self.0.as_ptr().cast(), right.0.erase()))
+        } else if wide == 0 {
+            Ok(self.concat_flat::<u8>(cx, right))
+        } else {
+            Ok(self.concat_flat::<u16>(cx, right))
+        }
+    }
+
+    #[inline]
+    fn concat_flat<C: Unit>(self, cx: &Context, right: JsString) -> JsString {
+        JsString::build(cx, self.len() + right.len(), |out: &mut [C]| {
+            let (first, second) = out.split_at_mut(self.len());
+            self.flat_chars().copy_to(first);
+            right.flat_chars().copy_to(second);
+        })
+    }
+
+    pub(super) fn left(self) -> JsString {
+        debug_assert!(self.has(ROPE));
+        // SAFETY: a rope keeps its left string in `data`.
+        JsString(unsafe { Gc::from_raw(self.0.data.get().cast()) })
+    }
+
+    fn right(self) -> JsString {
+        debug_assert!(self.has(ROPE));
+        // SAFETY: a rope keeps its right string in `link`.
+        JsString(unsafe { self.link().get().cast() })
+    }
+
+    /// Makes a rope's characters contiguous.
+    #[inline(never)]
+    pub fn flatten(self, cx: &Context) {
+        match (self.has(ROPE), self.is_wide()) {
+            (false, _) => {}
+            (true, false) => self.flatten_as::<u8>(cx),
+            (true, true) => self.flatten_as::<u16>(cx),
+        }
+    }
+
+    /// The buffer that this flat string fills from its start to its used end.
+    fn growable_buffer(self) -> Option<Gc<Buffer>> {
+        let owner = self.has(DEPENDENT).then(|| self.link().get()).filter(|owner| Kind::of(owner) == Kind::Raw)?;
+        // SAFETY: the only raw cells that strings depend on are buffers.
+        let buffer = unsafe { owner.cast::<Buffer>() };
+        let bytes = self.flat_chars().as_bytes();
+        (bytes.as_ptr() == bytes_of(buffer) && bytes.len() == buffer.used.get() as usize).then_some(buffer)
+    }
+
+    fn flatten_as<C: Unit>(self, cx: &Context) {
+        let mut first = self;
+        while first.has(ROPE) {
+            first = first.left();
+        }
+        let bytes = self.len() * size_of::<C>();
+        let previous = first.growable_buffer().filter(|_| first.is_wide() == C::WIDE);
+        let (buffer, kept) = match previous {
+            Some(buffer) if buffer.capacity as usize >= bytes => (buffer, first.len()),
+            _ => {
+                let capacity = if previous.is_some() { bytes + bytes / 2 } else { bytes };
+                let build = |header| Buffer { header, used: Cell::new(0), capacity: capacity as u32 };
+                (cx.allocate(Kind::Raw, ShapeId::NONE, capacity, build), 0)
+            }
+        };
+        // SAFETY: the buffer holds `bytes` bytes, and no string sees those after the kept characters.
+        let out = unsafe { std::slice::from_raw_parts_mut(bytes_of(buffer).cast::<C>().add(kept), self.len() - kept) };
+        self.write_tail(out);
+        buffer.used.set(bytes as u32);
+        self.0.data.set(bytes_of(buffer));
+        self.link().set(buffer.erase());
+        self.0.flags.set(self.0.flags.get() & !ROPE | DEPENDENT);
+        cx.heap.write_barrier(self.0.header());
+    }
+
+    /// Fills `out` with the last leaves, from the right: the usual left-deep rope then needs no stack.
+    fn write_tail<C: Unit>(self, out: &mut [C]) {
+        let mut end = out.len();
+        let mut pending = SmallVec::<[JsString; 16]>::new();
+        let mut next = self;
+        while end > 0 {
+            if next.has(ROPE) {
+                pending.push(next.left());
+                next = next.right();
+                continue;
+            }
+            let start = end - next.len();
+            next.flat_chars().copy_to(&mut out[start..end]);
+            end = start;
+            next = pending.pop().unwrap_or(next);
+        }
+    }
+}

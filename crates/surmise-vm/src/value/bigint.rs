@@ -1,0 +1,90 @@
+//! BigInt cells: a sign and little-endian 64-bit digits, stored in the cell.
+
+use num_bigint::{BigInt, BigUint, Sign};
+use surmise_heap::Header;
+
+use crate::memory::cell_handle;
+use crate::{Context, JsResult, Kind, ShapeId};
+
+#[repr(C)]
+pub struct BigIntCell {
+    header: Header,
+    /// The number of digits, of which the last is never zero.
+    length: u32,
+    negative: bool,
+}
+
+cell_handle!(pub JsBigInt(BigIntCell): Kind::BigInt);
+
+impl JsBigInt {
+    /// Keeps the slowest single operation, which cannot be interrupted, to a fraction of a second.
+    pub const MAX_BITS: u64 = 1 << 22;
+
+    fn from_digits(cx: &Context, negative: bool, digits: impl ExactSizeIterator<Item = u64>) -> JsBigInt {
+        let length = digits.len();
+        let cell = cx.allocate(Kind::BigInt, ShapeId::BIGINT, length * 8, |header| BigIntCell {
+            header,
+            length: length as u32,
+            negative: negative && length > 0,
+        });
+        for (index, digit) in digits.enumerate() {
+            // SAFETY: the cell was allocated with room for `length` digits after its fields.
+            unsafe { cell.as_ptr().add(1).cast::<u64>().add(index).write(digit) };
+        }
+        JsBigInt(cell)
+    }
+
+    pub fn new(cx: &Context, value: &BigInt) -> JsResult<JsBigInt> {
+        JsBigInt::check_size(cx, value.bits())?;
+        Ok(JsBigInt::from_digits(cx, value.sign() == Sign::Minus, value.iter_u64_digits()))
+    }
+
+    /// Throws if a result of `bits` bits would pass the limit.
+    pub fn check_size(cx: &Context, bits: u64) -> JsResult<()> {
+        if bits > JsBigInt::MAX_BITS { Err(cx.range_error("Maximum BigInt size exceeded")) } else { Ok(()) }
+    }
+
+    pub fn from_i128(cx: &Context, value: i128) -> JsBigInt {
+        let magnitude = value.unsigned_abs();
+        let length = (128 - magnitude.leading_zeros()).div_ceil(64) as usize;
+        JsBigInt::from_digits(cx, value < 0, [magnitude as u64, (magnitude >> 64) as u64][..length].iter().copied())
+    }
+
+    pub fn digits(&self) -> &[u64] {
+        // SAFETY: the constructor wrote `length` digits after the fields, and nothing changes them.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr().add(1).cast(), self.0.length as usize) }
+    }
+
+    pub fn is_zero(self) -> bool {
+        self.0.length == 0
+    }
+
+    pub fn is_negative(self) -> bool {
+        self.0.negative
+    }
+
+    pub fn to_i128(self) -> Option<i128> {
+        let magnitude = match *self.digits() {
+            [] => 0,
+            [low] => i128::from(low),
+            [low, high] => i128::try_from(u128::from(high) << 64 | u128::from(low)).ok()?,
+            _ => return None,
+        };
+        Some(if self.is_negative() { -magnitude } else { magnitude })
+    }
+
+    /// The value modulo 2^64.
+    pub fn to_u64_wrapping(self) -> u64 {
+        let low = self.digits().first().copied().unwrap_or(0);
+        if self.is_negative() { low.wrapping_neg() } else { low }
+    }
+
+    pub fn to_big(self) -> BigInt {
+        let halves = self.digits().iter().flat_map(|&digit| [digit as u32, (digit >> 32) as u32]).collect();
+        BigInt::from_biguint(if self.is_negative() { Sign::Minus } else { Sign::Plus }, BigUint::new(halves))
+    }
+
+    pub fn equals(self, other: JsBigInt) -> bool {
+        self.is_negative() == other.is_negative() && self.digits() == other.digits()
+    }
+}
