@@ -85,7 +85,8 @@ impl Context {
         // SAFETY: the caller's promise.
         let object = crate::Value::from_cell(unsafe { surmise_heap::Gc::from_raw(owner) }).as_object();
         let holds = |storage: &Storage| slot.wrapping_sub(storage.address()) / 8 < storage.capacity() as usize;
-        match object.and_then(|object| [Some(object.storage()), object.0.slots.get()].into_iter().flatten().find(holds)) {
+        match object.and_then(|object| [Some(object.storage()), object.0.slots.get()].into_iter().flatten().find(holds))
+        {
             Some(storage) if storage.cell().is_large() => self.heap.mark_card(&storage.cell(), slot),
             _ => self.heap.write_barrier(owner),
         }

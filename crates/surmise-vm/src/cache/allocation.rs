@@ -33,7 +33,9 @@ impl AllocationSites {
 
     #[inline]
     pub(crate) fn widen(&self, site: u32, kind: ElementsKind) {
-        if let Some(known) = self.kinds.borrow_mut().get_mut((site as usize).wrapping_sub(1)).filter(|_| kind.is_dense()) {
+        if let Some(known) =
+            self.kinds.borrow_mut().get_mut((site as usize).wrapping_sub(1)).filter(|_| kind.is_dense())
+        {
             *known = known.join(kind);
         }
     }

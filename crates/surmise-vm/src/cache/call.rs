@@ -5,7 +5,8 @@ use std::cell::{Cell, OnceCell, RefCell};
 use smallvec::SmallVec;
 
 use crate::{
-    Array, BuiltinId, Closure, Code, Context, FastPath, JsResult, Layout, Marker, Object, Shape, Trace, Value, Watchpoint,
+    Array, BuiltinId, Closure, Code, Context, FastPath, JsResult, Layout, Marker, Object, Shape, Trace, Value,
+    Watchpoint,
 };
 
 /// Once this many are listed, a new target pushes out the rarest.
@@ -159,10 +160,13 @@ impl CallSite {
             Some((known, (root, watch))) if known == new_target && watch.holds() => root,
             known => {
                 let target = new_target.to_object(cx)?;
-                rare.many_new_targets.set(rare.many_new_targets.get() || known.is_some_and(|(known, _)| known != new_target));
+                rare.many_new_targets
+                    .set(rare.many_new_targets.get() || known.is_some_and(|(known, _)| known != new_target));
                 let Some(found) = target.watch_instance_shape(cx) else {
                     rare.many_new_targets.set(true);
-                    return Ok(Object::with_prototype(cx, Some(target.instance_prototype(cx, BuiltinId::Object)?)).into());
+                    return Ok(
+                        Object::with_prototype(cx, Some(target.instance_prototype(cx, BuiltinId::Object)?)).into()
+                    );
                 };
                 cx.tenure(new_target);
                 rare.receiver.set(Some((new_target, found)));
@@ -175,9 +179,18 @@ impl CallSite {
 
     /// Runs a callee that is no closure. Arrays that `Array` makes are tied to this site.
     #[inline]
-    pub fn enter_native(&self, cx: &Context, callee: Object, this: Value, arguments: &[Value], new_target: Value) -> JsResult<Value> {
+    pub fn enter_native(
+        &self,
+        cx: &Context,
+        callee: Object,
+        this: Value,
+        arguments: &[Value],
+        new_target: Value,
+    ) -> JsResult<Value> {
         self.record_native(cx, callee.into(), this);
-        if (new_target.is_undefined() || new_target == callee.into()) && callee.value().is_builtin(cx, FastPath::ArrayConstructor) {
+        if (new_target.is_undefined() || new_target == callee.into())
+            && callee.value().is_builtin(cx, FastPath::ArrayConstructor)
+        {
             let site = self.allocation_site(cx);
             match *arguments {
                 [length] if length.as_int().is_some_and(|length| length >= 0) => {

@@ -5,8 +5,8 @@ use std::cell::{Cell, OnceCell};
 use super::resolve::{load_uncached, nullish_receiver, store_uncached};
 use super::{Access, Action, PropertySite, shape_of};
 use crate::{
-    Array, Attributes, Context, ElementsKind, JsResult, JsString, Key, Marker, Object, Property, ShapeId, TypedArray, Value,
-    exact_int32,
+    Array, Attributes, Context, ElementsKind, JsResult, JsString, Key, Marker, Object, Property, ShapeId, TypedArray,
+    Value, exact_int32,
 };
 
 const MAX_SHAPES: usize = 6;
@@ -102,7 +102,11 @@ impl ElementSite {
         }
         match (object.cast::<TypedArray>(), value.as_int()) {
             (None, _) => object.replace_dense_element(cx, index as u32, value),
-            (Some(array), Some(int)) => object.elements_kind() <= ElementsKind::Uint32 && object.elements_kind() != ElementsKind::Uint8Clamped && array.set_bits(index as usize, int as u64),
+            (Some(array), Some(int)) => {
+                object.elements_kind() <= ElementsKind::Uint32
+                    && object.elements_kind() != ElementsKind::Uint8Clamped
+                    && array.set_bits(index as usize, int as u64)
+            }
             _ => false,
         }
     }
@@ -113,7 +117,8 @@ impl ElementSite {
         if self.flags.get().contains(ElementFlags::MANY_NAMES) {
             return None;
         }
-        let site = (key.raw() == original && key.as_index().is_none()).then(|| self.named.get_or_init(|| Box::new(PropertySite::new(cx, key))));
+        let site = (key.raw() == original && key.as_index().is_none())
+            .then(|| self.named.get_or_init(|| Box::new(PropertySite::new(cx, key))));
         let site = site.filter(|site| site.key == key).map(|site| &**site);
         if site.is_none() {
             self.note(ElementFlags::MANY_NAMES);
@@ -138,7 +143,9 @@ impl ElementSite {
         match self.site_for(cx, key, name) {
             Some(site) => site.get(cx, receiver),
             // A dictionary's own table is as quick as the shared cache, which its keys would flood.
-            None if receiver.as_object().is_some_and(|object| object.shape(cx).is_unique()) => load_uncached(cx, receiver, name),
+            None if receiver.as_object().is_some_and(|object| object.shape(cx).is_unique()) => {
+                load_uncached(cx, receiver, name)
+            }
             None => receiver.get(cx, name),
         }
     }
@@ -204,14 +211,20 @@ impl ElementSite {
     fn set_index(&self, cx: &Context, object: Object, index: i32, value: Value, access: Access) -> JsResult<bool> {
         if let Some(array) = object.cast::<TypedArray>().filter(|_| access != Access::Define) {
             if !value.is_int() {
-                self.note(if value.is_number() || value.is_boolean() || value.is_nullish() { ElementFlags::DOUBLE_VALUE } else { ElementFlags::SLOW });
+                self.note(if value.is_number() || value.is_boolean() || value.is_nullish() {
+                    ElementFlags::DOUBLE_VALUE
+                } else {
+                    ElementFlags::SLOW
+                });
             }
             if !array.set_bits(index as usize, array.element_type().encode(cx, value)?) {
                 self.note(ElementFlags::OUT_OF_BOUNDS);
             }
             return Ok(true);
         }
-        let Some(index) = u32::try_from(index).ok().filter(|_| object.elements_kind().is_dense()) else { return Ok(false) };
+        let Some(index) = u32::try_from(index).ok().filter(|_| object.elements_kind().is_dense()) else {
+            return Ok(false);
+        };
         if object.replace_dense_element(cx, index, value) {
             return Ok(true);
         }
@@ -238,7 +251,11 @@ impl ElementSite {
             self.note(ElementFlags::SLOW);
             return Ok(true);
         }
-        match self.site_for(cx, key, name).filter(|site| !site.is_megamorphic()).and_then(|site| site.probe(cx, receiver)) {
+        match self
+            .site_for(cx, key, name)
+            .filter(|site| !site.is_megamorphic())
+            .and_then(|site| site.probe(cx, receiver))
+        {
             Some(entry) => Ok(entry.action != Action::Missing),
             None => object.has_cached(cx, name),
         }

@@ -131,12 +131,17 @@ impl CacheEntry {
     }
 
     fn load_slowly(&self, cx: &Context, receiver: Value) -> JsResult<Value> {
-        let slot_of = |holder: Value| holder.as_object().map(|holder| holder.load(holder.shape(cx).locate(self.offset)));
+        let slot_of =
+            |holder: Value| holder.as_object().map(|holder| holder.load(holder.shape(cx).locate(self.offset)));
         let getter = match self.action {
             Action::Getter => Some(self.value),
-            Action::OwnAccessor => slot_of(receiver).and_then(Value::cast).map(Accessor::getter).and_then(Value::defined),
+            Action::OwnAccessor => {
+                slot_of(receiver).and_then(Value::cast).map(Accessor::getter).and_then(Value::defined)
+            }
             Action::Inherited => return Ok(slot_of(self.value).unwrap_or(Value::UNDEFINED)),
-            Action::TypedArrayLength => return Ok(receiver.cast().and_then(TypedArray::current_length).unwrap_or(0).into()),
+            Action::TypedArrayLength => {
+                return Ok(receiver.cast().and_then(TypedArray::current_length).unwrap_or(0).into());
+            }
             _ => return Ok(self.value),
         };
         getter.map_or(Ok(Value::UNDEFINED), |getter| getter.call(cx, receiver, &[]))

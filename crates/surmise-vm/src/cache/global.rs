@@ -2,7 +2,9 @@
 
 use std::cell::Cell;
 
-use crate::{Attributes, Context, Entry, JsResult, Key, Location, Marker, Object, Realm, Throw, Trace, Value, Watchpoint};
+use crate::{
+    Attributes, Context, Entry, JsResult, Key, Location, Marker, Object, Realm, Throw, Trace, Value, Watchpoint,
+};
 
 /// While `watch` holds, the variable is the out-of-line slot `index` of `holder`: the global object, or
 /// the object of the lexical bindings. A store is cached only once the variable is no longer constant.
@@ -25,7 +27,9 @@ impl Realm {
     /// The own data property that a global name stands for. Its value is the hole until it is initialized.
     pub fn find_global(self, cx: &Context, key: Key) -> Option<(Object, Entry)> {
         let find = |holder: Object| holder.shape_for(cx, Some(key)).find(key).map(|entry| (holder, entry));
-        find(self.lexicals(cx)).or_else(|| find(self.global(cx))).filter(|(_, entry)| !entry.attributes.contains(Attributes::ACCESSOR))
+        find(self.lexicals(cx))
+            .or_else(|| find(self.global(cx)))
+            .filter(|(_, entry)| !entry.attributes.contains(Attributes::ACCESSOR))
     }
 }
 
@@ -52,7 +56,10 @@ impl GlobalSite {
 
     #[inline(always)]
     pub(crate) fn cached(&self) -> Option<(Object, Location)> {
-        self.holder.get().filter(|_| self.watch.get().holds()).map(|holder| (holder, Location::OutOfLine(self.index.get())))
+        self.holder
+            .get()
+            .filter(|_| self.watch.get().holds())
+            .map(|holder| (holder, Location::OutOfLine(self.index.get())))
     }
 
     /// Finds the variable and its value, which must be initialized.

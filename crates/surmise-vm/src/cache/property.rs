@@ -51,7 +51,9 @@ impl PropertySite {
     }
 
     fn places(&self) -> impl Iterator<Item = &Cell<CacheEntry>> {
-        std::iter::once(&self.first).chain(self.more.get().into_iter().flat_map(|more| more.iter())).take(self.count.get().into())
+        std::iter::once(&self.first)
+            .chain(self.more.get().into_iter().flat_map(|more| more.iter()))
+            .take(self.count.get().into())
     }
 
     /// Some may have a watchpoint that has fired.
@@ -73,7 +75,12 @@ impl PropertySite {
         if self.first().matches(shape) {
             return Some(self.first.get());
         }
-        self.more.get()?.iter().find(|place| place.get().shape == shape).map(Cell::get).filter(|entry| entry.watch.holds())
+        self.more
+            .get()?
+            .iter()
+            .find(|place| place.get().shape == shape)
+            .map(Cell::get)
+            .filter(|entry| entry.watch.holds())
     }
 
     fn remember(&self, cx: &Context, entry: Option<CacheEntry>) -> Option<CacheEntry> {
@@ -81,7 +88,8 @@ impl PropertySite {
             self.saw_uncacheable.set(true);
             return None;
         };
-        let retired = |old: CacheEntry| cx.shape(old.shape).is_some_and(|shape| shape.has(crate::ShapeFlags::UNCACHEABLE));
+        let retired =
+            |old: CacheEntry| cx.shape(old.shape).is_some_and(|shape| shape.has(crate::ShapeFlags::UNCACHEABLE));
         let count = usize::from(self.count.get());
         let same = self.places().find(|place| place.get().shape == entry.shape);
         if let Some(place) = same.or_else(|| self.places().find(|place| retired(place.get()))) {
@@ -112,7 +120,10 @@ impl PropertySite {
         if self.is_megamorphic() {
             return receiver.store(cx, self.key, value, access);
         }
-        match self.find(shape_of(receiver)).or_else(|| self.remember(cx, resolve_store(cx, receiver, self.key, value, access))) {
+        match self
+            .find(shape_of(receiver))
+            .or_else(|| self.remember(cx, resolve_store(cx, receiver, self.key, value, access)))
+        {
             Some(entry) => entry.store(cx, receiver, value),
             None => store_uncached(cx, receiver, self.key, value, access),
         }
@@ -137,7 +148,9 @@ impl PropertySite {
             constructor: if known.constructor == constructor { constructor } else { Value::HOLE },
             shape: known.shape.filter(|&shape| shape == shape_of(value)),
         });
-        let method = constructor.is_callable().then(|| self.first().try_load(constructor).or_else(|| self.probe(cx, constructor).map(|it| it.value)));
+        let method = constructor
+            .is_callable()
+            .then(|| self.first().try_load(constructor).or_else(|| self.probe(cx, constructor).map(|it| it.value)));
         match method.flatten().map(Value::fast_path) {
             Some(FastPath::FunctionHasInstance) => ordinary_has_instance(cx, constructor, value),
             _ => instance_of(cx, value, constructor),

@@ -3,8 +3,8 @@
 use super::{Access, Action, CacheEntry, shape_of};
 use crate::shape::Edge;
 use crate::{
-    Accessor, Attributes, Context, Entry, FastPath, JsResult, Key, Kind, Location, Object, Shape, ShapeFlags, Throw, Value,
-    Watchpoint, needs_more_slots,
+    Accessor, Attributes, Context, Entry, FastPath, JsResult, Key, Kind, Location, Object, Shape, ShapeFlags, Throw,
+    Value, Watchpoint, needs_more_slots,
 };
 
 /// The object's shape, if that alone says whether and where it has `key`.
@@ -67,7 +67,10 @@ pub fn resolve_load(cx: &Context, receiver: Value, key: Key) -> Option<CacheEntr
                 (None, true) => (Action::Constant, 0, value),
                 (None, false) => (Action::Inherited, entry.slot, holder.into()),
                 (Some(Value::UNDEFINED), true) => (Action::Constant, 0, Value::UNDEFINED),
-                (Some(getter), true) if getter.fast_path() == FastPath::TypedArrayLength && receiver.kind() == Some(Kind::TypedArray) => {
+                (Some(getter), true)
+                    if getter.fast_path() == FastPath::TypedArrayLength
+                        && receiver.kind() == Some(Kind::TypedArray) =>
+                {
                     (Action::TypedArrayLength, 0, getter)
                 }
                 (Some(getter), true) => (Action::Getter, 0, getter),
@@ -80,7 +83,13 @@ pub fn resolve_load(cx: &Context, receiver: Value, key: Key) -> Option<CacheEntr
 }
 
 /// The entry for a store that is about to happen, if there can be one.
-pub(super) fn resolve_store(cx: &Context, receiver: Value, key: Key, value: Value, access: Access) -> Option<CacheEntry> {
+pub(super) fn resolve_store(
+    cx: &Context,
+    receiver: Value,
+    key: Key,
+    value: Value,
+    access: Access,
+) -> Option<CacheEntry> {
     let object = receiver.as_object()?;
     let shape = transparent_shape(cx, object, key).filter(|shape| !shape.has(ShapeFlags::UNCACHEABLE))?;
     let assigns = matches!(access, Access::SetSloppy | Access::SetStrict);
@@ -88,7 +97,10 @@ pub(super) fn resolve_store(cx: &Context, receiver: Value, key: Key, value: Valu
     if let Some(entry) = own.filter(|entry| entry.attributes.contains(Attributes::WRITABLE)) {
         let location = shape.locate(entry.slot);
         let initializes = shape.is_unique() && object.load(location).is_undefined() && !value.is_undefined();
-        if access == Access::DefinePrivate || !assigns && entry.attributes != Attributes::DEFAULT || entry.maybe_constant && initializes {
+        if access == Access::DefinePrivate
+            || !assigns && entry.attributes != Attributes::DEFAULT
+            || entry.maybe_constant && initializes
+        {
             return None;
         }
         if entry.maybe_constant {
@@ -106,7 +118,11 @@ pub(super) fn resolve_store(cx: &Context, receiver: Value, key: Key, value: Valu
     if let Some((holder, entry)) = inherited.filter(|(_, entry)| !entry.attributes.contains(Attributes::WRITABLE)) {
         let setter = holder.load(holder.shape(cx).locate(entry.slot)).cast::<Accessor>()?.setter().defined()?;
         cx.tenure(setter);
-        return entry.maybe_constant.then(|| CacheEntry { value: setter, watch, ..CacheEntry::new(cx, shape.id(), Action::Setter, 0) });
+        return entry.maybe_constant.then(|| CacheEntry {
+            value: setter,
+            watch,
+            ..CacheEntry::new(cx, shape.id(), Action::Setter, 0)
+        });
     }
     let edge = Edge::Add(key, Attributes::DEFAULT);
     if shape.has(ShapeFlags::NOT_EXTENSIBLE) || !shape.can_grow_by(edge) {
@@ -114,9 +130,15 @@ pub(super) fn resolve_store(cx: &Context, receiver: Value, key: Key, value: Valu
     }
     let (action, offset) = match shape.locate(shape.slot_count()) {
         Location::Inline(offset) => (Action::AddInline, offset),
-        Location::OutOfLine(index) => (if needs_more_slots(index) { Action::GrowAndAdd } else { Action::AddSlot }, index),
+        Location::OutOfLine(index) => {
+            (if needs_more_slots(index) { Action::GrowAndAdd } else { Action::AddSlot }, index)
+        }
     };
-    Some(CacheEntry { next_shape: shape.child(cx, edge).id(), watch, ..CacheEntry::new(cx, shape.id(), action, offset) })
+    Some(CacheEntry {
+        next_shape: shape.child(cx, edge).id(),
+        watch,
+        ..CacheEntry::new(cx, shape.id(), action, offset)
+    })
 }
 
 #[cold]
@@ -130,7 +152,9 @@ pub(super) fn nullish_receiver(cx: &Context, receiver: Value, key: &str, writing
 
 fn private_failure(cx: &Context, key: Key, verb: &str) -> Throw {
     match key.display(cx) {
-        name if name.starts_with('#') => cx.type_error(format!("Cannot {verb} private member {name} of an object whose class did not declare it")),
+        name if name.starts_with('#') => {
+            cx.type_error(format!("Cannot {verb} private member {name} of an object whose class did not declare it"))
+        }
         class => cx.type_error(format!("Receiver must be an instance of class {class}")),
     }
 }
@@ -154,7 +178,9 @@ pub(super) fn store_uncached(cx: &Context, receiver: Value, key: Key, value: Val
     match (access, object) {
         (Access::SetPrivate | Access::DefinePrivate, _) => {
             match (object, object.and_then(|object| object.ordinary_get_own(cx, key)).is_some(), access) {
-                (Some(_), true, Access::DefinePrivate) => Err(cx.type_error(format!("Cannot initialize {} twice on the same object", key.display(cx)))),
+                (Some(_), true, Access::DefinePrivate) => {
+                    Err(cx.type_error(format!("Cannot initialize {} twice on the same object", key.display(cx))))
+                }
                 (Some(object), true, _) | (Some(object), false, Access::DefinePrivate) => {
                     object.put_property(cx, key, crate::Property::data(value, Attributes::DEFAULT));
                     Ok(())
@@ -183,7 +209,9 @@ impl Object {
         let (name, target) = (key.display(cx), receiver.describe(cx));
         cx.type_error(match self.peek(cx, key) {
             _ if self.is_proxy(cx) => format!("'set' on proxy: trap returned falsish for property '{name}'"),
-            Some(found) if found.accessor().is_some() => format!("Cannot set property {name} of {target} which has only a getter"),
+            Some(found) if found.accessor().is_some() => {
+                format!("Cannot set property {name} of {target} which has only a getter")
+            }
             Some(found) if !found.is_writable() => format!("Cannot assign to read only property '{name}' of {target}"),
             _ if !receiver.is_object() => format!("Cannot create property '{name}' on {target}"),
             _ => format!("Cannot add property {name}, object is not extensible"),

@@ -55,7 +55,9 @@ impl SharedCache {
         // SAFETY: the place is in the table, no reference to which outlives a method; a tagged entry was written.
         unsafe {
             let place = &*self.place(shape, key, access);
-            (place.tag == SharedCache::tag(key, access)).then(|| place.entry.assume_init()).filter(|entry| entry.matches(shape))
+            (place.tag == SharedCache::tag(key, access))
+                .then(|| place.entry.assume_init())
+                .filter(|entry| entry.matches(shape))
         }
     }
 
@@ -73,7 +75,10 @@ impl SharedCache {
     pub(crate) fn clear(&self) {
         if self.is_used.replace(false) {
             // SAFETY: no reference to the table outlives a method.
-            unsafe { &mut *self.entries.get() }.iter_mut().filter(|place| place.tag != 0).for_each(|place| place.tag = 0);
+            unsafe { &mut *self.entries.get() }
+                .iter_mut()
+                .filter(|place| place.tag != 0)
+                .for_each(|place| place.tag = 0);
         }
     }
 }
@@ -122,7 +127,9 @@ impl Value {
             let stored = self.as_object().is_some_and(|object| object.replace_dense_element(cx, index, value));
             return if stored { Ok(()) } else { store_uncached(cx, self, key, value, access) };
         }
-        let resolve = || resolve_store(cx, self, key, value, access).inspect(|&entry| cx.shared_cache.insert(cx, key, access, entry));
+        let resolve = || {
+            resolve_store(cx, self, key, value, access).inspect(|&entry| cx.shared_cache.insert(cx, key, access, entry))
+        };
         match cx.shared_cache.find(shape_of(self), key, access).or_else(resolve) {
             Some(entry) => entry.store(cx, self, value),
             None => store_uncached(cx, self, key, value, access),

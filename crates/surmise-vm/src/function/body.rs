@@ -62,7 +62,8 @@ impl Context {
 impl Body {
     /// Collections must be paused until the body is attached to its code.
     pub(super) fn new(cx: &Context, code: Code, bytecode: Arc<FunctionBytecode>) -> JsResult<Body> {
-        let constants = bytecode.constants.iter().map(|constant| cx.constant_value(constant).inspect(|&value| cx.tenure(value)));
+        let constants =
+            bytecode.constants.iter().map(|constant| cx.constant_value(constant).inspect(|&value| cx.tenure(value)));
         let key_of = |name: &PropertyName| match name {
             PropertyName::String(text) => cx.key_from_text(text),
             PropertyName::Symbol(WellKnownSymbol::Iterator) => cx.symbols.iterator,
@@ -71,7 +72,11 @@ impl Body {
             PropertyName::Symbol(WellKnownSymbol::Dispose) => cx.symbols.dispose,
             PropertyName::Symbol(WellKnownSymbol::AsyncDispose) => cx.symbols.async_dispose,
         };
-        let own_source = if code.template().range.len() == bytecode.source.bytes().len() { bytecode.source.bytes().len() } else { 0 };
+        let own_source = if code.template().range.len() == bytecode.source.bytes().len() {
+            bytecode.source.bytes().len()
+        } else {
+            0
+        };
         let body = Body {
             instrs: bytecode.instrs.as_ptr(),
             budget: Cell::new(cx.jit().map_or(i32::MAX, |jit| jit.first_budget(code))),
@@ -86,9 +91,18 @@ impl Body {
             property_sites: bytecode.property_sites.iter().map(|name| PropertySite::new(cx, key_of(name))).collect(),
             element_sites: filled(bytecode.element_site_count as usize),
             call_sites: filled(bytecode.call_sites.len()),
-            global_sites: bytecode.global_sites.iter().map(|name| GlobalSite::new(cx, cx.key_from_text(name))).collect(),
+            global_sites: bytecode
+                .global_sites
+                .iter()
+                .map(|name| GlobalSite::new(cx, cx.key_from_text(name)))
+                .collect(),
             allocation_sites: filled(bytecode.allocation_site_count as usize),
-            cells: filled(bytecode.functions.len() + bytecode.object_literals.len() + bytecode.regexps.len() + bytecode.templates.len()),
+            cells: filled(
+                bytecode.functions.len()
+                    + bytecode.object_literals.len()
+                    + bytecode.regexps.len()
+                    + bytecode.templates.len(),
+            ),
             code,
             jit_data: OnceCell::new(),
             counted_bytes: 512 + bytecode.instrs.len() * 48 + own_source,
@@ -131,7 +145,8 @@ impl Body {
     #[inline]
     pub fn inner_code(&self, cx: &Context, function: FunctionId) -> Code {
         let (outer, template) = (self.code, &self.bytecode.functions[function.index()]);
-        let create = || Ok(Code::create(cx, outer.realm(), template.clone(), outer.module(), outer.is_builtin()).into());
+        let create =
+            || Ok(Code::create(cx, outer.realm(), template.clone(), outer.module(), outer.is_builtin()).into());
         self.cell(cx, function.index(), create).ok().and_then(Value::cast).expect("making code cannot fail")
     }
 
@@ -140,7 +155,10 @@ impl Body {
         let create = || {
             let keys = &self.bytecode.object_literals[literal.index()];
             let root = self.code.realm().plain_shape(cx, keys.len());
-            Ok(keys.iter().fold(root, |shape, key| shape.with_property(cx, cx.key_from_text(key), Attributes::DEFAULT)).into())
+            Ok(keys
+                .iter()
+                .fold(root, |shape, key| shape.with_property(cx, cx.key_from_text(key), Attributes::DEFAULT))
+                .into())
         };
         let index = self.bytecode.functions.len() + literal.index();
         self.cell(cx, index, create).ok().and_then(Value::cast).expect("making a shape cannot fail")
@@ -158,8 +176,10 @@ impl Body {
     pub fn new_regexp(&self, cx: &Context, regexp: RegExpId) -> JsResult<Value> {
         let bytecode = &self.bytecode;
         let literal = &bytecode.regexps[regexp.index()];
-        let compile = || (cx.library.compile_regexp)(cx, cx.intern_text(&literal.pattern), cx.intern_text(&literal.flags));
-        let compiled = self.cell(cx, bytecode.functions.len() + bytecode.object_literals.len() + regexp.index(), compile)?;
+        let compile =
+            || (cx.library.compile_regexp)(cx, cx.intern_text(&literal.pattern), cx.intern_text(&literal.flags));
+        let compiled =
+            self.cell(cx, bytecode.functions.len() + bytecode.object_literals.len() + regexp.index(), compile)?;
         Ok((cx.library.new_regexp)(cx, compiled))
     }
 
@@ -189,7 +209,13 @@ impl Body {
 
     /// `CreateThis`.
     #[inline]
-    pub fn create_this(&self, cx: &Context, site: surmise_bytecode::CallSite, callee: Value, new_target: Value) -> JsResult<Value> {
+    pub fn create_this(
+        &self,
+        cx: &Context,
+        site: surmise_bytecode::CallSite,
+        callee: Value,
+        new_target: Value,
+    ) -> JsResult<Value> {
         let constructor = callee.as_object().filter(|callee: &Object| callee.is_constructor(cx));
         let constructor = constructor.ok_or_else(|| self.not_callable(cx, site, "constructor"))?;
         self.call_sites[site.index()].create_this(cx, constructor, new_target)
@@ -197,8 +223,19 @@ impl Body {
 
     /// Any call instruction, with feedback.
     #[inline]
-    pub fn call(&self, cx: &Context, site: surmise_bytecode::CallSite, callee: Value, this: Value, arguments: &[Value], new_target: Value) -> JsResult<Value> {
-        let function = callee.as_object().filter(|callee| callee.is_callable()).ok_or_else(|| self.not_callable(cx, site, "function"))?;
+    pub fn call(
+        &self,
+        cx: &Context,
+        site: surmise_bytecode::CallSite,
+        callee: Value,
+        this: Value,
+        arguments: &[Value],
+        new_target: Value,
+    ) -> JsResult<Value> {
+        let function = callee
+            .as_object()
+            .filter(|callee| callee.is_callable())
+            .ok_or_else(|| self.not_callable(cx, site, "function"))?;
         let site = &self.call_sites[site.index()];
         match function.cast::<crate::Closure>() {
             Some(closure) => {

@@ -10,7 +10,10 @@ use super::{Body, CallEntry};
 use crate::memory::cell_handle;
 use crate::object::{ObjectCell, object_handle};
 use crate::realm::ShapeSlot;
-use crate::{Attributes, BuiltinId, Context, JsResult, Kind, Layout, Marker, Object, Realm, Shape, ShapeFlags, Trace, Value, Watchpoint};
+use crate::{
+    Attributes, BuiltinId, Context, JsResult, Kind, Layout, Marker, Object, Realm, Shape, ShapeFlags, Trace, Value,
+    Watchpoint,
+};
 
 /// Born old; it tenures whatever it and its [`Body`] come to refer to.
 #[repr(C)]
@@ -41,7 +44,13 @@ impl Code {
         Code::create(cx, realm, template, module, false)
     }
 
-    pub(crate) fn create(cx: &Context, realm: Realm, template: Arc<FunctionTemplate>, module: Value, is_builtin: bool) -> Code {
+    pub(crate) fn create(
+        cx: &Context,
+        realm: Realm,
+        template: Arc<FunctionTemplate>,
+        module: Value,
+        is_builtin: bool,
+    ) -> Code {
         let (slot, prototype) = match (template.is_async(), template.is_generator()) {
             (true, true) => (ShapeSlot::AsyncGeneratorFunction, BuiltinId::AsyncGeneratorFunction),
             (true, false) => (ShapeSlot::AsyncFunction, BuiltinId::AsyncFunction),
@@ -126,7 +135,9 @@ impl Code {
     pub unsafe fn set_entry(self, entry: Option<CallEntry>) {
         self.0.entry.set(entry.unwrap_or(crate::interpreter::enter));
         self.0.is_interpreted.set(entry.is_none());
-        self.0.interpreted_body.set(self.existing_body().filter(|_| entry.is_none()).map_or(std::ptr::null(), std::ptr::from_ref));
+        self.0
+            .interpreted_body
+            .set(self.existing_body().filter(|_| entry.is_none()).map_or(std::ptr::null(), std::ptr::from_ref));
     }
 
     /// The reference is good while the code is alive.
@@ -145,7 +156,9 @@ impl Code {
     #[cold]
     fn create_body<'a>(self, cx: &Context) -> JsResult<&'a Body> {
         let template = self.template();
-        let bytecode = template.bytecode(cx.parser_options().stack_limit).map_err(|error| cx.syntax_failure(&error, &template.source))?;
+        let bytecode = template
+            .bytecode(cx.parser_options().stack_limit)
+            .map_err(|error| cx.syntax_failure(&error, &template.source))?;
         let _unattached = cx.heap.pause();
         let body = Box::new(Body::new(cx, self, bytecode.clone())?);
         let body = self.0.body.get_or_init(|| body);
@@ -197,7 +210,11 @@ impl Closure {
         if !code.has_many_closures() {
             code.count_closure(cx);
         }
-        Closure(crate::object::allocate(cx, code.closure_shape(), &[], |object| ClosureCell { object, code, environment }))
+        Closure(crate::object::allocate(cx, code.closure_shape(), &[], |object| ClosureCell {
+            object,
+            code,
+            environment,
+        }))
     }
 
     #[inline(always)]

@@ -19,7 +19,10 @@ cell_handle!(pub Environment(EnvironmentCell): Kind::Environment);
 impl Environment {
     #[inline]
     pub fn new(cx: &Context, parent: Value, slots: u32, fill: Value) -> Environment {
-        let cell = cx.allocate(Kind::Environment, ShapeId::NONE, slots as usize * 8, |header| EnvironmentCell { header, parent });
+        let cell = cx.allocate(Kind::Environment, ShapeId::NONE, slots as usize * 8, |header| EnvironmentCell {
+            header,
+            parent,
+        });
         for slot in 0..slots as usize {
             // SAFETY: the cell has room for `slots` words after its fields.
             unsafe { cell.as_ptr().add(1).cast::<Value>().add(slot).write_volatile(fill) };

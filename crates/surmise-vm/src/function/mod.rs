@@ -43,7 +43,11 @@ impl Context {
     pub const MAX_ARGUMENTS: u64 = 1 << 20;
 
     pub fn check_argument_count(&self, count: u64) -> JsResult<()> {
-        if count > Context::MAX_ARGUMENTS { Err(self.range_error("Too many arguments in function call")) } else { Ok(()) }
+        if count > Context::MAX_ARGUMENTS {
+            Err(self.range_error("Too many arguments in function call"))
+        } else {
+            Ok(())
+        }
     }
 
     #[cold]
@@ -59,7 +63,9 @@ impl Object {
         let (argv, argc) = (arguments.as_ptr(), arguments.len());
         match self.cast::<Closure>().map(Closure::code) {
             // SAFETY: the arguments are a slice, and each entry is given an object of its own class.
-            Some(code) if code.is_interpreted() => unsafe { crate::interpreter::enter(cx, self, this, argv, argc, new_target) },
+            Some(code) if code.is_interpreted() => unsafe {
+                crate::interpreter::enter(cx, self, this, argv, argc, new_target)
+            },
             // SAFETY: as above. Generated code keeps no registers, which the trampoline makes up for.
             Some(code) => unsafe { cx.trampoline()(cx, self, this, argv, argc, new_target, code.entry()) },
             None => {

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use crate::realm::ShapeSlot;
-use crate::{BuiltinId, CallEntry, Context, GcCell, Instance, JsResult, NativeData, Object, Realm, Shape, ShapeFlags, Value};
+use crate::{
+    BuiltinId, CallEntry, Context, GcCell, Instance, JsResult, NativeData, Object, Realm, Shape, ShapeFlags, Value,
+};
 
 /// `(context, this, arguments)`. Under `new`, `this` is meaningless.
 pub type NativeFn = fn(&Context, Value, &Args) -> JsResult<Value>;
@@ -107,7 +109,13 @@ impl NativeFunction {
         NativeFunction::with_shape(cx, shape, realm, method, captures)
     }
 
-    pub(crate) fn with_shape(cx: &Context, shape: Shape, realm: Realm, method: &'static Method, captures: &[Value]) -> Object {
+    pub(crate) fn with_shape(
+        cx: &Context,
+        shape: Shape,
+        realm: Realm,
+        method: &'static Method,
+        captures: &[Value],
+    ) -> Object {
         assert!(captures.len() <= 2);
         let captures = [0, 1].map(|index| GcCell::new(captures.get(index).copied().unwrap_or(Value::UNDEFINED)));
         Instance::with_shape(cx, shape, &[], NativeFunction { method, realm, captures }).object()
@@ -124,7 +132,8 @@ impl Value {
     /// Whether this is the current realm's built-in with this tag.
     #[inline]
     pub fn is_builtin(self, cx: &Context, tag: FastPath) -> bool {
-        self.downcast::<NativeFunction>().is_some_and(|native| native.method.fast_path == tag && native.realm == cx.realm())
+        self.downcast::<NativeFunction>()
+            .is_some_and(|native| native.method.fast_path == tag && native.realm == cx.realm())
     }
 }
 
@@ -137,7 +146,9 @@ unsafe extern "C" fn enter(
     new_target: Value,
 ) -> JsResult<Value> {
     // SAFETY: the calling convention: this entry belongs to native functions, and `argv` has `argc` values.
-    let (callee, values) = unsafe { (std::mem::transmute::<Object, Instance<NativeFunction>>(callee), std::slice::from_raw_parts(argv, argc)) };
+    let (callee, values) = unsafe {
+        (std::mem::transmute::<Object, Instance<NativeFunction>>(callee), std::slice::from_raw_parts(argv, argc))
+    };
     cx.check_stack()?;
     let arguments = Args { values, callee, new_target };
     cx.in_realm(callee.realm, || (callee.method.function)(cx, this, &arguments))
@@ -184,7 +195,8 @@ impl Args<'_> {
 
     /// A TypeError in an ordinary call.
     pub fn require_new(&self, cx: &Context) -> JsResult<Object> {
-        self.new_target().ok_or_else(|| cx.type_error(format!("Constructor {} requires 'new'", self.callee.method.name)))
+        self.new_target()
+            .ok_or_else(|| cx.type_error(format!("Constructor {} requires 'new'", self.callee.method.name)))
     }
 
     /// The prototype for the object that the constructor `id` makes: from `new.target`, if there is one.

@@ -190,7 +190,10 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
         }
         macro_rules! bitwise {
             ($op:ident, $dst:expr, $lhs:expr, $rhs:expr) => {
-                or_slow!($dst, both_ints(frame.get($lhs), $rhs).and_then(|(a, b)| int_binary(BinaryOp::$op, a, b)).map(Value::int))
+                or_slow!(
+                    $dst,
+                    both_ints(frame.get($lhs), $rhs).and_then(|(a, b)| int_binary(BinaryOp::$op, a, b)).map(Value::int)
+                )
             };
         }
         macro_rules! comparison {
@@ -218,12 +221,16 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
             ($dst:expr, $callee:expr, $this:expr, $arguments:expr, $new_target:expr, $site:expr) => {{
                 let (function, this, arguments, new_target) = (frame.get($callee), $this, $arguments, $new_target);
                 // SAFETY: a body that code points to is that code's own.
-                match function.cast::<Closure>().and_then(|callee| Some((callee, unsafe { callee.code().0.interpreted_body.get().as_ref() }?))) {
+                match function
+                    .cast::<Closure>()
+                    .and_then(|callee| Some((callee, unsafe { callee.code().0.interpreted_body.get().as_ref() }?)))
+                {
                     Some((callee, callee_body)) => {
                         at(&body.call_sites, $site.index()).record(cx, function, Some(callee.code()));
                         attempt!(cx.poll());
                         let call = Activation { callee, this, arguments, new_target };
-                        let Some(pushed) = cx.push_frame(callee_body, call, $dst.0.into(), frame.native_address, 0) else {
+                        let Some(pushed) = cx.push_frame(callee_body, call, $dst.0.into(), frame.native_address, 0)
+                        else {
                             throw!(cx.stack_overflow(), true)
                         };
                         (frame, body, pc) = (pushed, callee_body, callee_body.instrs);
@@ -232,7 +239,8 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
                         }
                         continue 'next;
                     }
-                    None => frame.set($dst, attempt!(call_elsewhere(cx, frame, $site, function, this, arguments, new_target))),
+                    None => frame
+                        .set($dst, attempt!(call_elsewhere(cx, frame, $site, function, this, arguments, new_target))),
                 }
             }};
         }
@@ -272,7 +280,9 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
             Instr::ShrInt { dst, lhs, imm } => bitwise!(Shr, dst, lhs, Value::int(imm)),
             Instr::Increment { dst, src } => bitwise!(Add, dst, src, Value::int(1)),
             Instr::Decrement { dst, src } => bitwise!(Sub, dst, src, Value::int(1)),
-            Instr::ToNumber { dst, src } | Instr::ToNumeric { dst, src } => or_slow!(dst, Some(frame.get(src)).filter(|it| it.is_int())),
+            Instr::ToNumber { dst, src } | Instr::ToNumeric { dst, src } => {
+                or_slow!(dst, Some(frame.get(src)).filter(|it| it.is_int()))
+            }
             Instr::Not { dst, src } => frame.set(dst, (!frame.get(src).to_boolean()).into()),
             Instr::TypeOfIs { kind, dst, src } => frame.set(dst, (frame.get(src).type_name() == kind).into()),
 
@@ -281,29 +291,61 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
             Instr::Greater { dst, lhs, rhs } => frame.set(dst, comparison!(Greater, lhs, frame.get(rhs)).into()),
             Instr::GreaterEq { dst, lhs, rhs } => frame.set(dst, comparison!(GreaterEq, lhs, frame.get(rhs)).into()),
             Instr::Equal { dst, lhs, rhs } => frame.set(dst, comparison!(Equal, lhs, frame.get(rhs)).into()),
-            Instr::StrictEqual { dst, lhs, rhs } => frame.set(dst, comparison!(StrictEqual, lhs, frame.get(rhs)).into()),
+            Instr::StrictEqual { dst, lhs, rhs } => {
+                frame.set(dst, comparison!(StrictEqual, lhs, frame.get(rhs)).into())
+            }
 
-            Instr::JumpIfLess { sense, lhs, rhs, target, site } => branch!(sense, target, site, comparison!(Less, lhs, frame.get(rhs))),
-            Instr::JumpIfLessEq { sense, lhs, rhs, target, site } => branch!(sense, target, site, comparison!(LessEq, lhs, frame.get(rhs))),
-            Instr::JumpIfGreater { sense, lhs, rhs, target, site } => branch!(sense, target, site, comparison!(Greater, lhs, frame.get(rhs))),
-            Instr::JumpIfGreaterEq { sense, lhs, rhs, target, site } => branch!(sense, target, site, comparison!(GreaterEq, lhs, frame.get(rhs))),
-            Instr::JumpIfEqual { sense, lhs, rhs, target, site } => branch!(sense, target, site, comparison!(Equal, lhs, frame.get(rhs))),
-            Instr::JumpIfStrictEqual { sense, lhs, rhs, target, site } => branch!(sense, target, site, comparison!(StrictEqual, lhs, frame.get(rhs))),
-            Instr::JumpIfLessInt { sense, lhs, rhs, target, site } => branch!(sense, target, site, comparison!(Less, lhs, rhs.into())),
-            Instr::JumpIfLessEqInt { sense, lhs, rhs, target, site } => branch!(sense, target, site, comparison!(LessEq, lhs, rhs.into())),
-            Instr::JumpIfGreaterInt { sense, lhs, rhs, target, site } => branch!(sense, target, site, comparison!(Greater, lhs, rhs.into())),
-            Instr::JumpIfGreaterEqInt { sense, lhs, rhs, target, site } => branch!(sense, target, site, comparison!(GreaterEq, lhs, rhs.into())),
-            Instr::JumpIfEqualInt { sense, lhs, rhs, target, site } => branch!(sense, target, site, comparison!(Equal, lhs, rhs.into())),
-            Instr::JumpIfStrictEqualInt { sense, lhs, rhs, target, site } => branch!(sense, target, site, comparison!(StrictEqual, lhs, rhs.into())),
+            Instr::JumpIfLess { sense, lhs, rhs, target, site } => {
+                branch!(sense, target, site, comparison!(Less, lhs, frame.get(rhs)))
+            }
+            Instr::JumpIfLessEq { sense, lhs, rhs, target, site } => {
+                branch!(sense, target, site, comparison!(LessEq, lhs, frame.get(rhs)))
+            }
+            Instr::JumpIfGreater { sense, lhs, rhs, target, site } => {
+                branch!(sense, target, site, comparison!(Greater, lhs, frame.get(rhs)))
+            }
+            Instr::JumpIfGreaterEq { sense, lhs, rhs, target, site } => {
+                branch!(sense, target, site, comparison!(GreaterEq, lhs, frame.get(rhs)))
+            }
+            Instr::JumpIfEqual { sense, lhs, rhs, target, site } => {
+                branch!(sense, target, site, comparison!(Equal, lhs, frame.get(rhs)))
+            }
+            Instr::JumpIfStrictEqual { sense, lhs, rhs, target, site } => {
+                branch!(sense, target, site, comparison!(StrictEqual, lhs, frame.get(rhs)))
+            }
+            Instr::JumpIfLessInt { sense, lhs, rhs, target, site } => {
+                branch!(sense, target, site, comparison!(Less, lhs, rhs.into()))
+            }
+            Instr::JumpIfLessEqInt { sense, lhs, rhs, target, site } => {
+                branch!(sense, target, site, comparison!(LessEq, lhs, rhs.into()))
+            }
+            Instr::JumpIfGreaterInt { sense, lhs, rhs, target, site } => {
+                branch!(sense, target, site, comparison!(Greater, lhs, rhs.into()))
+            }
+            Instr::JumpIfGreaterEqInt { sense, lhs, rhs, target, site } => {
+                branch!(sense, target, site, comparison!(GreaterEq, lhs, rhs.into()))
+            }
+            Instr::JumpIfEqualInt { sense, lhs, rhs, target, site } => {
+                branch!(sense, target, site, comparison!(Equal, lhs, rhs.into()))
+            }
+            Instr::JumpIfStrictEqualInt { sense, lhs, rhs, target, site } => {
+                branch!(sense, target, site, comparison!(StrictEqual, lhs, rhs.into()))
+            }
             Instr::JumpIfTruthy { sense, src, target, site } => {
                 let value = frame.get(src);
                 branch!(sense, target, site, value == Value::TRUE || value != Value::FALSE && value.to_boolean());
             }
-            Instr::JumpIfNullish { sense, src, target, site } => branch!(sense, target, site, frame.get(src).is_nullish()),
-            Instr::JumpIfUndefined { sense, src, target, site } => branch!(sense, target, site, frame.get(src).is_undefined()),
+            Instr::JumpIfNullish { sense, src, target, site } => {
+                branch!(sense, target, site, frame.get(src).is_nullish())
+            }
+            Instr::JumpIfUndefined { sense, src, target, site } => {
+                branch!(sense, target, site, frame.get(src).is_undefined())
+            }
             Instr::JumpIfNull { sense, src, target, site } => branch!(sense, target, site, frame.get(src).is_null()),
             Instr::JumpIfHole { sense, src, target, site } => branch!(sense, target, site, frame.get(src).is_hole()),
-            Instr::JumpIfObject { sense, src, target, site } => branch!(sense, target, site, frame.get(src).is_object()),
+            Instr::JumpIfObject { sense, src, target, site } => {
+                branch!(sense, target, site, frame.get(src).is_object())
+            }
             Instr::Jump { target } => {
                 pc = body.instrs.wrapping_add(target.index());
                 continue;
@@ -329,15 +371,22 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
             }
             Instr::Return { src } => return_value!(frame.get(src)),
 
-            Instr::GetCaptured { dst, env, hops, slot, .. } => frame.set(dst, ancestor(environment_in(frame, env), hops).get(slot)),
-            Instr::SetCaptured { env, hops, value, slot } => ancestor(environment_in(frame, env), hops).set(cx, slot, frame.get(value)),
+            Instr::GetCaptured { dst, env, hops, slot, .. } => {
+                frame.set(dst, ancestor(environment_in(frame, env), hops).get(slot))
+            }
+            Instr::SetCaptured { env, hops, value, slot } => {
+                ancestor(environment_in(frame, env), hops).set(cx, slot, frame.get(value))
+            }
             Instr::CheckInitialized { src, .. } => {
                 if frame.get(src).is_hole() {
                     slow!();
                 }
             }
             Instr::GetGlobal { dst, site, .. } => {
-                or_slow!(dst, at(&body.global_sites, site.index()).cached().map(|(holder, location)| holder.load(location)));
+                or_slow!(
+                    dst,
+                    at(&body.global_sites, site.index()).cached().map(|(holder, location)| holder.load(location))
+                );
             }
             Instr::SetGlobal { value, site, .. } => match at(&body.global_sites, site.index()).cached() {
                 Some((holder, location)) => holder.store(cx, location, frame.get(value)),
@@ -351,7 +400,8 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
                 }
             }
             Instr::SetProperty { strict, object, value, site } => {
-                let (site, receiver, value) = (at(&body.property_sites, site.index()), frame.get(object), frame.get(value));
+                let (site, receiver, value) =
+                    (at(&body.property_sites, site.index()), frame.get(object), frame.get(value));
                 if !site.first().try_store(cx, receiver, value) {
                     attempt!(site.set(cx, receiver, value, Access::set(strict)));
                 }
@@ -379,7 +429,9 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
             Instr::Construct { dst, callee, this, first, count, site } => {
                 call!(dst, callee, frame.get(this), frame.range(first, count), frame.get(this.plus(1)), site);
             }
-            Instr::ConstructResult { dst, result, this } => frame.set(dst, construct_result(frame.get(result), frame.get(this))),
+            Instr::ConstructResult { dst, result, this } => {
+                frame.set(dst, construct_result(frame.get(result), frame.get(this)))
+            }
             _ => slow!(),
         }
         pc = pc.wrapping_add(1);
@@ -396,6 +448,14 @@ fn count_call(cx: &Context, frame: FrameRef) -> Option<JsResult<Value>> {
 }
 
 #[inline(never)]
-fn call_elsewhere(cx: &Context, frame: FrameRef, site: surmise_bytecode::CallSite, callee: Value, this: Value, arguments: &[Value], new_target: Value) -> JsResult<Value> {
+fn call_elsewhere(
+    cx: &Context,
+    frame: FrameRef,
+    site: surmise_bytecode::CallSite,
+    callee: Value,
+    this: Value,
+    arguments: &[Value],
+    new_target: Value,
+) -> JsResult<Value> {
     frame.body().call(cx, site, callee, this, arguments, new_target)
 }

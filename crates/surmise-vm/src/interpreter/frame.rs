@@ -115,7 +115,8 @@ impl FrameRef {
     }
 
     pub(crate) fn describe(self) -> Option<StackFrame> {
-        (self.native_address != 0).then(|| StackFrame::at(self.callee.code(), self.index(), self.native_address, false))?
+        (self.native_address != 0)
+            .then(|| StackFrame::at(self.callee.code(), self.index(), self.native_address, false))?
     }
 }
 
@@ -172,7 +173,14 @@ pub struct Activation<'a> {
 impl Context {
     /// `None` if the frame would pass the limit by more than `slack` bytes.
     #[inline(always)]
-    pub(super) fn push_frame(&self, body: &Body, call: Activation, destination: u32, native_address: usize, slack: usize) -> Option<FrameRef> {
+    pub(super) fn push_frame(
+        &self,
+        body: &Body,
+        call: Activation,
+        destination: u32,
+        native_address: usize,
+        slack: usize,
+    ) -> Option<FrameRef> {
         let place = self.stack.top.get();
         let end = place.wrapping_add(body.frame_bytes as usize);
         if end > self.stack.limit.wrapping_add(slack) {
@@ -184,12 +192,23 @@ impl Context {
         // words from becoming calls.
         let frame = unsafe {
             let frame = FrameRef(NonNull::new_unchecked(place.cast()));
-            frame.0.write(Frame { previous, callee, body, pc: body.instrs, argv, argc, destination, new_target, native_address });
+            frame.0.write(Frame {
+                previous,
+                callee,
+                body,
+                pc: body.instrs,
+                argv,
+                argc,
+                destination,
+                new_target,
+                native_address,
+            });
             let registers = frame.registers();
             registers.write(this);
             let given = argc.min(body.parameter_count) as usize;
             (0..given).for_each(|index| registers.add(index + 1).write_volatile(argv.add(index).read()));
-            (given + 1..body.local_count as usize).for_each(|index| registers.add(index).write_volatile(Value::UNDEFINED));
+            (given + 1..body.local_count as usize)
+                .for_each(|index| registers.add(index).write_volatile(Value::UNDEFINED));
             frame
         };
         self.stack.frame.set(Some(frame));
@@ -203,7 +222,9 @@ impl Context {
         let (top, body) = (self.stack.top.get(), call.callee.code().body(self)?);
         let bytes = size_of_val(call.arguments);
         let destination = caller.map_or(Frame::NATIVE, |caller| {
-            caller.body().bytecode.instrs[caller.index() as usize].def().map_or(Frame::DISCARD, |register| register.0.into())
+            caller.body().bytecode.instrs[caller.index() as usize]
+                .def()
+                .map_or(Frame::DISCARD, |register| register.0.into())
         });
         if top.wrapping_add(bytes + body.frame_bytes as usize) > self.stack.limit.wrapping_add(RESERVE_BYTES) {
             return Err(self.stack_overflow());
@@ -214,7 +235,9 @@ impl Context {
             std::slice::from_raw_parts(top.cast(), call.arguments.len())
         };
         self.stack.top.set(top.wrapping_add(bytes));
-        let frame = self.push_frame(body, Activation { arguments, ..call }, destination, 1, RESERVE_BYTES).ok_or_else(|| self.stack_overflow())?;
+        let frame = self
+            .push_frame(body, Activation { arguments, ..call }, destination, 1, RESERVE_BYTES)
+            .ok_or_else(|| self.stack_overflow())?;
         frame.set_index(index);
         Ok(frame)
     }

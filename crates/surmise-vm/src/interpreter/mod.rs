@@ -34,9 +34,12 @@ pub unsafe extern "C" fn enter(
 ) -> JsResult<Value> {
     cx.check_stack()?;
     // SAFETY: the caller's promise.
-    let (callee, arguments) = unsafe { (callee.cast::<crate::Closure>().unwrap_unchecked(), std::slice::from_raw_parts(argv, argc)) };
+    let (callee, arguments) =
+        unsafe { (callee.cast::<crate::Closure>().unwrap_unchecked(), std::slice::from_raw_parts(argv, argc)) };
     let call = Activation { callee, this, arguments, new_target };
-    let frame = cx.push_frame(callee.code().body(cx)?, call, Frame::NATIVE, stack_address(), 0).ok_or_else(|| cx.stack_overflow())?;
+    let frame = cx
+        .push_frame(callee.code().body(cx)?, call, Frame::NATIVE, stack_address(), 0)
+        .ok_or_else(|| cx.stack_overflow())?;
     dispatch::run(cx, frame, dispatch::Start::Call)
 }
 

@@ -3,8 +3,8 @@
 use surmise_bytecode::{MethodFlags, RuntimeOp};
 
 use crate::{
-    Array, Attributes, BuiltinId, Closure, Context, Descriptor, Environment, FastPath, Hint, IteratorRecord, JsResult, Key, List,
-    Object, Property, StringBuilder, Symbol, SymbolKind, Value,
+    Array, Attributes, BuiltinId, Closure, Context, Descriptor, Environment, FastPath, Hint, IteratorRecord, JsResult,
+    Key, List, Object, Property, StringBuilder, Symbol, SymbolKind, Value,
 };
 
 /// An operation and its immediate, which travel in one register.
@@ -27,7 +27,14 @@ fn known<T: crate::memory::CellType>(value: Value) -> T {
 }
 
 /// Operations with no result give undefined.
-pub extern "C" fn run_runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: Value, call: RuntimeCall) -> JsResult<Value> {
+pub extern "C" fn run_runtime_op(
+    cx: &Context,
+    a: Value,
+    b: Value,
+    c: Value,
+    d: Value,
+    call: RuntimeCall,
+) -> JsResult<Value> {
     let (flag, library) = (call.imm == 1, cx.library);
     let error = |class| Ok(cx.create_error(cx.prototype(class), a.as_string(), None).into());
     let done = |result: JsResult<()>| result.map(|()| Value::UNDEFINED);
@@ -42,44 +49,66 @@ pub extern "C" fn run_runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: 
 
         RuntimeOp::DeleteProperty => {
             let (object, key) = (a.to_object(cx)?, b.to_key(cx)?);
-            if flag { object.delete_or_throw(cx, key).map(|()| Value::TRUE) } else { object.delete(cx, key).map(Value::from) }
+            if flag {
+                object.delete_or_throw(cx, key).map(|()| Value::TRUE)
+            } else {
+                object.delete(cx, key).map(Value::from)
+            }
         }
-        RuntimeOp::DeleteGlobal => Ok((!is_global_lexical(cx, a.to_key(cx)?) && cx.global().delete(cx, a.to_key(cx)?)?).into()),
+        RuntimeOp::DeleteGlobal => {
+            Ok((!is_global_lexical(cx, a.to_key(cx)?) && cx.global().delete(cx, a.to_key(cx)?)?).into())
+        }
         RuntimeOp::GetPrototype => Ok(known::<Object>(a).shape(cx).prototype().map_or(Value::NULL, Value::from)),
         RuntimeOp::GetSuper => a.to_object(cx)?.get_with_receiver(cx, b.to_key(cx)?, c),
         RuntimeOp::SetSuper => {
             let (base, key) = (a.to_object(cx)?, b.to_key(cx)?);
-            if base.set_with_receiver(cx, key, c, d)? || !flag { Ok(Value::UNDEFINED) } else { Err(base.refused_assignment(cx, key, d)) }
+            if base.set_with_receiver(cx, key, c, d)? || !flag {
+                Ok(Value::UNDEFINED)
+            } else {
+                Err(base.refused_assignment(cx, key, d))
+            }
         }
 
         RuntimeOp::CreateClass => create_class(cx, known(a), b).map(Value::from),
-        RuntimeOp::DefineMethod => done(define_method(cx, known(a), b.to_key(cx)?, c, MethodFlags::from_bits_retain(call.imm))),
-        RuntimeOp::SetFunctionName => done(set_function_name(cx, known(a), b.to_key(cx)?, MethodFlags::from_bits_retain(call.imm))),
-        RuntimeOp::SetLiteralPrototype if b.is_object() || b.is_null() => known::<Object>(a).set_prototype(cx, b.as_object()).map(Value::from),
+        RuntimeOp::DefineMethod => {
+            done(define_method(cx, known(a), b.to_key(cx)?, c, MethodFlags::from_bits_retain(call.imm)))
+        }
+        RuntimeOp::SetFunctionName => {
+            done(set_function_name(cx, known(a), b.to_key(cx)?, MethodFlags::from_bits_retain(call.imm)))
+        }
+        RuntimeOp::SetLiteralPrototype if b.is_object() || b.is_null() => {
+            known::<Object>(a).set_prototype(cx, b.as_object()).map(Value::from)
+        }
         RuntimeOp::SetLiteralPrototype => Ok(Value::UNDEFINED),
         RuntimeOp::CopyDataProperties => {
-            let Some(excluded) = c.as_object() else { return done(known::<Object>(a).copy_data_properties(cx, b, &[])) };
+            let Some(excluded) = c.as_object() else {
+                return done(known::<Object>(a).copy_data_properties(cx, b, &[]));
+            };
             let keys = List::new(cx);
             excluded.to_list(cx)?.iter().try_for_each(|key| key.to_key(cx).map(|key| keys.push(cx, key)))?;
             done(known::<Object>(a).copy_data_properties(cx, b, &keys))
         }
         RuntimeOp::NewPrivateSymbol => Ok(Symbol::new(cx, a.as_string(), SymbolKind::Private).into()),
-        RuntimeOp::HasPrivate => {
-            Ok(a.require_object(cx, "The right-hand side of 'in'")?.ordinary_get_own(cx, b.to_key(cx)?).is_some().into())
-        }
+        RuntimeOp::HasPrivate => Ok(a
+            .require_object(cx, "The right-hand side of 'in'")?
+            .ordinary_get_own(cx, b.to_key(cx)?)
+            .is_some()
+            .into()),
 
         RuntimeOp::NewConstantArray => {
             let constants = &known::<Closure>(a).code().bytecode().constant_arrays[call.imm as usize];
             let values = List::with_capacity(cx, constants.len());
-            constants.iter().try_for_each(|constant| cx.constant_value(constant).map(|value| values.push(cx, value)))?;
+            constants
+                .iter()
+                .try_for_each(|constant| cx.constant_value(constant).map(|value| values.push(cx, value)))?;
             Ok(Array::from_slice(cx, &values).into())
         }
         RuntimeOp::GetTemplateObject => known::<Closure>(a).code().body(cx)?.template_object(cx, call.imm as usize),
         RuntimeOp::AppendSpread => done(known::<Array>(a).append_spread(cx, b)),
         RuntimeOp::CallSpread => with_elements(cx, known(c), |arguments| a.call(cx, b, arguments)),
-        RuntimeOp::ConstructSpread => {
-            with_elements(cx, known(c), |arguments| a.to_constructor(cx)?.construct(cx, arguments, b.as_object()).map(Value::from))
-        }
+        RuntimeOp::ConstructSpread => with_elements(cx, known(c), |arguments| {
+            a.to_constructor(cx)?.construct(cx, arguments, b.as_object()).map(Value::from)
+        }),
         RuntimeOp::IsBuiltinApply => Ok((a.is_builtin(cx, FastPath::FunctionApply) && b.is_callable()).into()),
 
         RuntimeOp::IsArrayIteration => Ok(a.as_iterated_array(cx, b).is_some().into()),
@@ -153,11 +182,18 @@ fn create_class(cx: &Context, constructor: Object, heritage: Value) -> JsResult<
         Value::HOLE => Some(cx.prototype(BuiltinId::Object)),
         Value::NULL => None,
         _ if !heritage.is_constructor(cx) => {
-            return Err(cx.type_error(format!("Class extends value {} is not a constructor or null", heritage.describe(cx))));
+            return Err(
+                cx.type_error(format!("Class extends value {} is not a constructor or null", heritage.describe(cx)))
+            );
         }
         _ => match heritage.get(cx, cx.names.prototype)? {
             parent if parent.is_object() || parent.is_null() => parent.as_object(),
-            other => return Err(cx.type_error(format!("Class extends value does not have valid prototype property {}", other.describe(cx)))),
+            other => {
+                return Err(cx.type_error(format!(
+                    "Class extends value does not have valid prototype property {}",
+                    other.describe(cx)
+                )));
+            }
         },
     };
     if heritage.is_object() {
@@ -228,7 +264,9 @@ fn declare_global(cx: &Context, op: RuntimeOp, key: Key, function: Value, flag: 
             }
         }
         RuntimeOp::CheckGlobalVar => {
-            if !can_declare || flag && permanent.is_some_and(|existing| !existing.is_writable() || !existing.is_enumerable()) {
+            if !can_declare
+                || flag && permanent.is_some_and(|existing| !existing.is_writable() || !existing.is_enumerable())
+            {
                 return Err(global.refused_definition(cx, key));
             }
         }
@@ -238,7 +276,9 @@ fn declare_global(cx: &Context, op: RuntimeOp, key: Key, function: Value, flag: 
             // The new binding hides any property that sites have cached.
             global.shape(cx).key_changed(cx, key);
         }
-        RuntimeOp::DeclareGlobalVar if existing.is_none() && can_declare => global.add_property(cx, key, Value::UNDEFINED, attributes),
+        RuntimeOp::DeclareGlobalVar if existing.is_none() && can_declare => {
+            global.add_property(cx, key, Value::UNDEFINED, attributes)
+        }
         RuntimeOp::DeclareGlobalFunction => {
             let descriptor = Descriptor::data(function, permanent.map_or(attributes, |existing| existing.attributes));
             global.define_or_throw(cx, key, descriptor)?;

@@ -5,8 +5,8 @@ use surmise_bytecode::{BinaryOp, CompareOp, Condition, Fill, Instr, Reg, Rhs, Sw
 use super::{FrameRef, RuntimeCall, run_runtime_op};
 use crate::cache::{Access, ElementFlags, ElementSite, Seen};
 use crate::{
-    Arguments, Array, Body, Boxed, Closure, Context, Enumerator, Environment, ImportLink, JsResult, Object, Throw, Value,
-    exact_int32, operations,
+    Arguments, Array, Body, Boxed, Closure, Context, Enumerator, Environment, ImportLink, JsResult, Object, Throw,
+    Value, exact_int32, operations,
 };
 
 #[inline(always)]
@@ -56,7 +56,9 @@ pub fn compare(cx: &Context, body: &Body, instr: *const Instr, op: CompareOp, a:
 /// The outcome of the conditional jump that `frame` stands on.
 pub fn evaluate_condition(cx: &Context, frame: FrameRef, condition: Condition) -> JsResult<bool> {
     let (test, value) = match condition {
-        Condition::Compare { op, lhs, rhs } => return compare(cx, frame.body(), frame.pc, op, frame.get(lhs), operand(frame, rhs)),
+        Condition::Compare { op, lhs, rhs } => {
+            return compare(cx, frame.body(), frame.pc, op, frame.get(lhs), operand(frame, rhs));
+        }
         Condition::Test { test, src } => (test, frame.get(src)),
     };
     Ok(match test {
@@ -117,16 +119,27 @@ impl Body {
 
 impl ElementSite {
     /// `GetElementForIn`.
-    pub fn get_for_in(&self, cx: &Context, receiver: Value, key: Value, enumerator: Value, index: Value) -> JsResult<Value> {
+    pub fn get_for_in(
+        &self,
+        cx: &Context,
+        receiver: Value,
+        key: Value,
+        enumerator: Value,
+        index: Value,
+    ) -> JsResult<Value> {
         let position = index.bits() as u32 as usize;
-        let enumerator = Boxed::<Enumerator>::from_value(enumerator).filter(|enumerator| enumerator.keys.get(position) == Some(&key));
-        enumerator.zip(receiver.as_object()).and_then(|(enumerator, object)| enumerator.load(object, position)).map_or_else(
-            || {
-                self.note(ElementFlags::LEFT_ENUMERATOR);
-                self.get(cx, receiver, key)
-            },
-            Ok,
-        )
+        let enumerator = Boxed::<Enumerator>::from_value(enumerator)
+            .filter(|enumerator| enumerator.keys.get(position) == Some(&key));
+        enumerator
+            .zip(receiver.as_object())
+            .and_then(|(enumerator, object)| enumerator.load(object, position))
+            .map_or_else(
+                || {
+                    self.note(ElementFlags::LEFT_ENUMERATOR);
+                    self.get(cx, receiver, key)
+                },
+                Ok,
+            )
     }
 }
 
@@ -197,17 +210,27 @@ pub fn step(cx: &Context, frame: FrameRef) -> JsResult<()> {
         }
 
         Instr::GetProperty { dst, object, site } => (dst, property(site).get(cx, get(object))?),
-        Instr::SetProperty { strict, object, value, site } => return property(site).set(cx, get(object), get(value), Access::set(strict)),
-        Instr::DefineProperty { object, value, site } => return property(site).set(cx, get(object), get(value), Access::Define),
+        Instr::SetProperty { strict, object, value, site } => {
+            return property(site).set(cx, get(object), get(value), Access::set(strict));
+        }
+        Instr::DefineProperty { object, value, site } => {
+            return property(site).set(cx, get(object), get(value), Access::Define);
+        }
         Instr::GetElement { dst, object, key, site } | Instr::GetPrivate { dst, object, key, site } => {
             (dst, element(site).get(cx, get(object), get(key))?)
         }
-        Instr::SetElement { strict, object, key, value, site } => return store(site, object, key, value, Access::set(strict)),
+        Instr::SetElement { strict, object, key, value, site } => {
+            return store(site, object, key, value, Access::set(strict));
+        }
         Instr::DefineElement { object, key, value, site } => return store(site, object, key, value, Access::Define),
         Instr::SetPrivate { object, key, value, site } => return store(site, object, key, value, Access::SetPrivate),
-        Instr::DefinePrivate { object, key, value, site } => return store(site, object, key, value, Access::DefinePrivate),
+        Instr::DefinePrivate { object, key, value, site } => {
+            return store(site, object, key, value, Access::DefinePrivate);
+        }
         Instr::In { dst, key, object, site } => (dst, element(site).has(cx, get(object), get(key))?.into()),
-        Instr::InstanceOf { dst, value, constructor, site } => (dst, property(site).instance_of(cx, get(value), get(constructor))?.into()),
+        Instr::InstanceOf { dst, value, constructor, site } => {
+            (dst, property(site).instance_of(cx, get(value), get(constructor))?.into())
+        }
 
         Instr::NewObject { dst, first, count, literal } => {
             (dst, Object::from_values(cx, body.literal_shape(cx, literal), frame.range(first, count)).into())
@@ -215,8 +238,12 @@ pub fn step(cx: &Context, frame: FrameRef) -> JsResult<()> {
         Instr::NewArray { dst, first, count, site } => {
             (dst, Array::from_site(cx, body.allocation_site(cx, site), frame.range(first, count)).into())
         }
-        Instr::ArrayAppend { array, value } => return get(array).cast::<Array>().map_or(Ok(()), |array| array.push(cx, get(value))),
-        Instr::NewClosure { dst, env, function } => (dst, Closure::new(cx, body.inner_code(cx, function), get(env)).into()),
+        Instr::ArrayAppend { array, value } => {
+            return get(array).cast::<Array>().map_or(Ok(()), |array| array.push(cx, get(value)));
+        }
+        Instr::NewClosure { dst, env, function } => {
+            (dst, Closure::new(cx, body.inner_code(cx, function), get(env)).into())
+        }
         Instr::NewRegExp { dst, regexp } => (dst, body.new_regexp(cx, regexp)?),
 
         Instr::Call { dst, callee, this, first, count, site } => {
@@ -228,7 +255,9 @@ pub fn step(cx: &Context, frame: FrameRef) -> JsResult<()> {
         Instr::CallForward { dst, callee, this, site } => {
             (dst, body.call(cx, site, get(callee), get(this), frame.arguments(), Value::UNDEFINED)?)
         }
-        Instr::CreateThis { dst, callee, new_target, site } => (dst, body.create_this(cx, site, get(callee), get(new_target))?),
+        Instr::CreateThis { dst, callee, new_target, site } => {
+            (dst, body.create_this(cx, site, get(callee), get(new_target))?)
+        }
         Instr::Construct { dst, callee, this, first, count, site } => {
             (dst, body.call(cx, site, get(callee), get(this), frame.range(first, count), get(this.plus(1)))?)
         }
@@ -240,14 +269,19 @@ pub fn step(cx: &Context, frame: FrameRef) -> JsResult<()> {
         Instr::CreateArguments { mapped, dst, env } => {
             (dst, Arguments::new(cx, frame.callee, mapped.then(|| get(env)), frame.arguments()).into())
         }
-        Instr::CreateRest { dst, skip } => (dst, Array::from_slice(cx, frame.arguments().get(skip.into()..).unwrap_or_default()).into()),
-        Instr::ArgumentCount { dst } => (dst, frame.argc.into()),
-        Instr::GetArgument { dst, key } => {
-            (dst, get(key).as_int().and_then(|index| frame.arguments().get(index as usize).copied()).unwrap_or(Value::HOLE))
+        Instr::CreateRest { dst, skip } => {
+            (dst, Array::from_slice(cx, frame.arguments().get(skip.into()..).unwrap_or_default()).into())
         }
+        Instr::ArgumentCount { dst } => (dst, frame.argc.into()),
+        Instr::GetArgument { dst, key } => (
+            dst,
+            get(key).as_int().and_then(|index| frame.arguments().get(index as usize).copied()).unwrap_or(Value::HOLE),
+        ),
 
         Instr::ForInPrepare { dst, object } => (dst, get(object).to_object(cx)?.enumerate(cx)?.into()),
-        Instr::ForInNext { dst, object, enumerator, index } => (dst, get(enumerator).next_key(cx, get(object), get(index))?),
+        Instr::ForInNext { dst, object, enumerator, index } => {
+            (dst, get(enumerator).next_key(cx, get(object), get(index))?)
+        }
         Instr::GetElementForIn { dst, object, key, enumerator, index, site } => {
             (dst, element(site).get_for_in(cx, get(object), get(key), get(enumerator), get(index))?)
         }

@@ -95,7 +95,10 @@ impl Client for Context {
                     trace_words(cell.address() + size_of::<Header>(), cell.address() + cell.bytes(), marker);
                 }
                 Kind::List => {
-                    cell.cast::<ListCell>().items.get().trace_for_owner(marker, self.is_collecting.get() && !marker.is_full());
+                    cell.cast::<ListCell>()
+                        .items
+                        .get()
+                        .trace_for_owner(marker, self.is_collecting.get() && !marker.is_full());
                 }
                 Kind::Boxed => (*boxed::content(cell)).trace(marker),
                 Kind::Shape => Shape::from_cell(cell).trace_fields(marker),
@@ -125,7 +128,10 @@ impl Client for Context {
         let mut holders = self.weak_holders.0.borrow_mut();
         holders.retain(|&holder| marker.is_live(holder));
         // SAFETY: the holders that are left are alive.
-        holders.iter().filter_map(|&holder| content_of(holder)).for_each(|content| unsafe { &*content }.sweep_weak(self, marker));
+        holders
+            .iter()
+            .filter_map(|&holder| content_of(holder))
+            .for_each(|content| unsafe { &*content }.sweep_weak(self, marker));
         self.atoms.sweep(marker);
         self.number_strings.clear();
         self.tenuring.borrow_mut().clear();

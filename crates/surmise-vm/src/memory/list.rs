@@ -112,7 +112,10 @@ impl List<Value> {
     /// Every `Word` is a value, so any list reads as this one.
     pub fn from_value(value: Value) -> Option<List> {
         // SAFETY: the kind was checked.
-        value.as_cell().filter(|cell| Kind::of(cell) == Kind::List).map(|cell| List(unsafe { cell.cast() }, PhantomData))
+        value
+            .as_cell()
+            .filter(|cell| Kind::of(cell) == Kind::List)
+            .map(|cell| List(unsafe { cell.cast() }, PhantomData))
     }
 }
 

@@ -16,9 +16,9 @@ use surmise_heap::{Gc, Header, MAX_SMALL_BYTES};
 pub use barrier::{GcCell, GcRefCell, Owner};
 pub use boxed::Boxed;
 pub(crate) use boxed::{BoxedCell, Content};
-pub(crate) use list::ListCell;
 pub(crate) use collector::WeakHolders;
 pub use list::List;
+pub(crate) use list::ListCell;
 pub use roots::{RootId, Roots};
 pub use trace::{Marker, Trace};
 
@@ -142,7 +142,13 @@ impl Context {
     /// Allocates a `T`, which starts with its header, and `extra` more bytes for the caller to fill
     /// before it allocates again. `build` must not allocate.
     #[inline(always)]
-    pub(crate) fn allocate<T>(&self, kind: Kind, shape: ShapeId, extra: usize, build: impl FnOnce(Header) -> T) -> Gc<T> {
+    pub(crate) fn allocate<T>(
+        &self,
+        kind: Kind,
+        shape: ShapeId,
+        extra: usize,
+        build: impl FnOnce(Header) -> T,
+    ) -> Gc<T> {
         const { assert!(align_of::<T>() <= 8) };
         let bytes = (size_of::<T>() + extra).next_multiple_of(8).max(16);
         if bytes > MAX_SMALL_BYTES {

@@ -142,7 +142,8 @@ impl Storage {
         unsafe {
             let first = self.0.offset(delta as isize);
             // Vacated words must hold no reference, and regained ones must hold `fill`.
-            std::slice::from_raw_parts_mut(first.min(self.0).as_ptr().sub(1), delta.unsigned_abs() as usize + 1).fill(fill);
+            std::slice::from_raw_parts_mut(first.min(self.0).as_ptr().sub(1), delta.unsigned_abs() as usize + 1)
+                .fill(fill);
             first.sub(1).write(u64::from(front | NUMBER_BIT) << 32 | u64::from(capacity));
             Storage(first)
         }

@@ -6,8 +6,8 @@ use crate::memory::cell_handle;
 use crate::memory::storage::{Storage, as_words};
 use crate::realm::ShapeSlot;
 use crate::{
-    Accessor, Attributes, BuiltinId, Closure, Context, Descriptor, ElementsKind, Environment, Exotic, JsResult, Key, Kind,
-    Layout, Object, Property, Shape, ShapeFlags, Value,
+    Accessor, Attributes, BuiltinId, Closure, Context, Descriptor, ElementsKind, Environment, Exotic, JsResult, Key,
+    Kind, Layout, Object, Property, Shape, ShapeFlags, Value,
 };
 
 #[repr(C)]
@@ -85,7 +85,8 @@ impl Exotic for MappedMethods {
     }
 
     fn define_own(&self, cx: &Context, object: Object, key: Key, descriptor: Descriptor) -> JsResult<bool> {
-        let Some((environment, slot)) = object.cast::<Arguments>().and_then(|arguments| arguments.alias(cx, key)) else {
+        let Some((environment, slot)) = object.cast::<Arguments>().and_then(|arguments| arguments.alias(cx, key))
+        else {
             return object.ordinary_define_own(cx, key, descriptor);
         };
         let current = self.get_own(cx, object, key)?;

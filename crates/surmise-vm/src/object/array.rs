@@ -7,7 +7,8 @@ use super::{ObjectCell, object_handle};
 use crate::memory::storage::{Storage, as_words};
 use crate::memory::{Owner, cell_handle};
 use crate::{
-    Attributes, Context, Dense, Descriptor, ElementsKind, JsResult, Kind, Layout, Object, Property, Shape, ShapeFlags, Value,
+    Attributes, Context, Dense, Descriptor, ElementsKind, JsResult, Kind, Layout, Object, Property, Shape, ShapeFlags,
+    Value,
 };
 
 #[repr(C)]
@@ -55,7 +56,8 @@ impl Array {
     pub fn with_holes(cx: &Context, kind: ElementsKind, length: u32) -> JsResult<Array> {
         const MAX_PREALLOCATED: u32 = 1 << 25;
         let dense = length <= MAX_PREALLOCATED;
-        let array = Array::with_capacity(cx, if length == 0 { kind } else { kind.holey() }, if dense { length } else { 0 })?;
+        let array =
+            Array::with_capacity(cx, if length == 0 { kind } else { kind.holey() }, if dense { length } else { 0 })?;
         if !dense {
             array.make_sparse(cx);
         }
@@ -126,7 +128,11 @@ impl Array {
     #[inline]
     pub fn push(self, cx: &Context, value: impl Into<Value>) -> JsResult<()> {
         let (value, length, kind) = (value.into(), self.len(), self.elements_kind());
-        if kind.is_dense() && length < self.storage().capacity() && !value.is_hole() && self.store_dense(cx, kind, length, value) {
+        if kind.is_dense()
+            && length < self.storage().capacity()
+            && !value.is_hole()
+            && self.store_dense(cx, kind, length, value)
+        {
             self.0.length.set(length + 1);
             Ok(())
         } else if length == u32::MAX {
@@ -172,7 +178,8 @@ impl Array {
         if from.is_double() == kind.is_double() {
             targets.for_each(|(to, word)| to.set(word.get()));
         } else {
-            let convert = |word| from.decode(word).present().and_then(|value| kind.encode(value)).unwrap_or(kind.hole());
+            let convert =
+                |word| from.decode(word).present().and_then(|value| kind.encode(value)).unwrap_or(kind.hole());
             targets.for_each(|(to, word)| to.set(convert(word.get())));
         }
         self.storage().barrier(cx, self.header(), start..end);
@@ -202,7 +209,9 @@ impl Array {
             self.reserve_elements(cx, new_length)?;
             let storage = self.storage();
             storage.copy_within(start + removed, start + added, tail);
-            storage.words()[new_length.min(length) as usize..length as usize].iter().for_each(|word| word.set(kind.hole()));
+            storage.words()[new_length.min(length) as usize..length as usize]
+                .iter()
+                .for_each(|word| word.set(kind.hole()));
             storage.barrier(cx, self.header(), start + added..new_length);
         }
         (start..).zip(inserted).for_each(|(index, &value)| _ = self.store_dense(cx, kind, index, value));

@@ -76,7 +76,13 @@ impl NativeData for ArrayBuffer {
 impl ArrayBuffer {
     pub const MAX_LENGTH: u64 = 1 << 35;
 
-    pub fn new(cx: &Context, prototype: Object, length: u64, max_length: Option<u64>, is_shared: bool) -> JsResult<Instance<ArrayBuffer>> {
+    pub fn new(
+        cx: &Context,
+        prototype: Object,
+        length: u64,
+        max_length: Option<u64>,
+        is_shared: bool,
+    ) -> JsResult<Instance<ArrayBuffer>> {
         let failed = || cx.range_error("Array buffer allocation failed");
         let capacity = max_length.unwrap_or(length).max(length);
         if capacity > ArrayBuffer::MAX_LENGTH {
@@ -88,9 +94,16 @@ impl ArrayBuffer {
     }
 
     /// A buffer over bytes that exist already: transferred ones, or another agent's.
-    pub fn over(cx: &Context, prototype: Object, bytes: Arc<SharedBytes>, resizable: bool, is_shared: bool) -> Instance<ArrayBuffer> {
+    pub fn over(
+        cx: &Context,
+        prototype: Object,
+        bytes: Arc<SharedBytes>,
+        resizable: bool,
+        is_shared: bool,
+    ) -> Instance<ArrayBuffer> {
         let (data, max_length) = (Cell::new(bytes.start.as_ptr()), resizable.then_some(bytes.capacity));
-        let buffer = ArrayBuffer { data, bytes: RefCell::new(Some(bytes)), counted: Cell::new(0), max_length, is_shared };
+        let buffer =
+            ArrayBuffer { data, bytes: RefCell::new(Some(bytes)), counted: Cell::new(0), max_length, is_shared };
         let buffer = Instance::new(cx, prototype, buffer);
         buffer.count(cx, buffer.length());
         buffer

@@ -34,7 +34,12 @@ cell_handle! {
 
 impl Accessor {
     pub fn new(cx: &Context, getter: Value, setter: Value) -> Accessor {
-        Accessor(cx.allocate(Kind::Accessor, ShapeId::NONE, 0, |header| AccessorCell { header, functions: [getter, setter] }))
+        Accessor(
+            cx.allocate(Kind::Accessor, ShapeId::NONE, 0, |header| AccessorCell {
+                header,
+                functions: [getter, setter],
+            }),
+        )
     }
 
     pub fn getter(self) -> Value {

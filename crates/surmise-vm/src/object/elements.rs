@@ -333,7 +333,11 @@ impl Object {
         if kind > ElementsKind::Mapped {
             return self.sparse().map(|sparse| sparse.indices()).unwrap_or_default();
         }
-        (0..).zip(self.storage().words()).filter(|(_, word)| word.get() != kind.hole()).map(|(index, _)| index).collect()
+        (0..)
+            .zip(self.storage().words())
+            .filter(|(_, word)| word.get() != kind.hole())
+            .map(|(index, _)| index)
+            .collect()
     }
 }
 

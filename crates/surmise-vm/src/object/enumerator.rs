@@ -5,8 +5,8 @@ use std::cell::Cell;
 use rustc_hash::FxHashSet;
 
 use crate::{
-    Attributes, Boxed, Context, JsResult, Key, List, Location, Marker, Object, Property, Shape, ShapeFlags, ShapeId, Trace, Value,
-    Watchpoint,
+    Attributes, Boxed, Context, JsResult, Key, List, Location, Marker, Object, Property, Shape, ShapeFlags, ShapeId,
+    Trace, Value, Watchpoint,
 };
 
 #[repr(C)]
@@ -130,7 +130,8 @@ fn cache_enumerator(cx: &Context, shape: Shape) -> Boxed<Enumerator> {
     entries.retain(|entry| !entry.key.is_symbol());
     let keys = List::with_capacity(cx, entries.len());
     entries.iter().for_each(|entry| keys.push(cx, entry.key.raw()));
-    let in_order = (0..).zip(&entries).all(|(slot, entry)| entry.slot == slot && !entry.attributes.contains(Attributes::ACCESSOR));
+    let in_order =
+        (0..).zip(&entries).all(|(slot, entry)| entry.slot == slot && !entry.attributes.contains(Attributes::ACCESSOR));
     let enumerator = Enumerator::create(cx, keys, (in_order && !shape.is_unique()).then_some(shape), skips_symbols);
     shape.set_enumerator(cx, enumerator);
     enumerator

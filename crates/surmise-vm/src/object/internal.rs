@@ -109,7 +109,8 @@ impl Object {
         }
         // Only an object that is inherited from can close a cycle from afar.
         let mut ancestors = std::iter::successors(prototype, |ancestor| ancestor.shape(cx).prototype());
-        let cycle = if shape.has(ShapeFlags::PROTOTYPE) { ancestors.any(|it| it == self) } else { prototype == Some(self) };
+        let cycle =
+            if shape.has(ShapeFlags::PROTOTYPE) { ancestors.any(|it| it == self) } else { prototype == Some(self) };
         if cycle || shape.has(ShapeFlags::NOT_EXTENSIBLE | ShapeFlags::FIXED_PROTOTYPE) {
             return false;
         }
@@ -285,7 +286,8 @@ impl Object {
     /// CreateDataProperty: false if it is refused.
     #[inline]
     pub fn try_create_data_property(self, cx: &Context, key: Key, value: Value) -> JsResult<bool> {
-        if !self.shape(cx).has(ShapeFlags::EXOTIC) && self.can_add(cx, key) && self.ordinary_get_own(cx, key).is_none() {
+        if !self.shape(cx).has(ShapeFlags::EXOTIC) && self.can_add(cx, key) && self.ordinary_get_own(cx, key).is_none()
+        {
             match key.as_index() {
                 Some(index) => self.put_element(cx, index, Property::data(value, Attributes::DEFAULT))?,
                 None => self.add_property(cx, key, value, Attributes::DEFAULT),

@@ -84,8 +84,11 @@ impl Object {
 
     /// SpeciesConstructor.
     pub fn species_constructor(self, cx: &Context, default: BuiltinId) -> JsResult<Object> {
-        let Some(constructor) = self.get(cx, cx.names.constructor)?.defined() else { return Ok(cx.constructor(default)) };
-        let constructor = constructor.as_object().ok_or_else(|| cx.type_error("The .constructor property is not an object"))?;
+        let Some(constructor) = self.get(cx, cx.names.constructor)?.defined() else {
+            return Ok(cx.constructor(default));
+        };
+        let constructor =
+            constructor.as_object().ok_or_else(|| cx.type_error("The .constructor property is not an object"))?;
         let species = constructor.get(cx, cx.symbols.species)?;
         if species.is_nullish() {
             return Ok(cx.constructor(default));

@@ -5,7 +5,9 @@ use std::cell::Cell;
 use crate::memory::Owner;
 use crate::memory::storage::Storage;
 use crate::shape::Edge;
-use crate::{Attributes, Context, ElementsKind, Entry, Key, Kind, Location, Object, Property, Shape, ShapeFlags, Value};
+use crate::{
+    Attributes, Context, ElementsKind, Entry, Key, Kind, Location, Object, Property, Shape, ShapeFlags, Value,
+};
 
 const FIRST_CAPACITY: u32 = 4;
 
@@ -53,7 +55,8 @@ impl Object {
     #[inline(never)]
     pub fn grow_slots(self, cx: &Context, index: u32) {
         let kept = self.0.slots.get().map_or(&[][..], |slots| slots.prefix(index as usize));
-        let grown = Storage::with_items(cx, Kind::Storage, kept, (index * 2).max(FIRST_CAPACITY), Value::UNDEFINED.bits());
+        let grown =
+            Storage::with_items(cx, Kind::Storage, kept, (index * 2).max(FIRST_CAPACITY), Value::UNDEFINED.bits());
         self.0.slots.replace(Some(grown)).inspect(|old| old.abandon(cx));
         cx.heap.write_barrier(self.header());
     }
@@ -110,7 +113,9 @@ impl Object {
     /// Creates or replaces a named property.
     pub fn put_property(self, cx: &Context, key: Key, property: Property) {
         let shape = self.shape_for(cx, Some(key));
-        let Some(entry) = shape.find(key) else { return self.add_property(cx, key, property.value, property.attributes) };
+        let Some(entry) = shape.find(key) else {
+            return self.add_property(cx, key, property.value, property.attributes);
+        };
         if entry.attributes == property.attributes {
             return self.overwrite(cx, shape, entry, property.value);
         }

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::elements::MAX_DENSE_LENGTH;
 use crate::memory::Owner;
 use crate::memory::storage::Storage;
-use crate::{Array, Attributes, Boxed, Context, ElementsKind, GcRefCell, Integrity, Key, Kind, Object, Property, ShapeFlags};
+use crate::{
+    Array, Attributes, Boxed, Context, ElementsKind, GcRefCell, Integrity, Key, Kind, Object, Property, ShapeFlags,
+};
 
 #[derive(Default)]
 pub(super) struct Sparse(GcRefCell<BTreeMap<u32, Property>>);
@@ -22,7 +24,9 @@ impl Sparse {
     }
 
     pub fn restrict(&self, level: Integrity) {
-        self.0.shrink(|map| map.values_mut().for_each(|property| property.attributes = level.restrict(property.attributes)));
+        self.0.shrink(|map| {
+            map.values_mut().for_each(|property| property.attributes = level.restrict(property.attributes))
+        });
     }
 
     /// Removes the elements from `length` up, stopping above the last that cannot be deleted. Gives the length left.
@@ -87,12 +91,15 @@ impl Object {
     fn make_dense_if_full(self, cx: &Context, sparse: Boxed<Sparse>) {
         let map = sparse.0.borrow();
         let end = map.last_key_value().map_or(0, |(&last, _)| last + 1).max(self.cast().map_or(0, Array::len));
-        let full = map.len() >= 32 && map.len().is_power_of_two() && end < MAX_DENSE_LENGTH && map.len() * 8 >= end as usize;
+        let full =
+            map.len() >= 32 && map.len().is_power_of_two() && end < MAX_DENSE_LENGTH && map.len() * 8 >= end as usize;
         if !full || map.values().any(|property| property.attributes != Attributes::DEFAULT) {
             return;
         }
         let kind = match self.kind() {
-            Kind::Array => map.values().fold(ElementsKind::HoleyInt, |kind, item| kind.join(ElementsKind::of_value(item.value))),
+            Kind::Array => {
+                map.values().fold(ElementsKind::HoleyInt, |kind, item| kind.join(ElementsKind::of_value(item.value)))
+            }
             _ => ElementsKind::HoleyAny,
         };
         self.set_storage(cx, Storage::new(cx, kind.storage_kind(), end, kind.hole()));

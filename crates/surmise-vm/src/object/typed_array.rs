@@ -4,8 +4,8 @@ use super::{ObjectCell, object_handle};
 use crate::memory::cell_handle;
 use crate::operations::double_to_int32;
 use crate::{
-    ArrayBuffer, Attributes, Context, Descriptor, ElementsKind, Exotic, Instance, Integrity, JsBigInt, JsResult, Key, Kind,
-    Layout, List, Object, Property, Shape, ShapeFlags, Value,
+    ArrayBuffer, Attributes, Context, Descriptor, ElementsKind, Exotic, Instance, Integrity, JsBigInt, JsResult, Key,
+    Kind, Layout, List, Object, Property, Shape, ShapeFlags, Value,
 };
 
 macro_rules! element_types {
@@ -52,7 +52,11 @@ impl ElementType {
     /// ToNumber or ToBigInt, which may run a script, and then the element's bits.
     #[inline]
     pub fn encode(self, cx: &Context, value: Value) -> JsResult<u64> {
-        if self.is_bigint() { Ok(value.to_bigint(cx)?.to_u64_wrapping()) } else { Ok(self.encode_number(value.to_number(cx)?)) }
+        if self.is_bigint() {
+            Ok(value.to_bigint(cx)?.to_u64_wrapping())
+        } else {
+            Ok(self.encode_number(value.to_number(cx)?))
+        }
     }
 
     /// The bits that store `number`, in the low end of the result. Not for the BigInt types.
@@ -260,7 +264,11 @@ fn numeric_index(cx: &Context, key: Key) -> Option<usize> {
     }
     let number = crate::operations::string_to_number(name.chars(cx));
     let is_index = number > 0.0 && number.fract() == 0.0;
-    (name.is(cx, "-0") || cx.number_to_string(number).equals(cx, name)).then_some(if is_index { number as usize } else { usize::MAX })
+    (name.is(cx, "-0") || cx.number_to_string(number).equals(cx, name)).then_some(if is_index {
+        number as usize
+    } else {
+        usize::MAX
+    })
 }
 
 fn element_of(cx: &Context, object: Object, key: Key) -> Option<(TypedArray, usize)> {
@@ -275,7 +283,9 @@ impl Exotic for TypedMethods {
     }
 
     fn prevent_extensions(&self, cx: &Context, object: Object) -> JsResult<bool> {
-        let can_vary = |array: TypedArray| array.buffer().max_length.is_some() && (array.tracks_length() || !array.buffer().is_shared);
+        let can_vary = |array: TypedArray| {
+            array.buffer().max_length.is_some() && (array.tracks_length() || !array.buffer().is_shared)
+        };
         if object.cast().is_some_and(can_vary) {
             return Ok(false);
         }
@@ -291,9 +301,14 @@ impl Exotic for TypedMethods {
     }
 
     fn define_own(&self, cx: &Context, object: Object, key: Key, descriptor: Descriptor) -> JsResult<bool> {
-        let Some((array, index)) = element_of(cx, object, key) else { return object.ordinary_define_own(cx, key, descriptor) };
+        let Some((array, index)) = element_of(cx, object, key) else {
+            return object.ordinary_define_own(cx, key, descriptor);
+        };
         let Descriptor { writable, enumerable, configurable, .. } = descriptor;
-        if array.address_of(index).is_none() || descriptor.is_accessor() || [writable, enumerable, configurable].contains(&Some(false)) {
+        if array.address_of(index).is_none()
+            || descriptor.is_accessor()
+            || [writable, enumerable, configurable].contains(&Some(false))
+        {
             return Ok(false);
         }
         descriptor.value.map_or(Ok(()), |value| array.set_element(cx, index, value)).map(|()| true)

@@ -1,8 +1,8 @@
 //! The objects that wrap primitives.
 
 use crate::{
-    Attributes, Context, Descriptor, Exotic, Instance, JsResult, JsString, Key, List, NativeData, Object, Property, ShapeFlags,
-    Value,
+    Attributes, Context, Descriptor, Exotic, Instance, JsResult, JsString, Key, List, NativeData, Object, Property,
+    ShapeFlags, Value,
 };
 
 /// Wraps a boolean, number, symbol or BigInt.

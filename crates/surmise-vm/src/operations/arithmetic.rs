@@ -63,7 +63,8 @@ pub fn binary(cx: &Context, op: BinaryOp, mut lhs: Value, mut rhs: Value) -> JsR
 
 pub fn unary(cx: &Context, op: UnaryOp, operand: Value) -> JsResult<Value> {
     let operand = operand.to_numeric(cx)?;
-    let constant = |int: i32| operand.as_bigint().map_or(Value::int(int), |_| JsBigInt::from_i128(cx, int.into()).into());
+    let constant =
+        |int: i32| operand.as_bigint().map_or(Value::int(int), |_| JsBigInt::from_i128(cx, int.into()).into());
     match op {
         UnaryOp::Negate => binary(cx, BinaryOp::Mul, operand, constant(-1)),
         UnaryOp::BitNot => binary(cx, BinaryOp::BitXor, operand, constant(-1)),

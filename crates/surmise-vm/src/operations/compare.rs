@@ -106,6 +106,7 @@ pub fn ordinary_has_instance(cx: &Context, constructor: Value, value: Value) -> 
     }
     let Some(object) = value.as_object().filter(|_| constructor.is_callable()) else { return Ok(false) };
     let prototype = constructor.get(cx, cx.names.prototype)?;
-    let complaint = || cx.type_error(format!("Function has non-object prototype '{}' in instanceof check", prototype.describe(cx)));
+    let complaint =
+        || cx.type_error(format!("Function has non-object prototype '{}' in instanceof check", prototype.describe(cx)));
     object.inherits_from(cx, prototype.as_object().ok_or_else(complaint)?)
 }

@@ -3,7 +3,10 @@
 use surmise_bytecode::TypeName;
 
 use super::{double_to_int32, string_to_bigint, string_to_number};
-use crate::{BuiltinId, Context, Instance, JsBigInt, JsResult, JsString, Key, Kind, Object, StringWrapper, Unpacked, Value, Wrapper};
+use crate::{
+    BuiltinId, Context, Instance, JsBigInt, JsResult, JsString, Key, Kind, Object, StringWrapper, Unpacked, Value,
+    Wrapper,
+};
 
 const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
@@ -19,7 +22,10 @@ impl Value {
     pub fn to_boolean(self) -> bool {
         match self.kind() {
             Some(kind) if kind.is_object() => true,
-            Some(_) => self.as_string().is_none_or(|string| !string.is_empty()) && self.as_bigint().is_none_or(|it| !it.is_zero()),
+            Some(_) => {
+                self.as_string().is_none_or(|string| !string.is_empty())
+                    && self.as_bigint().is_none_or(|it| !it.is_zero())
+            }
             None if self.is_int() => self != Value::int(0),
             None => self.as_number().map_or(self == Value::TRUE, |number| number.abs() > 0.0),
         }
@@ -71,7 +77,11 @@ impl Value {
     #[inline]
     pub fn to_numeric(self, cx: &Context) -> JsResult<Value> {
         let primitive = self.to_primitive(cx, Hint::Number)?;
-        if primitive.is_number() || primitive.as_bigint().is_some() { Ok(primitive) } else { primitive.to_number(cx).map(Value::number) }
+        if primitive.is_number() || primitive.as_bigint().is_some() {
+            Ok(primitive)
+        } else {
+            primitive.to_number(cx).map(Value::number)
+        }
     }
 
     #[inline]
@@ -123,7 +133,9 @@ impl Value {
         match primitive.unpack() {
             Unpacked::BigInt(bigint) => Ok(bigint),
             Unpacked::Boolean(boolean) => Ok(JsBigInt::from_i128(cx, boolean.into())),
-            Unpacked::String(text) => JsBigInt::new(cx, &string_to_bigint(text.chars(cx)).ok_or_else(|| cx.syntax_error(message()))?),
+            Unpacked::String(text) => {
+                JsBigInt::new(cx, &string_to_bigint(text.chars(cx)).ok_or_else(|| cx.syntax_error(message()))?)
+            }
             _ => Err(cx.type_error(message())),
         }
     }
@@ -155,7 +167,9 @@ impl Value {
     }
 
     fn convert_to_key(self, cx: &Context) -> JsResult<Key> {
-        if let Some(number) = self.as_number().filter(|&number| f64::from((number as u32).min(Key::MAX_INDEX)) == number) {
+        if let Some(number) =
+            self.as_number().filter(|&number| f64::from((number as u32).min(Key::MAX_INDEX)) == number)
+        {
             return Ok(Key::index(number as u32));
         }
         let primitive = self.to_primitive(cx, Hint::String)?;

@@ -18,7 +18,10 @@ impl IteratorRecord {
 
     pub fn from_method(cx: &Context, iterable: Value, method: Value) -> JsResult<IteratorRecord> {
         let iterator = method.call(cx, iterable, &[])?.as_object();
-        IteratorRecord::direct(cx, iterator.ok_or_else(|| cx.type_error("Result of the Symbol.iterator method is not an object"))?)
+        IteratorRecord::direct(
+            cx,
+            iterator.ok_or_else(|| cx.type_error("Result of the Symbol.iterator method is not an object"))?,
+        )
     }
 
     /// GetIteratorDirect.
@@ -82,7 +85,9 @@ impl Context {
             return Some(known);
         }
         let prototype = realm.prototype(self, BuiltinId::ArrayIterator);
-        prototype.ordinary_get_own(self, self.names.next).filter(|next| next.value.is_builtin(self, FastPath::ArrayIteratorNext))?;
+        prototype
+            .ordinary_get_own(self, self.names.next)
+            .filter(|next| next.value.is_builtin(self, FastPath::ArrayIteratorNext))?;
         let next = prototype.shape(self).watch_constant(self, self.names.next)?;
         realm.array_iteration.set(Some([next, crate::cache::watch_absence(self, prototype, self.names.return_)?]));
         realm.array_iteration.get()
@@ -92,7 +97,11 @@ impl Context {
 impl Value {
     fn iterator_method(self, cx: &Context) -> JsResult<Value> {
         let method = if self.is_nullish() { self } else { self.get(cx, cx.symbols.iterator)? };
-        if method.is_callable() { Ok(method) } else { Err(cx.type_error(format!("{} is not iterable", self.describe(cx)))) }
+        if method.is_callable() {
+            Ok(method)
+        } else {
+            Err(cx.type_error(format!("{} is not iterable", self.describe(cx))))
+        }
     }
 
     /// The array, if iterating over it with `method` is the same as reading it by index.
@@ -107,7 +116,12 @@ impl Value {
     }
 
     /// [`Value::iterate`], with the iterator method already looked up.
-    pub fn iterate_with(self, cx: &Context, method: Value, mut visit: impl FnMut(Value) -> JsResult<()>) -> JsResult<()> {
+    pub fn iterate_with(
+        self,
+        cx: &Context,
+        method: Value,
+        mut visit: impl FnMut(Value) -> JsResult<()>,
+    ) -> JsResult<()> {
         let Some(array) = self.as_iterated_array(cx, method) else {
             let record = IteratorRecord::from_method(cx, self, method)?;
             while let Some(value) = record.step(cx)? {
@@ -121,7 +135,9 @@ impl Value {
             let value = array.get_index(cx, index.into())?;
             index += 1;
             if let Err(thrown) = visit(value) {
-                return array.iterator_at(cx, index).map_or(Err(thrown), |record| record.close_on_error(cx, Err(thrown)));
+                return array
+                    .iterator_at(cx, index)
+                    .map_or(Err(thrown), |record| record.close_on_error(cx, Err(thrown)));
             }
         }
         Ok(())

@@ -8,7 +8,9 @@ mod iterate;
 mod number;
 
 pub use arithmetic::{binary, modulo, number_binary, power, unary};
-pub use compare::{compare, instance_of, loose_equals, ordinary_has_instance, same_value, same_value_zero, strict_equals};
+pub use compare::{
+    compare, instance_of, loose_equals, ordinary_has_instance, same_value, same_value_zero, strict_equals,
+};
 pub use convert::Hint;
 pub use iterate::IteratorRecord;
 pub(crate) use number::NumberStrings;

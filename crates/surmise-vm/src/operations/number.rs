@@ -26,7 +26,8 @@ fn ascii(chars: Chars) -> Option<smallvec::SmallVec<[u8; 32]>> {
 
 fn digits_to_bigint(digits: &[u8], radix: u32) -> Option<BigInt> {
     let fits = digits.len() as u64 <= crate::JsBigInt::MAX_BITS;
-    (fits && digits.iter().all(|&digit| char::from(digit).is_digit(radix))).then(|| BigInt::parse_bytes(digits, radix))?
+    (fits && digits.iter().all(|&digit| char::from(digit).is_digit(radix)))
+        .then(|| BigInt::parse_bytes(digits, radix))?
 }
 
 fn radix_prefix(text: &[u8]) -> Option<(&[u8], u32)> {

@@ -3,8 +3,8 @@
 use super::member::{Content, Member};
 use crate::shape::Lazy;
 use crate::{
-    Accessor, Array, Attributes, Context, FastPath, Instance, Key, Layout, Method, NativeFn, NativeFunction, Object, Property,
-    Realm, Shape, ShapeFlags, StringWrapper, Value, Wrapper,
+    Accessor, Array, Attributes, Context, FastPath, Instance, Key, Layout, Method, NativeFn, NativeFunction, Object,
+    Property, Realm, Shape, ShapeFlags, StringWrapper, Value, Wrapper,
 };
 
 macro_rules! builtin_ids {
@@ -52,7 +52,16 @@ pub struct Builtin {
 impl Builtin {
     pub const fn object(id: BuiltinId, name: &'static str, members: &'static [Member]) -> Builtin {
         let parent = BuiltinId::Object;
-        Builtin { id, name, constructor: None, statics: &[], members, parent, has_prototype: true, constructor_link: None }
+        Builtin {
+            id,
+            name,
+            constructor: None,
+            statics: &[],
+            members,
+            parent,
+            has_prototype: true,
+            constructor_link: None,
+        }
     }
 
     pub const fn class(id: BuiltinId, name: &'static str, length: u8, construct: NativeFn) -> Builtin {
@@ -79,14 +88,19 @@ impl Realm {
     pub(super) fn create_prototype(self, cx: &Context, id: BuiltinId) -> Object {
         let parent = (id != BuiltinId::Object).then(|| self.prototype(cx, cx.builtin(id).parent));
         let shape = |layout| Shape::new_unique(cx, parent, layout);
-        let wrapper = |value| Instance::with_shape(cx, shape(Instance::<Wrapper>::layout()), &[], Wrapper(value)).object();
+        let wrapper =
+            |value| Instance::with_shape(cx, shape(Instance::<Wrapper>::layout()), &[], Wrapper(value)).object();
         let object = match id {
             BuiltinId::Array => *Array::with_shape(cx, shape(Array::LAYOUT)),
             BuiltinId::Boolean => wrapper(Value::FALSE),
             BuiltinId::Number => wrapper(Value::int(0)),
-            BuiltinId::String => {
-                Instance::with_shape(cx, shape(Instance::<StringWrapper>::layout()), &[], StringWrapper(cx.empty_string())).object()
-            }
+            BuiltinId::String => Instance::with_shape(
+                cx,
+                shape(Instance::<StringWrapper>::layout()),
+                &[],
+                StringWrapper(cx.empty_string()),
+            )
+            .object(),
             BuiltinId::Function => {
                 let shape = shape(Instance::<NativeFunction>::callable_layout(false));
                 NativeFunction::with_shape(cx, shape, self, &EMPTY_FUNCTION, &[])
@@ -152,7 +166,9 @@ impl Realm {
                 }
                 Content::Number(number) => Value::number(*number),
                 Content::Text(text) => cx.intern(text).into(),
-                Content::Alias(name) => object.ordinary_get_own(cx, cx.member_key(name)).map_or(Value::UNDEFINED, |it| it.value),
+                Content::Alias(name) => {
+                    object.ordinary_get_own(cx, cx.member_key(name)).map_or(Value::UNDEFINED, |it| it.value)
+                }
                 Content::Builtin(id) => self.constructor(cx, *id).into(),
                 Content::Computed(compute) => cx.in_realm(self, || compute(cx)),
             };

@@ -43,7 +43,10 @@ pub const fn math(name: &'static str, function: extern "C" fn(f64) -> f64) -> Me
         let argument = args.get(0).to_number(cx)?;
         Ok(args.callee.method.math.map_or(argument, |function| function(argument)).into())
     }
-    hidden(name, Content::Method(Method { math: Some(function), fast_path: FastPath::MathUnary, ..Method::new(name, 1, apply) }))
+    hidden(
+        name,
+        Content::Method(Method { math: Some(function), fast_path: FastPath::MathUnary, ..Method::new(name, 1, apply) }),
+    )
 }
 
 /// `name` is the function's, such as `"get size"`.

@@ -14,8 +14,8 @@ pub use member::Member;
 use crate::runtime::States;
 use crate::shape::Lazy;
 use crate::{
-    Array, Attributes, Boxed, Context, ElementsKind, Integrity, Layout, Marker, Method, NativeFunction, Object, Shape, Trace,
-    Value,
+    Array, Attributes, Boxed, Context, ElementsKind, Integrity, Layout, Marker, Method, NativeFunction, Object, Shape,
+    Trace, Value,
 };
 
 /// The shapes that a realm keeps at hand.
@@ -156,7 +156,9 @@ impl Realm {
     /// %ThrowTypeError%.
     pub fn thrower(self, cx: &Context) -> Object {
         static THROWER: Method = Method::new("", 0, |cx, _, _| {
-            Err(cx.type_error("'caller', 'callee', and 'arguments' properties may not be accessed on strict mode functions"))
+            Err(cx.type_error(
+                "'caller', 'callee', and 'arguments' properties may not be accessed on strict mode functions",
+            ))
         });
         once(cx, &self.thrower, || {
             let thrower = NativeFunction::create_in(cx, self, &THROWER, &[]);

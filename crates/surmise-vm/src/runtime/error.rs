@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::fmt::Write;
 
 use crate::{
-    Array, Attributes, BuiltinId, Code, Context, Instance, JsString, Key, Marker, NativeData, Object, StringBuilder, Trace,
-    Unpacked, Value,
+    Array, Attributes, BuiltinId, Code, Context, Instance, JsString, Key, Marker, NativeData, Object, StringBuilder,
+    Trace, Unpacked, Value,
 };
 
 /// Proof that an exception or a termination is pending.
@@ -86,7 +86,8 @@ impl Context {
             text.push(self, message);
         }
         let limit = self.constructor(BuiltinId::Error).peek(self, self.key("stackTraceLimit"));
-        let limit = limit.map_or(DEFAULT_STACK_FRAMES, |limit| limit.value.as_number().map_or(0, |limit| limit as usize));
+        let limit =
+            limit.map_or(DEFAULT_STACK_FRAMES, |limit| limit.value.as_number().map_or(0, |limit| limit as usize));
         const MAX_SKIPPED: usize = 32;
         let frames = self.stack_trace(limit.saturating_add(skip_through.map_or(0, |_| MAX_SKIPPED)));
         let skipped = frames.iter().position(|frame| Some(frame.code) == skip_through).map_or(0, |last| last + 1);
@@ -138,12 +139,16 @@ impl Value {
     pub fn describe(self, cx: &Context) -> String {
         const LONGEST: usize = 80;
         match self.unpack() {
-            Unpacked::String(string) if string.len() > LONGEST => format!("\"{}…\"", string.chars(cx).slice(0..LONGEST).to_rust()),
+            Unpacked::String(string) if string.len() > LONGEST => {
+                format!("\"{}…\"", string.chars(cx).slice(0..LONGEST).to_rust())
+            }
             Unpacked::String(string) => format!("\"{}\"", string.to_rust(cx)),
             Unpacked::Symbol(symbol) => symbol.display(cx),
             Unpacked::BigInt(bigint) if bigint.digits().len() > 4 => "a BigInt".to_owned(),
             Unpacked::BigInt(bigint) => format!("{}n", bigint.to_big()),
-            Unpacked::Object(object) if object.is_callable() => format!("function {}", object.function_name(cx)).trim_end().to_owned(),
+            Unpacked::Object(object) if object.is_callable() => {
+                format!("function {}", object.function_name(cx)).trim_end().to_owned()
+            }
             Unpacked::Object(object) if object.cast::<Array>().is_some() => "[object Array]".to_owned(),
             Unpacked::Object(object) => format!("#<{}>", object.constructor_name(cx).as_deref().unwrap_or("Object")),
             _ => self.to_js_string(cx).map(|text| text.to_rust(cx)).unwrap_or_default(),

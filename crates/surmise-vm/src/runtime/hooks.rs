@@ -4,8 +4,8 @@ use std::any::Any;
 
 use crate::interpreter::FrameRef;
 use crate::{
-    Builtin, BuiltinId, CallEntry, Closure, Code, Context, Environment, JsResult, JsString, Marker, Member, Object, StackFrame,
-    Value, Watchpoint,
+    Builtin, BuiltinId, CallEntry, Closure, Code, Context, Environment, JsResult, JsString, Marker, Member, Object,
+    StackFrame, Value, Watchpoint,
 };
 
 /// Starts a coroutine, given its closure and its state.
@@ -32,7 +32,8 @@ pub struct Library {
 }
 
 /// Calls generated code from Rust: the arguments of a [`CallEntry`], and then that entry.
-pub type Trampoline = unsafe extern "C" fn(&Context, Object, Value, *const Value, usize, Value, CallEntry) -> JsResult<Value>;
+pub type Trampoline =
+    unsafe extern "C" fn(&Context, Object, Value, *const Value, usize, Value, CallEntry) -> JsResult<Value>;
 
 /// The compilers.
 pub trait Jit: Any {

@@ -102,7 +102,8 @@ impl Context {
         }
         let base = stack_address();
         let low = surmise_heap::stack_bounds().filter(|&(low, high)| (low..high).contains(&base)).map(|(low, _)| low);
-        let limit = low.unwrap_or(base.saturating_sub(ASSUMED_STACK)).max(base.saturating_sub(MAX_STACK)) + STACK_MARGIN;
+        let limit =
+            low.unwrap_or(base.saturating_sub(ASSUMED_STACK)).max(base.saturating_sub(MAX_STACK)) + STACK_MARGIN;
         if self.limits.true_stack_limit.replace(limit) != limit {
             self.reset_stack_limit();
         }
@@ -123,7 +124,8 @@ impl Context {
     }
 
     pub fn interrupter(&self) -> Interrupter {
-        *self.limits.signals.limit_word.lock().unwrap_or_else(PoisonError::into_inner) = &raw const self.stack_limit as usize;
+        *self.limits.signals.limit_word.lock().unwrap_or_else(PoisonError::into_inner) =
+            &raw const self.stack_limit as usize;
         Interrupter(self.limits.signals.clone())
     }
 
@@ -140,7 +142,11 @@ impl Context {
     /// Every native recursion calls this. It polls too.
     #[inline(always)]
     pub fn check_stack(&self) -> JsResult<()> {
-        if stack_address() > self.stack_limit.load(Ordering::Relaxed) { Ok(()) } else { self.handle_stack_check(stack_address()) }
+        if stack_address() > self.stack_limit.load(Ordering::Relaxed) {
+            Ok(())
+        } else {
+            self.handle_stack_check(stack_address())
+        }
     }
 
     /// Every loop that a script can make long calls this.
@@ -176,7 +182,9 @@ impl Context {
     fn handle_interrupts(&self) -> JsResult<()> {
         let pending = self.limits.signals.pending.swap(0, Ordering::SeqCst);
         let reasons = [Termination::HeapLimit, Termination::Interrupted, Termination::TimeLimit, Termination::Host];
-        if let Some(reason) = self.termination().or(reasons.into_iter().find(|&reason| pending & 1 << reason as u8 != 0)) {
+        if let Some(reason) =
+            self.termination().or(reasons.into_iter().find(|&reason| pending & 1 << reason as u8 != 0))
+        {
             return Err(self.terminate(reason));
         }
         self.reset_stack_limit();

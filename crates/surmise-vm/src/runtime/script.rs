@@ -28,7 +28,11 @@ impl Context {
     }
 
     pub fn parser_options(&self) -> Options {
-        Options { stack_limit: self.native_stack_limit(), validate_regexp: Some(self.library.validate_regexp), strict: false }
+        Options {
+            stack_limit: self.native_stack_limit(),
+            validate_regexp: Some(self.library.validate_regexp),
+            strict: false,
+        }
     }
 
     pub fn source_from_string(&self, name: &str, text: JsString) -> Arc<Source> {
@@ -66,11 +70,18 @@ impl Context {
         self.eval(text, None, Value::UNDEFINED, Value::UNDEFINED)
     }
 
-    pub(crate) fn eval(&self, text: Value, context: Option<&EvalContext>, environment: Value, module: Value) -> JsResult<Value> {
+    pub(crate) fn eval(
+        &self,
+        text: Value,
+        context: Option<&EvalContext>,
+        environment: Value,
+        module: Value,
+    ) -> JsResult<Value> {
         let Some(text) = text.as_string() else { return Ok(text) };
         let source = self.source_from_string("<eval>", text);
         let template = surmise_bytecode::compile_eval(&source, context, &self.parser_options());
-        let code = Code::new(self, self.realm(), template.map_err(|error| self.syntax_failure(&error, &source))?, module);
+        let code =
+            Code::new(self, self.realm(), template.map_err(|error| self.syntax_failure(&error, &source))?, module);
         Closure::new(self, code, environment).call(self, Value::UNDEFINED, &[])
     }
 }

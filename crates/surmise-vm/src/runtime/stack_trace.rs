@@ -22,7 +22,12 @@ impl StackFrame {
     pub fn at(code: Code, index: u32, native_address: usize, is_optimized: bool) -> Option<StackFrame> {
         let bytecode = code.bytecode();
         let starts_itself = matches!(bytecode.instrs[index as usize], Instr::Runtime { op: RuntimeOp::StartAsync, .. });
-        (!starts_itself).then(|| StackFrame { code, offset: bytecode.positions[index as usize], native_address, is_optimized })
+        (!starts_itself).then(|| StackFrame {
+            code,
+            offset: bytecode.positions[index as usize],
+            native_address,
+            is_optimized,
+        })
     }
 
     pub fn position(&self) -> Position {
@@ -45,7 +50,9 @@ impl fmt::Display for StackFrame {
         let (file, at) = (template.source.name(), template.source.line_column(self.offset));
         match template.kind {
             _ if self.code.is_builtin() => write!(f, "{} (<anonymous>)", template.name),
-            CodeKind::Function(_) if !template.name.is_empty() => write!(f, "{} ({file}:{}:{})", template.name, at.line, at.column),
+            CodeKind::Function(_) if !template.name.is_empty() => {
+                write!(f, "{} ({file}:{}:{})", template.name, at.line, at.column)
+            }
             _ => write!(f, "{file}:{}:{}", at.line, at.column),
         }
     }

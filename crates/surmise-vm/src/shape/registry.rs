@@ -32,7 +32,14 @@ impl Layout {
     /// For cells of type `T`, with no inline slots.
     pub const fn of<T>(kind: Kind) -> Layout {
         let inline_start = size_of::<T>().next_multiple_of(8) as u16;
-        Layout { kind, flags: ShapeFlags::empty(), elements: ElementsKind::HoleyAny, inline_start, inline_capacity: 0, class: 0 }
+        Layout {
+            kind,
+            flags: ShapeFlags::empty(),
+            elements: ElementsKind::HoleyAny,
+            inline_start,
+            inline_capacity: 0,
+            class: 0,
+        }
     }
 }
 

@@ -103,7 +103,8 @@ impl Shape {
 
     /// Whether an object that gains this property stays in the tree.
     pub(crate) fn can_grow_by(self, edge: Edge) -> bool {
-        let crowded = matches!(&*self.0.transitions.borrow(), Transitions::Many(children) if children.len() >= MAX_CHILDREN);
+        let crowded =
+            matches!(&*self.0.transitions.borrow(), Transitions::Many(children) if children.len() >= MAX_CHILDREN);
         !crowded && self.slot_count() < MAX_PROPERTIES || self.existing_child(edge).is_some()
     }
 
@@ -128,7 +129,10 @@ impl Shape {
             Edge::Elements(kind) => layout.elements = kind,
             Edge::Restrict(level) => {
                 layout.flags |= ShapeFlags::NOT_EXTENSIBLE;
-                layout.flags.set(ShapeFlags::READONLY_LENGTH, level == Integrity::Frozen || self.has(ShapeFlags::READONLY_LENGTH));
+                layout.flags.set(
+                    ShapeFlags::READONLY_LENGTH,
+                    level == Integrity::Frozen || self.has(ShapeFlags::READONLY_LENGTH),
+                );
                 table = copy();
                 level.apply(&mut table.borrow_mut());
             }

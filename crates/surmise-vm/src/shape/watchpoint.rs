@@ -27,7 +27,12 @@ impl Watchpoint {
     }
 
     pub(crate) fn new_in(heap: &surmise_heap::Heap) -> Watchpoint {
-        let build = |header| WatchpointCell { header, holds: Cell::new(true), has_code: Cell::new(false), lookup: Cell::new(None) };
+        let build = |header| WatchpointCell {
+            header,
+            holds: Cell::new(true),
+            has_code: Cell::new(false),
+            lookup: Cell::new(None),
+        };
         Watchpoint(crate::memory::allocate_old(heap, Kind::Watchpoint, build))
     }
 

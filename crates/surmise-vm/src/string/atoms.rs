@@ -73,7 +73,9 @@ impl Atoms {
     fn intern(&self, cx: &Context, hash: u32, chars: Chars) -> JsString {
         self.find(hash, chars).unwrap_or_else(|| {
             let copy = match chars {
-                Chars::Wide(units) if !fits_latin1(units) => JsString::build::<u16>(cx, chars.len(), |out| chars.copy_to(out)),
+                Chars::Wide(units) if !fits_latin1(units) => {
+                    JsString::build::<u16>(cx, chars.len(), |out| chars.copy_to(out))
+                }
                 _ => JsString::build::<u8>(cx, chars.len(), |out| chars.copy_to(out)),
             };
             self.insert(copy, hash)

@@ -85,7 +85,9 @@ impl StringBuilder {
         match (chars, self.is_wide) {
             (Chars::Latin1(bytes), false) => self.narrow.extend_from_slice(bytes),
             (Chars::Latin1(bytes), true) => self.wide.extend(bytes.iter().map(|&byte| u16::from(byte))),
-            (Chars::Wide(units), false) if fits_latin1(units) => self.narrow.extend(units.iter().map(|&unit| unit as u8)),
+            (Chars::Wide(units), false) if fits_latin1(units) => {
+                self.narrow.extend(units.iter().map(|&unit| unit as u8))
+            }
             (Chars::Wide(units), _) => {
                 if !self.is_wide {
                     self.widen();
