@@ -3,6 +3,8 @@
 //! Testing a cell's mark is the cache miss that dominates tracing. So a visited cell is first prefetched and parked in
 //! a short queue, and only tested when later visits push it out. If it was unmarked, it joins the work list.
 
+use std::collections::HashMap;
+
 use crate::cell::{Gc, Header};
 use crate::collect::{Client, Collection};
 use crate::space::block::Block;
@@ -21,6 +23,8 @@ pub struct Tracer {
     left: usize,
     /// Marked cells whose references are still to be reported.
     work: Vec<Gc<Header>>,
+    /// For the address of an unmarked cell, the cells that live if it does.
+    dependents: HashMap<usize, Vec<Gc<Header>>>,
     marked_bytes: usize,
 }
 
@@ -40,6 +44,7 @@ impl Tracer {
             entered: 0,
             left: 0,
             work: Vec::with_capacity(256),
+            dependents: HashMap::new(),
             marked_bytes: 0,
         }
     }
@@ -66,6 +71,22 @@ impl Tracer {
         }
     }
 
+    /// Visits `value` now or as soon as `key` is traced, so that a chain of ephemerons costs its length and
+    /// not the square of it. `key` must not be a cell that is visited as a leaf.
+    pub fn visit_once_live(&mut self, key: Gc<Header>, value: Gc<Header>) {
+        if self.is_marked(&key) {
+            self.visit(value);
+        } else if !self.is_marked(&value) {
+            self.dependents.entry(key.address()).or_default().push(value);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn visit_dependents(&mut self, key: Gc<Header>) {
+        self.dependents.remove(&key.address()).into_iter().flatten().for_each(|value| self.visit(value));
+    }
+
     /// Whether `cell` is known to survive. In a young collection every old cell does.
     #[inline]
     pub fn is_live<T>(&self, cell: Gc<T>) -> bool {
@@ -86,6 +107,9 @@ impl Tracer {
                     prefetch(later);
                 }
                 client.trace_cell(cell, self);
+                if !self.dependents.is_empty() {
+                    self.visit_dependents(cell);
+                }
             }
             let Some(oldest) = self.dequeue() else { return };
             self.shade(oldest);

@@ -1,7 +1,50 @@
-//! Placeholder.
-#![allow(unused)]
-use surmise_vm::*;
+//! Arrays, keyed and weak collections, and iterators.
 
-pub static BUILTINS: &[&Builtin] = &[];
-pub static GLOBALS: &[Member] = &[];
-pub fn array_iterator(_: &Context, _: Object, _: u32) -> Value { Value::UNDEFINED }
+mod array;
+mod footprint;
+mod iterator;
+mod keyed;
+mod weak;
+
+use surmise_vm::member::builtin;
+use surmise_vm::{Builtin, BuiltinId, Member};
+
+pub use array::{array_iterator, array_to_string, iterate_array, join_elements, merge_sort};
+pub use keyed::{Cursor, Keyed, Map, Set};
+pub use weak::clear_kept_objects;
+
+/// What an iterator over a collection yields.
+#[repr(u8)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum IterationKind {
+    Keys,
+    Values,
+    Entries,
+}
+
+pub static BUILTINS: &[&Builtin] = &[
+    &array::ARRAY,
+    &array::ARRAY_ITERATOR,
+    &keyed::MAP,
+    &keyed::MAP_ITERATOR,
+    &keyed::SET,
+    &keyed::SET_ITERATOR,
+    &weak::WEAK_MAP,
+    &weak::WEAK_SET,
+    &weak::WEAK_REF,
+    &weak::FINALIZATION_REGISTRY,
+    &iterator::ITERATOR,
+    &iterator::ITERATOR_HELPER,
+    &iterator::WRAPPED_ITERATOR,
+];
+
+pub static GLOBALS: &[Member] = &[
+    builtin("Array", BuiltinId::Array),
+    builtin("Map", BuiltinId::Map),
+    builtin("Set", BuiltinId::Set),
+    builtin("WeakMap", BuiltinId::WeakMap),
+    builtin("WeakSet", BuiltinId::WeakSet),
+    builtin("WeakRef", BuiltinId::WeakRef),
+    builtin("FinalizationRegistry", BuiltinId::FinalizationRegistry),
+    builtin("Iterator", BuiltinId::Iterator),
+];

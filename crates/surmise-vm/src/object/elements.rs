@@ -327,6 +327,15 @@ impl Object {
         self.storage().words()[index as usize].set(kind.hole());
     }
 
+    /// A part of `range`, maybe empty, outside which an object that is not exotic has no own element.
+    pub fn element_span(self, range: std::ops::Range<u32>) -> std::ops::Range<u32> {
+        match self.elements_kind() {
+            kind if range.is_empty() || kind > ElementsKind::Dictionary => range,
+            ElementsKind::Dictionary => self.sparse().and_then(|sparse| sparse.span(range)).unwrap_or_default(),
+            _ => range.start..range.end.min(self.storage().capacity()),
+        }
+    }
+
     /// The indices of the stored elements, in ascending order.
     pub fn element_indices(self) -> Vec<u32> {
         let kind = self.elements_kind();

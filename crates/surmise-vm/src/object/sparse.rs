@@ -1,6 +1,7 @@
 //! Dictionary elements: an ordered map, held in the only item of the object's storage.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::elements::MAX_DENSE_LENGTH;
 use crate::memory::Owner;
@@ -21,6 +22,14 @@ impl Sparse {
 
     pub fn indices(&self) -> Vec<u32> {
         self.0.borrow().keys().copied().collect()
+    }
+
+    /// From the first to the last index in `range`, which must not be inverted.
+    pub fn span(&self, range: Range<u32>) -> Option<Range<u32>> {
+        let map = self.0.borrow();
+        let mut indices = map.range(range).map(|(&index, _)| index);
+        let first = indices.next()?;
+        Some(first..indices.next_back().unwrap_or(first) + 1)
     }
 
     pub fn restrict(&self, level: Integrity) {

@@ -1,0 +1,77 @@
+//! The iterator over arrays, typed arrays and array-like objects.
+
+use std::cell::Cell;
+
+use surmise_vm::member::{iterator_next, to_string_tag};
+use surmise_vm::{
+    Array, Builtin, BuiltinId, Context, FastPath, GcCell, Instance, JsResult, NativeData, Object, TypedArray, Value,
+    trace_fields,
+};
+
+use crate::collections::IterationKind;
+
+pub static ARRAY_ITERATOR: Builtin = Builtin {
+    parent: BuiltinId::Iterator,
+    ..Builtin::object(
+        BuiltinId::ArrayIterator,
+        ArrayIterator::NAME,
+        &[iterator_next(step).fast(FastPath::ArrayIteratorNext), to_string_tag(ArrayIterator::NAME)],
+    )
+};
+
+struct ArrayIterator {
+    /// `None` once the iterator is done.
+    target: GcCell<Option<Object>>,
+    index: Cell<u64>,
+    kind: IterationKind,
+}
+
+trace_fields!(ArrayIterator { target });
+
+impl NativeData for ArrayIterator {
+    const NAME: &'static str = "Array Iterator";
+}
+
+impl ArrayIterator {
+    fn starting_at(cx: &Context, target: Object, kind: IterationKind, index: u32) -> Value {
+        let data = ArrayIterator { target: GcCell::new(Some(target)), index: Cell::new(index.into()), kind };
+        Instance::new(cx, cx.prototype(BuiltinId::ArrayIterator), data).into()
+    }
+}
+
+/// CreateArrayIterator.
+pub fn iterate_array(cx: &Context, target: Object, kind: IterationKind) -> Value {
+    ArrayIterator::starting_at(cx, target, kind, 0)
+}
+
+/// An iterator over the values of `target`, about to yield `index`.
+pub fn array_iterator(cx: &Context, target: Object, index: u32) -> Value {
+    ArrayIterator::starting_at(cx, target, IterationKind::Values, index)
+}
+
+pub fn iterate(cx: &Context, this: Value, kind: IterationKind) -> JsResult<Value> {
+    Ok(iterate_array(cx, this.to_object(cx)?, kind))
+}
+
+fn step(cx: &Context, this: Value) -> JsResult<Option<Value>> {
+    let iterator = this.receiver::<ArrayIterator>(cx, "Array Iterator.prototype.next")?;
+    let (Some(target), index) = (iterator.target.get(), iterator.index.get()) else { return Ok(None) };
+    let typed = target.cast::<TypedArray>();
+    let length = match typed.map(TypedArray::current_length) {
+        Some(Some(length)) => length as u64,
+        Some(None) => return Err(cx.type_error("Cannot iterate over a detached or out-of-bounds typed array")),
+        None => target.length(cx)?,
+    };
+    if index >= length {
+        iterator.target.set(cx, iterator, None);
+        return Ok(None);
+    }
+    iterator.index.set(index + 1);
+    let value =
+        || typed.and_then(|typed| typed.element(cx, index as usize)).map_or_else(|| target.get_index(cx, index), Ok);
+    Ok(Some(match iterator.kind {
+        IterationKind::Keys => index.into(),
+        IterationKind::Values => value()?,
+        IterationKind::Entries => Array::from_slice(cx, &[index.into(), value()?]).into(),
+    }))
+}

@@ -1,0 +1,103 @@
+//! Arrays as text.
+
+use std::cell::{Cell, RefCell};
+use std::fmt::Write;
+
+use surmise_vm::{
+    Args, Context, JsResult, JsString, Method, NativeFunction, Object, StringBuilder, Value, trace_fields,
+};
+
+use super::access::{array_like, leading_gap, receiver};
+
+/// The objects that are being joined, outermost first.
+#[derive(Default)]
+struct Joining(RefCell<Vec<Object>>);
+
+trace_fields!(Joining { 0 });
+
+pub fn join(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    let (object, length) = array_like(cx, this, "join")?;
+    let separator = args.get(0).defined().map(|separator| separator.to_js_string(cx)).transpose()?;
+    join_elements(cx, object, length, separator, false)
+}
+
+pub fn to_locale_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
+    let (object, length) = array_like(cx, this, "toLocaleString")?;
+    join_elements(cx, object, length, None, true)
+}
+
+#[derive(Default)]
+struct SharedToString(Cell<Option<Object>>);
+
+trace_fields!(SharedToString { 0 });
+
+/// The realm's original `Array.prototype.toString`, which typed arrays share.
+pub fn array_to_string(cx: &Context) -> Value {
+    static TO_STRING: Method = Method::new("toString", 0, to_string);
+    let realm = cx.realm();
+    let shared = &realm.state::<SharedToString>().0;
+    let function = shared.get().unwrap_or_else(|| NativeFunction::create(cx, &TO_STRING, &[]));
+    shared.set(Some(function));
+    function.into()
+}
+
+fn to_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
+    let object = receiver(cx, this, "toString")?;
+    let join = object.get(cx, cx.key("join"))?;
+    if join.is_callable() {
+        join.call(cx, object.into(), &[])
+    } else {
+        cx.prototype(surmise_vm::BuiltinId::Object).get(cx, cx.names.to_string)?.call(cx, object.into(), &[])
+    }
+}
+
+/// Joins the first `length` elements, by commas unless there is a `separator`. As in other engines, an object
+/// that contains itself gives the empty string the second time.
+pub fn join_elements(
+    cx: &Context,
+    object: Object,
+    length: u64,
+    separator: Option<JsString>,
+    localized: bool,
+) -> JsResult<Value> {
+    let joining = &cx.state::<Joining>().0;
+    if length == 0 || joining.borrow().contains(&object) {
+        return Ok(cx.empty_string().into());
+    }
+    joining.borrow_mut().push(object);
+    let separator = separator.unwrap_or_else(|| JsString::from_code_unit(cx, b','.into()));
+    let text = build(cx, object, length, separator, localized);
+    joining.borrow_mut().pop();
+    text.map(Value::from)
+}
+
+fn build(cx: &Context, object: Object, length: u64, separator: JsString, localized: bool) -> JsResult<JsString> {
+    let stringify = |value: Value| match value {
+        _ if value.is_nullish() => Ok(cx.empty_string()),
+        _ if localized => value.invoke(cx, cx.key("toLocaleString"), &[])?.to_js_string(cx),
+        _ => value.to_js_string(cx),
+    };
+    if length == 1 {
+        return stringify(object.get_index(cx, 0)?);
+    }
+    JsString::check_length(cx, separator.len().saturating_mul(length as usize - 1))?;
+    let mut text = StringBuilder::with_capacity((length as usize).saturating_mul(separator.len() + 4));
+    let mut indices = 0..length;
+    while let Some(index) = indices.next() {
+        cx.poll()?;
+        if index > 0 {
+            text.push(cx, separator);
+        }
+        let value = object.get_index(cx, index)?;
+        match value.as_int() {
+            Some(int) if !localized => _ = write!(text, "{int}"),
+            _ => text.push(cx, stringify(value)?),
+        }
+        text.check(cx)?;
+        cx.check_allocation(text.len())?;
+        if value.is_undefined() && separator.is_empty() {
+            indices.start += leading_gap(cx, object, indices.clone());
+        }
+    }
+    text.finish(cx)
+}

@@ -1,0 +1,97 @@
+//! `at`, `includes`, `indexOf` and `lastIndexOf`.
+
+use std::ops::Range;
+
+use surmise_vm::operations::{same_value_zero, strict_equals};
+use surmise_vm::{Args, Context, Dense, JsResult, Kind, Object, Value, exact_int32};
+
+use super::access::{Walk, array_like, fast, resolve_index};
+
+pub fn at(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    let (object, length) = array_like(cx, this, "at")?;
+    let index = resolve_index(args.get(0).to_integer_or_infinity(cx)?, length);
+    index.map_or(Ok(Value::UNDEFINED), |index| object.get_index(cx, index))
+}
+
+pub fn includes(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    let (object, length) = array_like(cx, this, "includes")?;
+    if length == 0 {
+        return Ok(Value::FALSE);
+    }
+    let (needle, mut range) = (args.get(0), args.get(1).to_relative_index(cx, length, 0)?..length);
+    // These two match what strict equality does not: holes, and NaN.
+    let is_strict = !needle.is_undefined() && !needle.as_number().is_some_and(f64::is_nan);
+    if is_strict && fast(cx, object, length).is_some() {
+        return Ok((position(cx, object, length, needle, range, false)? != Value::int(-1)).into());
+    }
+    while let Some(index) = range.next() {
+        cx.poll()?;
+        let value = object.get_index(cx, index)?;
+        if same_value_zero(cx, needle, value) {
+            return Ok(Value::TRUE);
+        }
+        if value.is_undefined() {
+            range.start += super::access::leading_gap(cx, object, range.clone());
+        }
+    }
+    Ok(Value::FALSE)
+}
+
+pub fn index_of(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    let (object, length) = array_like(cx, this, "indexOf")?;
+    let start = if length == 0 { 0 } else { args.get(1).to_relative_index(cx, length, 0)? };
+    position(cx, object, length, args.get(0), start..length, false)
+}
+
+pub fn last_index_of(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    let (object, length) = array_like(cx, this, "lastIndexOf")?;
+    let mut end = length;
+    if length > 0 && args.len() > 1 {
+        let last = args.get(1).to_integer_or_infinity(cx)?;
+        end = length.min((if last < 0.0 { length as f64 + last } else { last } + 1.0) as u64);
+    }
+    position(cx, object, length, args.get(0), 0..end, true)
+}
+
+/// The index of the first element in `range` that strictly equals `needle`, or -1.
+fn position(
+    cx: &Context,
+    object: Object,
+    length: u64,
+    needle: Value,
+    range: Range<u64>,
+    backward: bool,
+) -> JsResult<Value> {
+    if let Some(dense) = fast(cx, object, length).and_then(|array| array.dense()) {
+        let range = range.start as usize..range.end as usize;
+        let found = match (dense, needle.as_number()) {
+            (Dense::Doubles(items), Some(number)) => scan(items, range, backward, |item| item == number),
+            (Dense::Doubles(_), None) => None,
+            (Dense::Values(items), Some(number)) if object.elements_kind().is_int() => {
+                exact_int32(number + 0.0).and_then(|int| scan(items, range, backward, |item| item == Value::int(int)))
+            }
+            (Dense::Values(items), Some(number)) => {
+                scan(items, range, backward, |item| item.as_number() == Some(number))
+            }
+            (Dense::Values(items), None) if matches!(needle.kind(), Some(Kind::String | Kind::BigInt)) => {
+                scan(items, range, backward, |item| strict_equals(cx, needle, item))
+            }
+            (Dense::Values(items), None) => scan(items, range, backward, |item| item == needle),
+        };
+        return Ok(found.map_or(Value::int(-1), Value::from));
+    }
+    let mut walk = Walk::new(object, range);
+    while let Some((index, value)) = if backward { walk.backward(cx)? } else { walk.forward(cx)? } {
+        if strict_equals(cx, needle, value) {
+            return Ok(index.into());
+        }
+    }
+    Ok(Value::int(-1))
+}
+
+#[inline]
+fn scan<T: Copy>(items: &[T], range: Range<usize>, backward: bool, matches: impl Fn(T) -> bool) -> Option<usize> {
+    let (start, mut items) = (range.start, items[range].iter());
+    let offset = if backward { items.rposition(|&item| matches(item)) } else { items.position(|&item| matches(item)) };
+    offset.map(|offset| start + offset)
+}

@@ -1,0 +1,106 @@
+//! `sort` and `toSorted`. Both sort a copy, so a comparator that changes the array or throws can do no harm.
+
+use std::hint::black_box;
+
+use surmise_vm::{Args, Context, JsResult, JsString, List, Object, Value};
+
+use super::access::{Walk, array_like, assign, delete_elements};
+use super::merge::merge_sort;
+use super::output::{Output, Room};
+
+pub fn sort(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    let comparator = comparator(cx, args)?;
+    let (object, length) = array_like(cx, this, "sort")?;
+    let (values, mut walk) = (list_for(cx, object, length), Walk::new(object, 0..length));
+    while let Some((_, value)) = walk.forward(cx)? {
+        values.push(cx, value);
+    }
+    sort_list(cx, values, comparator)?;
+    (0..values.len()).try_for_each(|index| assign(cx, object, index as u64, values[index]))?;
+    delete_elements(cx, object, values.len() as u64..length, false)?;
+    Ok(object.into())
+}
+
+pub fn to_sorted(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    let comparator = comparator(cx, args)?;
+    let (object, length) = array_like(cx, this, "toSorted")?;
+    let output = Output::fresh(cx, length, Room::like(object, length))?;
+    let values = list_for(cx, object, length);
+    for index in 0..length {
+        cx.poll()?;
+        values.push(cx, object.get_index(cx, index)?);
+    }
+    sort_list(cx, values, comparator)?;
+    (0..values.len()).try_for_each(|index| output.put(cx, index as u64, values[index]))?;
+    output.finish(cx)
+}
+
+fn comparator(cx: &Context, args: &Args) -> JsResult<Option<Object>> {
+    match args.get(0) {
+        given if given.is_undefined() || given.is_callable() => Ok(given.as_object()),
+        _ => Err(cx.type_error("The comparison function must be either a function or undefined")),
+    }
+}
+
+fn list_for(cx: &Context, object: Object, length: u64) -> List {
+    let Room(_, capacity) = Room::like(object, length);
+    List::with_capacity(cx, capacity as usize)
+}
+
+/// The work is done in vectors, which need no write barrier, while `values` keeps their content alive.
+fn sort_list(cx: &Context, values: List, comparator: Option<Object>) -> JsResult<()> {
+    let mut items: Vec<Value> = values.iter().copied().filter(|value| !value.is_undefined()).collect();
+    match comparator {
+        Some(comparator) => merge_sort(&mut items, |a, b| {
+            cx.poll()?;
+            Ok(comparator.call(cx, Value::UNDEFINED, &[a, b])?.to_number(cx)? < 0.0)
+        })?,
+        None if items.iter().all(|item| item.is_int()) => {
+            items.sort_by_cached_key(|item| item.as_int().map(text_order))
+        }
+        None if items.len() > 1 => sort_by_text(cx, &mut items)?,
+        None => {}
+    }
+    values.rearrange(cx, |values| {
+        let (defined, undefined) = values.split_at_mut(items.len());
+        defined.copy_from_slice(&items);
+        undefined.fill(Value::UNDEFINED);
+    });
+    Ok(())
+}
+
+fn sort_by_text(cx: &Context, items: &mut [Value]) -> JsResult<()> {
+    let texts = List::<JsString>::with_capacity(cx, items.len());
+    for item in items.iter() {
+        cx.poll()?;
+        texts.push(cx, item.to_js_string(cx)?);
+    }
+    let mut pairs: Vec<_> = texts.iter().copied().zip(items.iter().copied()).collect();
+    merge_sort(&mut pairs, |(a, _), (b, _)| cx.poll().map(|()| a.chars(cx).compare(b.chars(cx)).is_lt()))?;
+    // Reading a rope allocates, so the texts need their root until here.
+    black_box(texts);
+    items.iter_mut().zip(pairs).for_each(|(item, (_, sorted))| *item = sorted);
+    Ok(())
+}
+
+/// Orders integers as their decimal texts: the sign, then the digits padded with zeros, then how many they are.
+fn text_order(int: i32) -> u64 {
+    let magnitude = u64::from(int.unsigned_abs());
+    let exponent = magnitude.checked_ilog10().unwrap_or(0);
+    u64::from(int >= 0) << 63 | (magnitude * 10u64.pow(9 - exponent)) << 4 | u64::from(exponent)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn integers_order_as_their_texts() {
+        let samples = [i32::MIN, -100, -10, -9, -1, 0, 1, 2, 9, 10, 11, 100, 101, 999_999_999, 1_000_000_000, i32::MAX];
+        for (a, b) in samples.into_iter().flat_map(|a| samples.map(|b| (a, b))) {
+            assert_eq!(
+                super::text_order(a).cmp(&super::text_order(b)),
+                a.to_string().cmp(&b.to_string()),
+                "{a} and {b}"
+            );
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The iterators over maps and sets.
+
+use std::cell::Cell;
+
+use surmise_vm::member::{iterator_next, to_string_tag};
+use surmise_vm::{
+    Array, Builtin, BuiltinId, Context, GcCell, Instance, IteratorRecord, JsResult, Marker, NativeData, NativeFunction,
+    StepFn, Trace, Value,
+};
+
+use super::{Cursor, Keyed, receiver};
+use crate::collections::IterationKind;
+
+pub static MAP_ITERATOR: Builtin = Builtin {
+    parent: BuiltinId::Iterator,
+    ..Builtin::object(
+        BuiltinId::MapIterator,
+        "Map Iterator",
+        &[iterator_next(step::<2>), to_string_tag("Map Iterator")],
+    )
+};
+
+pub static SET_ITERATOR: Builtin = Builtin {
+    parent: BuiltinId::Iterator,
+    ..Builtin::object(
+        BuiltinId::SetIterator,
+        "Set Iterator",
+        &[iterator_next(step::<1>), to_string_tag("Set Iterator")],
+    )
+};
+
+struct KeyedIterator<const WIDTH: usize> {
+    /// `None` once the iterator is done.
+    collection: GcCell<Option<Keyed<WIDTH>>>,
+    cursor: Cell<Cursor>,
+    kind: IterationKind,
+}
+
+impl<const WIDTH: usize> Trace for KeyedIterator<WIDTH> {
+    fn trace(&self, marker: &mut Marker) {
+        self.collection.trace(marker);
+    }
+}
+
+impl<const WIDTH: usize> NativeData for KeyedIterator<WIDTH> {
+    const NAME: &'static str = if WIDTH == 2 { "Map Iterator" } else { "Set Iterator" };
+}
+
+pub fn iterate<const WIDTH: usize>(cx: &Context, this: Value, method: &str, kind: IterationKind) -> JsResult<Value> {
+    let collection = GcCell::new(Some(receiver::<WIDTH>(cx, this, method)?));
+    let prototype = cx.prototype(if WIDTH == 2 { BuiltinId::MapIterator } else { BuiltinId::SetIterator });
+    Ok(Instance::new(cx, prototype, KeyedIterator { collection, cursor: Cell::default(), kind }).into())
+}
+
+fn step<const WIDTH: usize>(cx: &Context, this: Value) -> JsResult<Option<Value>> {
+    let method = if WIDTH == 2 { "Map Iterator.prototype.next" } else { "Set Iterator.prototype.next" };
+    let iterator = this.receiver::<KeyedIterator<WIDTH>>(cx, method)?;
+    let mut cursor = iterator.cursor.get();
+    let Some((key, value)) = iterator.collection.get().and_then(|collection| collection.advance(&mut cursor)) else {
+        iterator.collection.set(cx, iterator, None);
+        return Ok(None);
+    };
+    iterator.cursor.set(cursor);
+    Ok(Some(match iterator.kind {
+        IterationKind::Keys => key,
+        IterationKind::Values => value,
+        IterationKind::Entries => Array::from_slice(cx, &[key, value]).into(),
+    }))
+}
+
+/// If `record` is an untouched built-in iterator of this `kind`, exhausts it and gives its whole collection.
+pub fn take_all<const WIDTH: usize>(cx: &Context, record: IteratorRecord, kind: IterationKind) -> Option<Keyed<WIDTH>> {
+    let iterator = record.iterator.downcast::<KeyedIterator<WIDTH>>()?;
+    let is_original =
+        std::ptr::fn_addr_eq(record.next.downcast::<NativeFunction>()?.method.step?, step::<WIDTH> as StepFn);
+    let is_whole = is_original && iterator.kind == kind && iterator.cursor.get() == Cursor::default();
+    let collection = iterator.collection.get().filter(|_| is_whole)?;
+    iterator.collection.set(cx, iterator, None);
+    Some(collection)
+}

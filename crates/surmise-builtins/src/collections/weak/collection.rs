@@ -1,0 +1,134 @@
+//! `WeakMap` and `WeakSet`: <https://tc39.es/ecma262/#sec-weakmap-objects>
+
+use surmise_vm::member::{method, to_string_tag};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, JsResult, Marker, NativeData, Object, Trace, Value};
+
+use super::table::Ephemerons;
+use super::weakly_held;
+use crate::collections::keyed::Adder;
+
+pub static WEAK_MAP: Builtin = Builtin {
+    members: &[
+        method("delete", 1, |cx, this, args| {
+            Ok(map(cx, this, "WeakMap.prototype.delete")?.0.delete(args.get(0)).into())
+        }),
+        method("get", 1, get),
+        method("set", 2, set),
+        method("has", 1, |cx, this, args| {
+            Ok(map(cx, this, "WeakMap.prototype.has")?.0.get(args.get(0)).is_some().into())
+        }),
+        method("getOrInsert", 2, get_or_insert),
+        method("getOrInsertComputed", 2, get_or_insert_computed),
+        to_string_tag("WeakMap"),
+    ],
+    ..Builtin::class(BuiltinId::WeakMap, "WeakMap", 0, construct_map)
+};
+
+pub static WEAK_SET: Builtin = Builtin {
+    members: &[
+        method("delete", 1, |cx, this, args| {
+            Ok(this.receiver::<WeakSet>(cx, "WeakSet.prototype.delete")?.0.delete(args.get(0)).into())
+        }),
+        method("has", 1, |cx, this, args| {
+            Ok(this.receiver::<WeakSet>(cx, "WeakSet.prototype.has")?.0.get(args.get(0)).is_some().into())
+        }),
+        method("add", 1, add),
+        to_string_tag("WeakSet"),
+    ],
+    ..Builtin::class(BuiltinId::WeakSet, "WeakSet", 0, construct_set)
+};
+
+type WeakMap = WeakCollection<true>;
+type WeakSet = WeakCollection<false>;
+
+struct WeakCollection<const IS_MAP: bool>(Ephemerons);
+
+impl<const IS_MAP: bool> NativeData for WeakCollection<IS_MAP> {
+    const NAME: &'static str = if IS_MAP { "WeakMap" } else { "WeakSet" };
+}
+
+impl<const IS_MAP: bool> Trace for WeakCollection<IS_MAP> {
+    fn trace(&self, marker: &mut Marker) {
+        self.0.trace(marker);
+    }
+
+    fn trace_ephemerons(&self, marker: &mut Marker) {
+        self.0.trace_ephemerons(marker);
+    }
+
+    fn sweep_weak(&self, cx: &Context, marker: &Marker) {
+        self.0.sweep_weak(cx, marker);
+    }
+
+    fn finalize(&self, cx: &Context) {
+        self.0.finalize(cx);
+    }
+}
+
+impl<const IS_MAP: bool> WeakCollection<IS_MAP> {
+    fn create(cx: &Context, args: &Args, id: BuiltinId) -> JsResult<Object> {
+        args.require_new(cx)?;
+        let collection = Instance::new(cx, args.instance_prototype(cx, id)?, Self(Ephemerons::default()));
+        cx.register_weak(collection);
+        Ok(collection.object())
+    }
+}
+
+fn construct_map(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    let map = WeakMap::create(cx, args, BuiltinId::WeakMap)?;
+    if !args.get(0).is_nullish() {
+        Adder::new(cx, map, "set")?.add_entries(cx, args.get(0))?;
+    }
+    Ok(map.into())
+}
+
+fn construct_set(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    let set = WeakSet::create(cx, args, BuiltinId::WeakSet)?;
+    if !args.get(0).is_nullish() {
+        Adder::new(cx, set, "add")?.add_values(cx, args.get(0))?;
+    }
+    Ok(set.into())
+}
+
+#[inline]
+fn map(cx: &Context, this: Value, method: &str) -> JsResult<Instance<WeakMap>> {
+    this.receiver(cx, method)
+}
+
+fn key(cx: &Context, args: &Args) -> JsResult<Value> {
+    weakly_held(cx, args.get(0), "as weak map key")
+}
+
+fn get(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    Ok(map(cx, this, "WeakMap.prototype.get")?.0.get(args.get(0)).unwrap_or(Value::UNDEFINED))
+}
+
+fn set(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    map(cx, this, "WeakMap.prototype.set")?.0.set(cx, key(cx, args)?, args.get(1));
+    Ok(this)
+}
+
+fn get_or_insert(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    let (map, key) = (map(cx, this, "WeakMap.prototype.getOrInsert")?, key(cx, args)?);
+    Ok(map.0.get(key).unwrap_or_else(|| {
+        map.0.set(cx, key, args.get(1));
+        args.get(1)
+    }))
+}
+
+fn get_or_insert_computed(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    let (map, key) = (map(cx, this, "WeakMap.prototype.getOrInsertComputed")?, key(cx, args)?);
+    let compute = args.get(1).to_callable(cx)?;
+    if let Some(value) = map.0.get(key) {
+        return Ok(value);
+    }
+    let value = compute.call(cx, Value::UNDEFINED, &[key])?;
+    map.0.set(cx, key, value);
+    Ok(value)
+}
+
+fn add(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    let set = this.receiver::<WeakSet>(cx, "WeakSet.prototype.add")?;
+    set.0.set(cx, weakly_held(cx, args.get(0), "in weak set")?, Value::TRUE);
+    Ok(this)
+}

@@ -1,0 +1,140 @@
+//! `FinalizationRegistry`: <https://tc39.es/ecma262/#sec-finalization-registry-objects>
+//!
+//! A collection that frees a target queues a job, which calls the callback unless the registration has
+//! been withdrawn by then.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+
+use surmise_vm::member::{method, to_string_tag};
+use surmise_vm::{
+    Args, Builtin, BuiltinId, Context, Instance, Job, JsResult, Marker, NativeData, Object, Trace, Value,
+};
+
+use super::weakly_held;
+use crate::collections::footprint::Footprint;
+
+pub static FINALIZATION_REGISTRY: Builtin = Builtin {
+    members: &[method("register", 2, register), method("unregister", 1, unregister), to_string_tag(Registry::NAME)],
+    ..Builtin::class(BuiltinId::FinalizationRegistry, Registry::NAME, 1, construct)
+};
+
+struct Registration {
+    /// `None` once it has died.
+    target: Option<Value>,
+    /// Tenured when it is stored.
+    held: Value,
+    token: Option<Value>,
+}
+
+/// Registrations are numbered in the order of their making.
+#[derive(Default)]
+struct Registrations {
+    by_number: BTreeMap<u64, Registration>,
+    /// The identity of a token, and a number registered with it.
+    by_token: BTreeSet<(u64, u64)>,
+    next_number: u64,
+    /// Those from here up were made since the last collection.
+    first_young: u64,
+}
+
+struct Registry {
+    callback: Object,
+    /// The object that holds this.
+    this: Cell<Value>,
+    registrations: RefCell<Registrations>,
+    footprint: Footprint,
+}
+
+impl NativeData for Registry {
+    const NAME: &'static str = "FinalizationRegistry";
+}
+
+impl Trace for Registry {
+    fn trace(&self, marker: &mut Marker) {
+        self.callback.trace(marker);
+        if marker.is_full() {
+            self.registrations.borrow().by_number.values().for_each(|registration| registration.held.trace(marker));
+        }
+    }
+
+    fn sweep_weak(&self, cx: &Context, marker: &Marker) {
+        let Registrations { by_number, by_token, next_number, first_young } = &mut *self.registrations.borrow_mut();
+        let first = if marker.is_full() { 0 } else { *first_young };
+        *first_young = *next_number;
+        for (&number, registration) in by_number.range_mut(first..) {
+            if let Some(token) = registration.token.take_if(|token| !token.is_live(marker)) {
+                by_token.remove(&(token.bits(), number));
+            }
+            if registration.target.take_if(|target| !target.is_live(marker)).is_some() {
+                cx.enqueue_job(Job { run: clean_up, values: [self.this.get(), number.into(), Value::UNDEFINED] });
+            }
+        }
+    }
+
+    fn finalize(&self, cx: &Context) {
+        self.footprint.set(cx, 0);
+    }
+}
+
+impl Registrations {
+    fn remove(&mut self, number: u64) -> Option<Registration> {
+        let registration = self.by_number.remove(&number)?;
+        registration.token.inspect(|token| _ = self.by_token.remove(&(token.bits(), number)));
+        Some(registration)
+    }
+}
+
+fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    args.require_new(cx)?;
+    let callback = args.get(0).to_callable(cx)?;
+    let prototype = args.instance_prototype(cx, BuiltinId::FinalizationRegistry)?;
+    let data = Registry {
+        callback,
+        this: Cell::new(Value::UNDEFINED),
+        registrations: RefCell::default(),
+        footprint: Footprint::default(),
+    };
+    let registry = Instance::new(cx, prototype, data);
+    registry.this.set(registry.into());
+    cx.register_weak(registry);
+    Ok(registry.into())
+}
+
+fn token(cx: &Context, value: Value) -> JsResult<Value> {
+    weakly_held(cx, value, "as unregister token")
+}
+
+fn register(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    let registry = this.receiver::<Registry>(cx, "FinalizationRegistry.prototype.register")?;
+    let (target, held) = (weakly_held(cx, args.get(0), "as FinalizationRegistry target")?, args.get(1));
+    if target == held {
+        return Err(cx.type_error("FinalizationRegistry.prototype.register: the target and the held value must differ"));
+    }
+    let token = args.get(2).defined().map(|value| token(cx, value)).transpose()?;
+    cx.tenure(held);
+    let mut registrations = registry.registrations.borrow_mut();
+    let number = registrations.next_number;
+    registrations.next_number += 1;
+    registrations.by_number.insert(number, Registration { target: Some(target), held, token });
+    registrations.by_token.extend(token.map(|token| (token.bits(), number)));
+    // The nodes of a tree are about half full.
+    registry.footprint.set(cx, registrations.by_number.len() * 2 * size_of::<(u64, Registration)>());
+    Ok(Value::UNDEFINED)
+}
+
+fn unregister(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    let registry = this.receiver::<Registry>(cx, "FinalizationRegistry.prototype.unregister")?;
+    let token = token(cx, args.get(0))?.bits();
+    let (mut registrations, mut removed) = (registry.registrations.borrow_mut(), false);
+    while let Some(&(_, number)) = registrations.by_token.range((token, 0)..=(token, u64::MAX)).next() {
+        removed |= registrations.remove(number).is_some();
+    }
+    Ok(removed.into())
+}
+
+fn clean_up(cx: &Context, [registry, number, _]: [Value; 3]) -> JsResult<()> {
+    let Some((registry, number)) = registry.downcast::<Registry>().zip(number.as_number()) else { return Ok(()) };
+    let Some(registration) = registry.registrations.borrow_mut().remove(number as u64) else { return Ok(()) };
+    registry.callback.call(cx, Value::UNDEFINED, &[registration.held]).map(drop)
+}
