@@ -1,0 +1,54 @@
+//! Finds the characters of a JSON string that cannot simply be copied.
+
+use surmise_vm::Chars;
+
+/// The escapes that are one letter, and what each stands for. The parser takes `\/` too.
+pub const SHORT_ESCAPES: [(u8, u8); 7] =
+    [(b'"', b'"'), (b'\\', b'\\'), (b'n', b'\n'), (b't', b'\t'), (b'r', b'\r'), (b'b', 8), (b'f', 12)];
+
+#[inline(always)]
+pub fn is_special(unit: u16) -> bool {
+    matches!(unit, 0..0x20 | 0x22 | 0x5C)
+}
+
+/// How many characters come before the first quote, backslash or control character.
+#[inline(always)]
+pub fn plain_length(chars: Chars) -> usize {
+    match chars {
+        Chars::Latin1(bytes) => plain_bytes(bytes),
+        Chars::Wide(units) => units.iter().position(|&unit| is_special(unit)).unwrap_or(units.len()),
+    }
+}
+
+/// Tests eight bytes at a time.
+#[inline]
+fn plain_bytes(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::MAX / 0xFF;
+    // Sets the top bit of each byte below `limit`. A borrow can mark others, but only after the first such byte.
+    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES * 0x80);
+    let (words, rest) = bytes.as_chunks::<8>();
+    for (index, &word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(word);
+        let marks = below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5C), 1);
+        if marks != 0 {
+            return index * 8 + marks.trailing_zeros() as usize / 8;
+        }
+    }
+    words.len() * 8 + rest.iter().position(|&byte| is_special(byte.into())).unwrap_or(rest.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_byte_is_classified_at_every_position() {
+        for byte in 0..=u8::MAX {
+            for position in 0..19 {
+                let mut text = [b'#'; 19];
+                text[position] = byte;
+                assert_eq!(plain_bytes(&text), if is_special(byte.into()) { position } else { text.len() });
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! `Math`: <https://tc39.es/ecma262/#sec-math-object>
+//!
+//! The transcendental functions come from `libm`, so that they give the same bits on every system.
+
+mod random;
+mod sum;
+
+use std::f64::consts;
+
+use smallvec::SmallVec;
+use surmise_vm::member::{constant, math, method, to_string_tag};
+use surmise_vm::operations::{double_to_int32, power};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, FastPath, JsResult, Value, f16_from_f64, f16_to_f64};
+
+/// A row for a function of one number, given the calling convention that generated code uses.
+macro_rules! unary {
+    ($name:literal, $function:expr) => {{
+        extern "C" fn function(argument: f64) -> f64 {
+            let function: fn(f64) -> f64 = $function;
+            function(argument)
+        }
+        math($name, function)
+    }};
+}
+
+pub static MATH: Builtin = Builtin::object(
+    BuiltinId::Math,
+    "Math",
+    &[
+        unary!("abs", f64::abs).fast(FastPath::MathAbs),
+        unary!("acos", libm::acos),
+        unary!("acosh", |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) }),
+        unary!("asin", libm::asin),
+        unary!("asinh", libm::asinh),
+        unary!("atan", libm::atan),
+        unary!("atanh", libm::atanh),
+        method("atan2", 2, |cx, _, args| Ok(libm::atan2(args.get(0).to_number(cx)?, args.get(1).to_number(cx)?).into())),
+        unary!("cbrt", libm::cbrt),
+        unary!("ceil", f64::ceil).fast(FastPath::MathCeil),
+        unary!("clz32", |x| double_to_int32(x).leading_zeros().into()).fast(FastPath::MathClz32),
+        unary!("cos", libm::cos),
+        unary!("cosh", libm::cosh),
+        unary!("exp", libm::exp),
+        unary!("expm1", libm::expm1),
+        unary!("f16round", |x| f16_to_f64(f16_from_f64(x))),
+        unary!("floor", f64::floor).fast(FastPath::MathFloor),
+        unary!("fround", |x| f64::from(x as f32)).fast(FastPath::MathFround),
+        method("hypot", 2, hypot),
+        method("imul", 2, imul).fast(FastPath::MathImul),
+        unary!("log", libm::log),
+        unary!("log1p", libm::log1p),
+        unary!("log10", libm::log10),
+        unary!("log2", libm::log2),
+        method("max", 2, |cx, _, args| extreme(cx, args, f64::NEG_INFINITY)).fast(FastPath::MathMax),
+        method("min", 2, |cx, _, args| extreme(cx, args, f64::INFINITY)).fast(FastPath::MathMin),
+        method("pow", 2, |cx, _, args| Ok(power(args.get(0).to_number(cx)?, args.get(1).to_number(cx)?).into()))
+            .fast(FastPath::MathPow),
+        method("random", 0, random::random).fast(FastPath::MathRandom),
+        unary!("round", round).fast(FastPath::MathRound),
+        unary!("sign", |x| if x == 0.0 { x } else { x.signum() }),
+        unary!("sin", libm::sin),
+        unary!("sinh", libm::sinh),
+        unary!("sqrt", f64::sqrt).fast(FastPath::MathSqrt),
+        method("sumPrecise", 1, sum::sum_precise),
+        unary!("tan", libm::tan),
+        unary!("tanh", libm::tanh),
+        unary!("trunc", f64::trunc).fast(FastPath::MathTrunc),
+        constant("E", consts::E),
+        constant("LN10", consts::LN_10),
+        constant("LN2", consts::LN_2),
+        constant("LOG10E", consts::LOG10_E),
+        constant("LOG2E", consts::LOG2_E),
+        constant("PI", consts::PI),
+        constant("SQRT1_2", consts::FRAC_1_SQRT_2),
+        constant("SQRT2", consts::SQRT_2),
+        to_string_tag("Math"),
+    ],
+);
+
+/// A tie goes up. Flooring `x + 0.5` would round twice, and lose negative zero.
+fn round(x: f64) -> f64 {
+    let above = x.ceil();
+    if above - 0.5 > x { above - 1.0 } else { above }
+}
+
+fn imul(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    Ok(args.get(0).to_int32(cx)?.wrapping_mul(args.get(1).to_int32(cx)?).into())
+}
+
+/// The argument that lies farthest from `start`, which is one of the infinities. Negative zero is below zero.
+#[inline]
+fn extreme(cx: &Context, args: &Args, start: f64) -> JsResult<Value> {
+    let mut best = start;
+    for value in args.values {
+        let number = value.to_number(cx)?;
+        if number.is_nan() || !best.is_nan() && number.total_cmp(&best).is_gt() == (start < 0.0) {
+            best = number;
+        }
+    }
+    Ok(best.into())
+}
+
+fn hypot(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    let sides: SmallVec<[f64; 4]> = args.values.iter().map(|value| value.to_number(cx)).collect::<JsResult<_>>()?;
+    if let [a, b] = sides[..] {
+        return Ok(libm::hypot(a, b).into());
+    }
+    let longest = sides.iter().fold(0.0, |longest: f64, side| longest.max(side.abs()));
+    if longest.is_infinite() {
+        return Ok(longest.into());
+    }
+    // Scaling by a power of two is exact, and keeps the squares in range.
+    let exponent = libm::frexp(longest).1;
+    let squares = sides.iter().map(|&side| libm::scalbn(side, -exponent)).fold(0.0, |sum, side| sum + side * side);
+    Ok(libm::scalbn(squares.sqrt(), exponent).into())
+}

@@ -1,0 +1,32 @@
+//! `Math.random`, by the SplitMix64 generator. It is not for cryptography.
+
+use std::cell::Cell;
+use std::hash::{BuildHasher, RandomState};
+
+use surmise_vm::{Args, Context, JsResult, Value, trace_fields};
+
+struct Generator(Cell<u64>);
+
+trace_fields!(Generator {});
+
+impl Default for Generator {
+    fn default() -> Generator {
+        // The standard library keys each `RandomState` from the system's entropy.
+        Generator(Cell::new(RandomState::new().hash_one(0u8)))
+    }
+}
+
+impl Generator {
+    fn next(&self) -> u64 {
+        let counter = self.0.get().wrapping_add(0x9E37_79B9_7F4A_7C15);
+        self.0.set(counter);
+        let mixed = (counter ^ counter >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+        mixed ^ mixed >> 31
+    }
+}
+
+pub fn random(cx: &Context, _: Value, _: &Args) -> JsResult<Value> {
+    let bits = cx.state::<Generator>().next() >> (64 - f64::MANTISSA_DIGITS);
+    Ok(Value::double(bits as f64 / (1u64 << f64::MANTISSA_DIGITS) as f64))
+}

@@ -1,0 +1,143 @@
+//! Finite numbers as text, with a chosen number of digits or in another radix.
+
+use num_bigint::BigUint;
+use num_traits::FromPrimitive;
+
+/// No double has more significant decimal digits than this.
+const EXACT_DIGITS: usize = 767;
+
+/// The significant digits of a magnitude, and the power of ten of the first.
+struct Decimal {
+    digits: Vec<u8>,
+    exponent: i32,
+}
+
+impl Decimal {
+    /// From text such as `1.25e-3`.
+    fn parse(text: &str) -> Decimal {
+        let (mantissa, exponent) = text.split_once('e').expect("scientific notation has an exponent");
+        let exponent = exponent.parse().expect("the exponent is an integer");
+        Decimal { digits: mantissa.bytes().filter(u8::is_ascii_digit).collect(), exponent }
+    }
+
+    /// Rounds to `count` digits. A tie goes up, where Rust's own formatting would go to even.
+    fn rounded(magnitude: f64, count: usize) -> Decimal {
+        let mut decimal = Decimal::parse(&format!("{magnitude:.count$e}"));
+        if decimal.digits[count] == b'5' {
+            // The extra digit may have been rounded up to this.
+            decimal = Decimal::parse(&format!("{magnitude:.EXACT_DIGITS$e}"));
+        }
+        let rounds_up = decimal.digits[count] >= b'5';
+        decimal.digits.truncate(count);
+        if rounds_up {
+            let last = decimal.digits.iter().rposition(|&digit| digit != b'9');
+            decimal.digits[last.map_or(0, |last| last + 1)..].fill(b'0');
+            decimal.digits[last.unwrap_or(0)] += 1;
+            decimal.exponent += i32::from(last.is_none());
+        }
+        decimal
+    }
+
+    /// The digits, with a point after the first `whole` unless that is all of them.
+    fn with_point(&self, whole: usize) -> String {
+        let mut text: String = self.digits.iter().copied().map(char::from).collect();
+        if whole < text.len() {
+            text.insert(whole, '.');
+        }
+        text
+    }
+
+    fn scientific(&self) -> String {
+        format!("{}e{:+}", self.with_point(1), self.exponent)
+    }
+}
+
+fn signed(number: f64, magnitude: String) -> String {
+    if number < 0.0 { format!("-{magnitude}") } else { magnitude }
+}
+
+/// With `count` significant digits, or with as many as identify the number.
+pub fn exponential(number: f64, count: Option<usize>) -> String {
+    let magnitude = number.abs();
+    let decimal = count.map_or_else(|| Decimal::parse(&format!("{magnitude:e}")), |count| Decimal::rounded(magnitude, count));
+    signed(number, decimal.scientific())
+}
+
+pub fn precision(number: f64, count: usize) -> String {
+    let decimal = Decimal::rounded(number.abs(), count);
+    let text = match decimal.exponent {
+        exponent if exponent < -6 || exponent >= count as i32 => decimal.scientific(),
+        exponent @ 0.. => decimal.with_point(exponent as usize + 1),
+        exponent => format!("0.{}{}", "0".repeat((-exponent - 1) as usize), decimal.with_point(count)),
+    };
+    signed(number, text)
+}
+
+/// The whole part is exact. The fraction stops once it tells the number from its neighbours.
+pub fn in_radix(number: f64, radix: u32) -> String {
+    let magnitude = number.abs();
+    let (fraction, carry) = fraction_digits(magnitude, radix);
+    let whole = whole_digits(magnitude.trunc() + f64::from(carry), radix);
+    let character = |&digit: &u8| char::from_digit(digit.into(), radix).expect("a digit is below its radix");
+    let point = (!fraction.is_empty()).then_some('.');
+    signed(number, whole.iter().map(character).chain(point).chain(fraction.iter().map(character)).collect())
+}
+
+fn whole_digits(whole: f64, radix: u32) -> Vec<u8> {
+    let Some(small) = u64::from_f64(whole) else { return BigUint::from_f64(whole).unwrap_or_default().to_radix_be(radix) };
+    let radix = u64::from(radix);
+    let quotients = std::iter::successors(Some(small), |&rest| (rest >= radix).then(|| rest / radix));
+    let mut digits: Vec<u8> = quotients.map(|rest| (rest % radix) as u8).collect();
+    digits.reverse();
+    digits
+}
+
+/// The digits after the point, and whether rounding them carried into the whole part.
+fn fraction_digits(magnitude: f64, radix: u32) -> (Vec<u8>, bool) {
+    let mut digits = Vec::new();
+    let mut rest = magnitude.fract();
+    // Half the distance to the next double, on the same scale as `rest`.
+    let mut slack = ((magnitude.next_up() - magnitude) / 2.0).max(f64::from_bits(1));
+    while rest >= slack {
+        rest *= f64::from(radix);
+        slack *= f64::from(radix);
+        let digit = rest as u8;
+        rest -= f64::from(digit);
+        digits.push(digit);
+        let nearer_above = rest > 0.5 || rest == 0.5 && digit % 2 == 1;
+        if nearer_above && rest + slack > 1.0 {
+            let last = digits.iter().rposition(|&digit| u32::from(digit) + 1 < radix);
+            digits.truncate(last.map_or(0, |last| last + 1));
+            digits.last_mut().into_iter().for_each(|digit| *digit += 1);
+            return (digits, last.is_none());
+        }
+    }
+    (digits, false)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_exact_tie_rounds_up() {
+        assert_eq!(precision(2.5, 1), "3");
+        assert_eq!(precision(1.45, 2), "1.4");
+        assert_eq!(exponential(-99.5, Some(2)), "-1.0e+2");
+    }
+
+    #[test]
+    fn precision_turns_scientific_outside_its_range() {
+        assert_eq!(precision(0.000_001_2, 3), "0.00000120");
+        assert_eq!(precision(0.000_000_12, 3), "1.20e-7");
+        assert_eq!(precision(123.0, 2), "1.2e+2");
+        assert_eq!(precision(-0.0, 3), "0.00");
+    }
+
+    #[test]
+    fn other_radixes() {
+        assert_eq!(in_radix(-255.5, 16), "-ff.8");
+        assert_eq!(in_radix(1.0 / 3.0, 3), "0.1");
+        assert_eq!(in_radix(2f64.powi(80), 32), "10000000000000000");
+    }
+}
