@@ -4,8 +4,8 @@ use surmise_vm::bytecode::compile_dynamic_function;
 use surmise_vm::member::{computed, method};
 use surmise_vm::operations::ordinary_has_instance;
 use surmise_vm::{
-    Accessor, Args, Attributes, BoundFunction, Builtin, BuiltinId, Closure, Code, Context, FastPath, Instance, JsResult, List,
-    NativeFunction, Object, StringBuilder, Value,
+    Accessor, Args, Attributes, BoundFunction, Builtin, BuiltinId, Closure, Code, Context, FastPath, Instance,
+    JsResult, List, NativeFunction, StringBuilder, Value,
 };
 
 pub static FUNCTION: Builtin = Builtin {
@@ -20,7 +20,9 @@ pub static FUNCTION: Builtin = Builtin {
             .fast(FastPath::FunctionHasInstance)
             .with(Attributes::empty()),
     ],
-    ..Builtin::class(BuiltinId::Function, "Function", 1, |cx, _, args| create_dynamic_function(cx, args, BuiltinId::Function))
+    ..Builtin::class(BuiltinId::Function, "Function", 1, |cx, _, args| {
+        create_dynamic_function(cx, args, BuiltinId::Function)
+    })
 };
 
 fn poisoned(cx: &Context) -> Value {
@@ -114,7 +116,8 @@ fn bind(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
 }
 
 fn to_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
-    let function = super::this_primitive(cx, this, ("Function", "toString"), |it| it.as_object().filter(|it| it.is_callable()))?;
+    let function =
+        super::this_primitive(cx, this, ("Function", "toString"), |it| it.as_object().filter(|it| it.is_callable()))?;
     let code = function.cast::<Closure>().map(Closure::code);
     if let Some(code) = code.filter(|code| !code.is_builtin()) {
         let template = code.template();
