@@ -1,6 +1,143 @@
-//! Placeholder.
-#![allow(unused)]
-use surmise_vm::*;
+//! `String`.
 
-pub static BUILTINS: &[&Builtin] = &[];
-pub static GLOBALS: &[Member] = &[];
+mod constructor;
+mod extract;
+mod find;
+mod html;
+mod iterator;
+mod patterns;
+mod search;
+pub(crate) mod substitution;
+mod unicode;
+
+use surmise_vm::member::{alias, builtin, method};
+use surmise_vm::{
+    Args, Builtin, BuiltinId, Chars, Context, FastPath, JsResult, JsString, Member, StringWrapper, Value,
+};
+
+pub(crate) use patterns::split_limit;
+
+static STRING: Builtin = Builtin {
+    statics: constructor::STATICS,
+    members: MEMBERS,
+    ..Builtin::class(BuiltinId::String, "String", 1, constructor::construct)
+};
+
+pub static BUILTINS: &[&Builtin] = &[&STRING, &iterator::ITERATOR];
+pub static GLOBALS: &[Member] = &[builtin("String", BuiltinId::String)];
+
+static MEMBERS: &[Member] = &[
+    method("at", 1, extract::at),
+    method("charAt", 1, extract::char_at).fast(FastPath::StringCharAt),
+    method("charCodeAt", 1, extract::char_code_at).fast(FastPath::StringCharCodeAt),
+    method("codePointAt", 1, extract::code_point_at).fast(FastPath::StringCodePointAt),
+    method("concat", 1, extract::concat),
+    method("endsWith", 1, search::ends_with),
+    method("includes", 1, search::includes),
+    method("indexOf", 1, search::index_of),
+    method("isWellFormed", 0, unicode::is_well_formed),
+    method("lastIndexOf", 1, search::last_index_of),
+    method("localeCompare", 1, unicode::locale_compare),
+    method("match", 1, patterns::match_),
+    method("matchAll", 1, patterns::match_all),
+    method("normalize", 0, unicode::normalize),
+    method("padEnd", 1, extract::pad::<false>),
+    method("padStart", 1, extract::pad::<true>),
+    method("repeat", 1, extract::repeat),
+    method("replace", 2, patterns::replace),
+    method("replaceAll", 2, patterns::replace_all),
+    method("search", 1, patterns::search),
+    method("slice", 2, extract::slice),
+    method("split", 2, patterns::split),
+    method("startsWith", 1, search::starts_with),
+    method("substr", 2, extract::substr),
+    method("substring", 2, extract::substring),
+    method("toLocaleLowerCase", 0, unicode::to_lower_case),
+    method("toLocaleUpperCase", 0, unicode::to_upper_case),
+    method("toLowerCase", 0, unicode::to_lower_case),
+    method("toString", 0, value_of),
+    method("toUpperCase", 0, unicode::to_upper_case),
+    method("toWellFormed", 0, unicode::to_well_formed),
+    method("trim", 0, extract::trim::<true, true>),
+    method("trimEnd", 0, extract::trim::<false, true>),
+    method("trimStart", 0, extract::trim::<true, false>),
+    alias("trimLeft", "trimStart"),
+    alias("trimRight", "trimEnd"),
+    method("valueOf", 0, value_of),
+    method("anchor", 1, |cx, this, args| html::element(cx, this, args, "a", Some("name"))),
+    method("big", 0, |cx, this, args| html::element(cx, this, args, "big", None)),
+    method("blink", 0, |cx, this, args| html::element(cx, this, args, "blink", None)),
+    method("bold", 0, |cx, this, args| html::element(cx, this, args, "b", None)),
+    method("fixed", 0, |cx, this, args| html::element(cx, this, args, "tt", None)),
+    method("fontcolor", 1, |cx, this, args| html::element(cx, this, args, "font", Some("color"))),
+    method("fontsize", 1, |cx, this, args| html::element(cx, this, args, "font", Some("size"))),
+    method("italics", 0, |cx, this, args| html::element(cx, this, args, "i", None)),
+    method("link", 1, |cx, this, args| html::element(cx, this, args, "a", Some("href"))),
+    method("small", 0, |cx, this, args| html::element(cx, this, args, "small", None)),
+    method("strike", 0, |cx, this, args| html::element(cx, this, args, "strike", None)),
+    method("sub", 0, |cx, this, args| html::element(cx, this, args, "sub", None)),
+    method("sup", 0, |cx, this, args| html::element(cx, this, args, "sup", None)),
+    method("@@iterator", 0, iterator::create),
+];
+
+fn value_of(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    let text = this.as_string().or_else(|| Some(this.downcast::<StringWrapper>()?.0));
+    text.map(Value::from).ok_or_else(|| cx.incompatible_receiver(&method_name(args), this))
+}
+
+fn method_name(args: &Args) -> String {
+    format!("String.prototype.{}", args.callee.method.name)
+}
+
+#[inline]
+fn require_receiver(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    if this.is_nullish() {
+        return Err(cx.type_error(format!("{} called on null or undefined", method_name(args))));
+    }
+    Ok(this)
+}
+
+/// The receiver of a generic method, as a string.
+#[inline(always)]
+fn this_string(cx: &Context, this: Value, args: &Args) -> JsResult<JsString> {
+    #[cold]
+    fn convert(cx: &Context, this: Value, args: &Args) -> JsResult<JsString> {
+        require_receiver(cx, this, args)?.to_js_string(cx)
+    }
+    this.as_string().map_or_else(|| convert(cx, this, args), Ok)
+}
+
+/// ToIntegerOrInfinity, with the infinities and other huge values saturated.
+#[inline(always)]
+fn integer(cx: &Context, value: Value) -> JsResult<i64> {
+    match value.as_int() {
+        Some(int) => Ok(int.into()),
+        None => Ok(value.to_integer_or_infinity(cx)? as i64),
+    }
+}
+
+/// An argument clamped to `0..=length`; `default` for undefined.
+#[inline(always)]
+fn position(cx: &Context, value: Value, length: usize, default: usize) -> JsResult<usize> {
+    if value.is_undefined() { Ok(default) } else { Ok(integer(cx, value)?.clamp(0, length as i64) as usize) }
+}
+
+/// One flat string from several runs, with no buffer in between.
+fn join(cx: &Context, parts: &[Chars]) -> JsResult<JsString> {
+    fn fill<C: surmise_vm::string::Unit>(parts: &[Chars], mut out: &mut [C]) {
+        for part in parts {
+            let (head, rest) = out.split_at_mut(part.len());
+            part.copy_to(head);
+            out = rest;
+        }
+    }
+    let length = parts.iter().map(|part| part.len()).sum();
+    JsString::check_length(cx, length)?;
+    Ok(if length == 0 {
+        cx.empty_string()
+    } else if parts.iter().all(|part| matches!(part, Chars::Latin1(_))) {
+        JsString::build(cx, length, |out| fill::<u8>(parts, out))
+    } else {
+        JsString::build(cx, length, |out| fill::<u16>(parts, out))
+    })
+}

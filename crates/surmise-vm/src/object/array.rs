@@ -31,6 +31,30 @@ impl Array {
         Array(super::allocate(cx, shape, &[], |object| ArrayCell { object, length: Cell::new(0), site: Cell::new(0) }))
     }
 
+    /// An array of `length` elements, none a hole, and with a value for each of the inline properties of `shape`.
+    #[inline]
+    pub fn with_properties(
+        cx: &Context,
+        shape: Shape,
+        properties: &[Value],
+        length: u32,
+        mut element: impl FnMut(u32) -> Value,
+    ) -> Array {
+        assert!(shape.id().elements() == ElementsKind::PackedAny);
+        let array = Array(super::allocate(cx, shape, properties, |object| ArrayCell {
+            object,
+            length: Cell::new(0),
+            site: Cell::new(0),
+        }));
+        let storage = Storage::new(cx, Kind::Storage, length, Value::HOLE.bits());
+        array.set_storage(cx, storage);
+        for index in 0..length {
+            storage.set(cx, crate::memory::Owner::header(&array), index, element(index));
+            array.0.length.set(index + 1);
+        }
+        array
+    }
+
     /// `[]`
     #[inline]
     pub fn new(cx: &Context) -> Array {

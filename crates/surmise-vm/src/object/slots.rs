@@ -41,7 +41,7 @@ impl Object {
 
     /// Writes a slot whose property is new or is not constant.
     #[inline(always)]
-    pub(crate) fn store(self, cx: &Context, location: Location, value: Value) {
+    pub fn store(self, cx: &Context, location: Location, value: Value) {
         match location {
             Location::Inline(offset) => {
                 self.inline_slot(offset).set(value);

@@ -192,6 +192,13 @@ impl Shape {
         (!owner.has(ShapeFlags::FIELD_OVERWRITTEN)).then(|| Watchpoint::get_or_create(cx, &owner.0.field_watch))
     }
 
+    /// Says ahead of time that `key` will change, so that [`crate::Object::store`] may write it.
+    pub fn declare_mutable(self, cx: &Context, key: Key) {
+        if let Some(entry) = self.find(key) {
+            self.mark_overwritten(cx, entry);
+        }
+    }
+
     /// Gives up the claim that `entry` keeps its first value.
     pub(crate) fn mark_overwritten(self, cx: &Context, entry: Entry) {
         if let Some(entry) = self.0.table.borrow_mut().find_mut(entry.key) {

@@ -1,0 +1,205 @@
+//! `match`, `replace` and `split` for unmodified regular expressions, straight from the offsets of
+//! each match.
+
+use smallvec::SmallVec;
+use surmise_regexp::{Anchor, Captures, Flags};
+use surmise_vm::{Array, Boxed, Chars, Context, ElementsKind, JsResult, JsString, List, Object, StringBuilder, Value};
+
+use super::RegExp;
+use super::exec::{named_values, next_index, participant, substring};
+use super::pattern::Pattern;
+use super::state::State;
+use crate::string::substitution::{Reference, Replacer, Template, splice};
+
+/// Calls with more arguments than this pass them in a list on the heap.
+const STACK_ARGUMENTS: usize = 12;
+
+impl State {
+    /// Shows `visit` each match of a global regular expression, or the one match of any other.
+    /// `visit` must run no script.
+    #[inline]
+    fn for_each_match(
+        &self,
+        cx: &Context,
+        regexp: RegExp,
+        subject: JsString,
+        mut visit: impl FnMut(Captures) -> JsResult<()>,
+    ) -> JsResult<()> {
+        let pattern = regexp.pattern.get();
+        if !pattern.flags().contains(Flags::GLOBAL) {
+            return self.match_once(cx, regexp, subject, |_, captures| visit(captures)).map(drop);
+        }
+        self.set_last_index(cx, regexp, 0)?;
+        let (chars, mut scratch, mut start) = (subject.chars(cx), self.scratch.borrow_mut(), 0);
+        while let Some(captures) = pattern.search(cx, chars, start, pattern.anchor(), &mut scratch)? {
+            self.last_match.record(subject, captures);
+            visit(captures)?;
+            cx.poll()?;
+            let whole = captures.whole();
+            start =
+                if whole.is_empty() { next_index(chars, whole.end, pattern.flags().is_unicode()) } else { whole.end };
+        }
+        Ok(())
+    }
+
+    /// The texts of all matches of a global regular expression, or null.
+    pub fn all_matches(&self, cx: &Context, regexp: RegExp, subject: JsString) -> JsResult<Value> {
+        let mut found = None;
+        self.for_each_match(cx, regexp, subject, |captures| {
+            let array = found.map_or_else(|| Array::with_capacity(cx, ElementsKind::PackedAny, 4), Ok)?;
+            found = Some(array);
+            array.push(cx, substring(cx, subject, captures.get(0)))
+        })?;
+        Ok(found.map_or(Value::NULL, Value::from))
+    }
+
+    pub fn replace(&self, cx: &Context, regexp: RegExp, subject: JsString, replacer: Replacer) -> JsResult<JsString> {
+        match replacer {
+            Replacer::Function(function) => self.replace_by_function(cx, regexp, subject, function),
+            Replacer::Template(text) => self.replace_by_template(cx, regexp, subject, text),
+        }
+    }
+
+    fn replace_by_template(
+        &self,
+        cx: &Context,
+        regexp: RegExp,
+        subject: JsString,
+        text: JsString,
+    ) -> JsResult<JsString> {
+        let pattern = regexp.pattern.get();
+        let names = pattern.regex.names();
+        let template = Template::parse(text.chars(cx), pattern.regex.group_count(), !names.is_empty());
+        if template.is_literal() && !pattern.flags().contains(Flags::GLOBAL) {
+            let found = self.match_once(cx, regexp, subject, |_, captures| Ok(captures.whole()))?;
+            return found.map_or(Ok(subject), |range| splice(cx, subject, range, text));
+        }
+        let (chars, mut output) = (subject.chars(cx), Output::default());
+        self.for_each_match(cx, regexp, subject, |captures| {
+            let out = output.skip_to(chars, captures);
+            template.expand(cx, out, chars, captures.whole(), |out, reference| {
+                let group = match reference {
+                    Reference::Number(group) => Some(group),
+                    Reference::Name(name) => names
+                        .iter()
+                        .find(|known| Chars::Wide(&known.name) == name)
+                        .and_then(|name| participant(name, captures)),
+                };
+                out.push_chars(chars.slice(group.and_then(|group| captures.get(group)).unwrap_or(0..0)));
+                Ok(())
+            })
+        })?;
+        output.finish(cx, subject)
+    }
+
+    fn replace_by_function(
+        &self,
+        cx: &Context,
+        regexp: RegExp,
+        subject: JsString,
+        function: Object,
+    ) -> JsResult<JsString> {
+        // All matching comes before the first call, which may itself match, or change `regexp`.
+        let pattern = regexp.pattern.get();
+        let mut offsets = SmallVec::<[u32; 64]>::new();
+        self.for_each_match(cx, regexp, subject, |captures| {
+            offsets.extend_from_slice(captures.offsets());
+            cx.check_allocation(size_of_val(&offsets[..]))
+        })?;
+        let (chars, mut output) = (subject.chars(cx), Output::default());
+        for captures in offsets.chunks_exact(2 * pattern.regex.group_count()).map(Captures::from_offsets) {
+            let replacement = call_replacer(cx, function, pattern, subject, captures)?.to_js_string(cx)?;
+            if offsets.len() == captures.offsets().len() {
+                return splice(cx, subject, captures.whole(), replacement);
+            }
+            let out = output.skip_to(chars, captures);
+            out.push(cx, replacement);
+            out.check(cx)?;
+        }
+        output.finish(cx, subject)
+    }
+
+    /// Where the generic method tries a sticky copy of the pattern at each position, this searches.
+    pub fn split(&self, cx: &Context, pattern: Boxed<Pattern>, subject: JsString, limit: u32) -> JsResult<Array> {
+        let parts = Array::with_capacity(cx, ElementsKind::PackedAny, 4)?;
+        let (chars, mut scratch) = (subject.chars(cx), self.scratch.borrow_mut());
+        let (mut part_start, mut start) = (0, 0);
+        while parts.len() < limit && (start < chars.len() || chars.is_empty()) {
+            cx.poll()?;
+            let Some(captures) = pattern.search(cx, chars, start, Anchor::Anywhere, &mut scratch)? else { break };
+            let whole = captures.whole();
+            if whole.start == chars.len() && !chars.is_empty() {
+                break;
+            }
+            self.last_match.record(subject, captures);
+            if chars.is_empty() {
+                return Ok(parts);
+            }
+            if whole.end == part_start {
+                start = next_index(chars, start, pattern.flags().is_unicode());
+                continue;
+            }
+            parts.push(cx, subject.slice(cx, part_start, whole.start))?;
+            for group in (1..captures.group_count()).take((limit - parts.len()) as usize) {
+                parts.push(cx, substring(cx, subject, captures.get(group)))?;
+            }
+            (part_start, start) = (whole.end, whole.end);
+        }
+        if parts.len() < limit {
+            parts.push(cx, subject.slice(cx, part_start, chars.len()))?;
+        }
+        Ok(parts)
+    }
+}
+
+#[inline]
+fn call_replacer(
+    cx: &Context,
+    function: Object,
+    pattern: Boxed<Pattern>,
+    subject: JsString,
+    captures: Captures,
+) -> JsResult<Value> {
+    let text = |group| substring(cx, subject, captures.get(group));
+    let groups = captures.group_count();
+    let argument = |index: usize| match index.checked_sub(groups) {
+        None => text(index),
+        Some(0) => captures.whole().start.into(),
+        Some(1) => subject.into(),
+        Some(_) => named_values(cx, &pattern, captures, text),
+    };
+    let count = groups + 2 + usize::from(pattern.group_keys.is_some());
+    if count <= STACK_ARGUMENTS {
+        let mut arguments = [Value::UNDEFINED; STACK_ARGUMENTS];
+        (0..count).for_each(|index| arguments[index] = argument(index));
+        return function.call(cx, Value::UNDEFINED, &arguments[..count]);
+    }
+    let arguments = List::with_capacity(cx, count);
+    (0..count).for_each(|index| arguments.push(cx, argument(index)));
+    function.call(cx, Value::UNDEFINED, &arguments)
+}
+
+/// The result of a replacement. It allocates nothing until there is a match.
+#[derive(Default)]
+struct Output {
+    builder: Option<StringBuilder>,
+    /// How much of the subject has been copied or replaced.
+    consumed: usize,
+}
+
+impl Output {
+    /// Copies the text before a match, and gives the builder to add the replacement to.
+    #[inline]
+    fn skip_to(&mut self, subject: Chars, captures: Captures) -> &mut StringBuilder {
+        let builder = self.builder.get_or_insert_with(|| StringBuilder::with_capacity(subject.len() + 32));
+        builder.push_chars(subject.slice(self.consumed..captures.whole().start));
+        self.consumed = captures.whole().end;
+        builder
+    }
+
+    fn finish(self, cx: &Context, subject: JsString) -> JsResult<JsString> {
+        let Some(mut builder) = self.builder else { return Ok(subject) };
+        builder.push_chars(subject.chars(cx).slice(self.consumed..subject.len()));
+        builder.finish(cx)
+    }
+}

@@ -1,0 +1,85 @@
+//! The objects themselves: a pattern, and the `lastIndex` property.
+
+use surmise_regexp::Flags;
+use surmise_vm::{
+    Boxed, BuiltinId, Context, GcCell, Instance, JsResult, JsString, Location, NativeData, Object, Realm, Value,
+};
+
+use super::pattern::Pattern;
+use super::state::{State, shape_for_prototype};
+
+pub struct RegExpData {
+    pub(super) pattern: GcCell<Boxed<Pattern>>,
+    /// The realm whose own `RegExp` made the object; none for an instance of a subclass.
+    pub(super) origin: Option<Realm>,
+}
+
+pub type RegExp = Instance<RegExpData>;
+
+surmise_vm::trace_fields!(RegExpData { pattern });
+
+impl NativeData for RegExpData {
+    const NAME: &'static str = "RegExp";
+    const INLINE_SLOTS: u8 = 1;
+}
+
+impl RegExpData {
+    /// The pattern as it was given, without the escapes that the `source` getter adds.
+    pub fn source(&self) -> JsString {
+        self.pattern.get().source
+    }
+
+    pub fn flags(&self) -> Flags {
+        self.pattern.get().flags()
+    }
+}
+
+/// Without a `subclass_prototype`, the object is a direct instance of this realm's `RegExp`.
+pub(super) fn allocate(cx: &Context, pattern: Boxed<Pattern>, subclass_prototype: Option<Object>) -> RegExp {
+    let realm = cx.realm();
+    let shape = match subclass_prototype {
+        Some(prototype) if prototype != cx.prototype(BuiltinId::RegExp) => shape_for_prototype(cx, prototype),
+        _ => realm.state::<State>().instance_shape(cx),
+    };
+    let data = RegExpData { pattern: GcCell::new(pattern), origin: subclass_prototype.is_none().then_some(realm) };
+    Instance::with_shape(cx, shape, &[Value::int(0)], data)
+}
+
+/// Evaluates a literal, given the result of [`super::compile_literal`].
+pub fn new_literal(cx: &Context, compiled: Value) -> Value {
+    allocate(cx, Boxed::from_value(compiled).expect("a literal's cell is a pattern"), None).into()
+}
+
+impl State {
+    /// Where `lastIndex` is, if the object still has the shape it was born with.
+    #[inline]
+    fn last_index_slot(&self, cx: &Context, regexp: RegExp) -> Option<Location> {
+        let shape = self.instance_shape(cx);
+        (regexp.object().shape_id() == shape.id()).then(|| shape.locate(0))
+    }
+
+    /// `lastIndex`, if the object has its first shape and converting the value can run no script.
+    #[inline]
+    pub fn own_last_index(&self, cx: &Context, regexp: RegExp) -> Option<usize> {
+        Some(regexp.object().load(self.last_index_slot(cx, regexp)?).as_int()?.max(0) as usize)
+    }
+
+    #[inline]
+    pub fn last_index(&self, cx: &Context, regexp: RegExp) -> JsResult<usize> {
+        self.own_last_index(cx, regexp)
+            .map_or_else(|| read_last_index(cx, regexp.object()).map(|index| index as usize), Ok)
+    }
+
+    #[inline]
+    pub fn set_last_index(&self, cx: &Context, regexp: RegExp, index: usize) -> JsResult<()> {
+        match self.last_index_slot(cx, regexp) {
+            Some(slot) => regexp.object().store(cx, slot, index.into()),
+            None => regexp.object().set(cx, cx.names.last_index, index)?,
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn read_last_index(cx: &Context, object: Object) -> JsResult<u64> {
+    object.get(cx, cx.names.last_index)?.to_length(cx)
+}

@@ -1,0 +1,144 @@
+//! Compiled patterns. They are immutable, so regular expressions with the same source and flags
+//! share one, and with it their machine code.
+
+use std::cell::Cell;
+use std::fmt::Display;
+
+use surmise_regexp::{Abort, Anchor, Captures, Flags, Host, Regex, Scratch, Text};
+use surmise_vm::{Boxed, Chars, Context, JsResult, JsString, Key, List, Marker, Throw, Trace, Value};
+
+const CACHE_SETS: usize = 64;
+const CACHE_WAYS: usize = 4;
+
+pub(super) struct Pattern {
+    pub source: JsString,
+    pub regex: Regex,
+    /// A key for each of the regex's names, if it has any.
+    pub group_keys: Option<List<Key>>,
+}
+
+impl Trace for Pattern {
+    fn trace(&self, marker: &mut Marker) {
+        self.source.trace(marker);
+        self.group_keys.trace(marker);
+    }
+
+    fn finalize(&self, cx: &Context) {
+        cx.heap.remove_external(self.regex.estimated_bytes());
+    }
+}
+
+/// The patterns that a runtime compiled lately. Each set is ordered from the most recently used.
+struct Cache([[Cell<Option<Boxed<Pattern>>>; CACHE_WAYS]; CACHE_SETS]);
+
+surmise_vm::trace_fields!(Cache { 0 });
+
+impl Default for Cache {
+    fn default() -> Self {
+        Cache(std::array::from_fn(|_| Default::default()))
+    }
+}
+
+impl Pattern {
+    pub fn compile(cx: &Context, source: JsString, flags: Flags) -> JsResult<Boxed<Pattern>> {
+        let set = &cx.state::<Cache>().0[(source.hash(cx) as usize + usize::from(flags.bits())) % CACHE_SETS];
+        let is_wanted = |known: &Boxed<Pattern>| known.flags() == flags && known.source.equals(cx, source);
+        let (way, pattern) = match (0..CACHE_WAYS).find_map(|way| Some((way, set[way].get().filter(is_wanted)?))) {
+            Some(hit) => hit,
+            None => (CACHE_WAYS - 1, Pattern::parse(cx, source, flags)?),
+        };
+        (0..way).rev().for_each(|way| set[way + 1].set(set[way].get()));
+        set[0].set(Some(pattern));
+        Ok(pattern)
+    }
+
+    fn parse(cx: &Context, source: JsString, flags: Flags) -> JsResult<Boxed<Pattern>> {
+        let chars = source.chars(cx);
+        let regex =
+            Regex::new(&chars.to_utf16(), flags).map_err(|error| cx.syntax_error(complaint(chars, flags, error)))?;
+        cx.check_allocation(regex.estimated_bytes())?;
+        let group_keys = (!regex.names().is_empty()).then(|| {
+            let keys = List::new(cx);
+            regex.names().iter().for_each(|group| keys.push(cx, cx.key_from_chars(Chars::Wide(&group.name))));
+            keys
+        });
+        cx.heap.add_external(regex.estimated_bytes());
+        Ok(Boxed::new(cx, Pattern { source, regex, group_keys }))
+    }
+
+    #[inline]
+    pub fn flags(&self) -> Flags {
+        self.regex.flags()
+    }
+
+    #[inline]
+    pub fn anchor(&self) -> Anchor {
+        if self.flags().contains(Flags::STICKY) { Anchor::Here } else { Anchor::Anywhere }
+    }
+
+    #[inline]
+    pub fn search<'s>(
+        &self,
+        cx: &Context,
+        subject: Chars,
+        start: usize,
+        anchor: Anchor,
+        scratch: &'s mut Scratch,
+    ) -> JsResult<Option<Captures<'s>>> {
+        let text = match subject {
+            Chars::Latin1(bytes) => Text::Latin1(bytes),
+            Chars::Wide(units) => Text::Utf16(units),
+        };
+        self.regex.search(text, start, anchor, scratch, &mut Runtime(cx)).map_err(|abort| self.throw(cx, abort))
+    }
+
+    #[cold]
+    fn throw(&self, cx: &Context, abort: Abort) -> Throw {
+        match abort {
+            Abort::Interrupted => Throw::pending(),
+            Abort::StackExhausted => cx.range_error(abort.to_string()),
+            Abort::TooLarge => cx.syntax_error(complaint(self.source.chars(cx), self.flags(), abort)),
+        }
+    }
+}
+
+struct Runtime<'a>(&'a Context);
+
+impl Host for Runtime<'_> {
+    fn should_stop(&mut self) -> bool {
+        self.0.poll().is_err()
+    }
+
+    /// A runtime without a JIT makes no machine code of any kind.
+    #[cfg(feature = "jit")]
+    fn code_memory(&mut self) -> Option<&surmise_regexp::CodeMemory> {
+        #[derive(Default)]
+        struct Memory(surmise_regexp::CodeMemory);
+        surmise_vm::trace_fields!(Memory {});
+        self.0.jit().map(|_| &self.0.state::<Memory>().0)
+    }
+}
+
+fn complaint(source: Chars, flags: Flags, reason: impl Display) -> String {
+    const MAX_QUOTED: usize = 1000;
+    let ellipsis = if source.len() > MAX_QUOTED { "…" } else { "" };
+    let quoted = source.slice(0..source.len().min(MAX_QUOTED)).to_rust();
+    format!("Invalid regular expression: /{quoted}{ellipsis}/{flags}: {reason}")
+}
+
+pub(super) fn parse_flags(cx: &Context, letters: JsString) -> JsResult<Flags> {
+    Flags::parse(letters.chars(cx).iter()).ok_or_else(|| {
+        cx.syntax_error(format!("Invalid flags supplied to RegExp constructor '{}'", letters.to_rust(cx)))
+    })
+}
+
+/// The early errors of a literal.
+pub fn validate_literal(source: &[u16], letters: &str) -> Result<(), String> {
+    let flags = Flags::parse(letters.chars()).ok_or("Invalid regular expression flags")?;
+    surmise_regexp::validate(source, flags).map_err(|error| complaint(Chars::Wide(source), flags, error))
+}
+
+/// The cell from which [`super::new_literal`] makes each evaluation's object.
+pub fn compile_literal(cx: &Context, source: JsString, letters: JsString) -> JsResult<Value> {
+    Ok(Pattern::compile(cx, source, parse_flags(cx, letters)?)?.into())
+}

@@ -1,0 +1,112 @@
+//! Substring search. Every search takes time linear in its inputs, so none needs to be interruptible.
+
+use memchr::memmem;
+use surmise_vm::Chars;
+
+/// Up to this length, comparing a needle at every candidate position is quick enough.
+const SHORT_NEEDLE: usize = 16;
+/// After this many false starts, setting up a vectorized searcher pays off.
+const MAX_FALSE_STARTS: usize = 8;
+
+/// The first occurrence at or after `from`.
+#[inline]
+pub(super) fn find(haystack: Chars, needle: Chars, from: usize) -> Option<usize> {
+    if haystack.len().checked_sub(from)? < needle.len() {
+        return None;
+    }
+    let offset = match (haystack.slice(from..haystack.len()), needle) {
+        _ if needle.is_empty() => Some(0),
+        (Chars::Latin1(bytes), Chars::Latin1(&[byte])) => memchr::memchr(byte, bytes),
+        (Chars::Latin1(bytes), Chars::Latin1(needle)) => find_bytes(bytes, needle),
+        (Chars::Wide(units), _) if needle.len() <= SHORT_NEEDLE => find_short(units, needle),
+        (rest, _) => find_linear(rest.iter(), &needle.to_utf16()),
+    };
+    Some(from + offset?)
+}
+
+/// The last occurrence that starts at or before `limit`.
+pub(super) fn find_last(haystack: Chars, needle: Chars, limit: usize) -> Option<usize> {
+    let last = haystack.len().checked_sub(needle.len())?.min(limit);
+    match (haystack.slice(0..last + needle.len()), needle) {
+        _ if needle.is_empty() => Some(last),
+        (Chars::Latin1(bytes), Chars::Latin1(&[byte])) => memchr::memrchr(byte, bytes),
+        (Chars::Latin1(bytes), Chars::Latin1(needle)) => memmem::rfind(bytes, needle),
+        _ if needle.len() <= SHORT_NEEDLE => (0..=last).rfind(|&at| occurs_at(haystack, needle, at)),
+        (head, _) => Some(last - find_linear(head.iter().rev(), &needle.iter().rev().collect::<Vec<_>>())?),
+    }
+}
+
+#[inline]
+pub(super) fn occurs_at(haystack: Chars, needle: Chars, at: usize) -> bool {
+    let end = at + needle.len();
+    end <= haystack.len()
+        && needle.get(0).is_none_or(|first| first == haystack.at(at))
+        && (needle.len() <= 1 || haystack.slice(at..end) == needle)
+}
+
+fn find_bytes(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    let mut from = 0;
+    for _ in 0..MAX_FALSE_STARTS {
+        from += memchr::memchr(needle[0], &haystack[from..])?;
+        if haystack[from..].starts_with(needle) {
+            return Some(from);
+        }
+        from += 1;
+    }
+    Some(from + memmem::find(&haystack[from..], needle)?)
+}
+
+fn find_short(haystack: &[u16], needle: Chars) -> Option<usize> {
+    const BLOCK: usize = 16;
+    let first = needle.at(0);
+    // Testing a whole block without an early exit lets the compiler use vector instructions.
+    let blocks = haystack.chunks(BLOCK).enumerate();
+    let promising = blocks.filter(|(_, block)| block.iter().fold(false, |seen, &unit| seen | (unit == first)));
+    let mut positions = promising.flat_map(|(index, block)| index * BLOCK..index * BLOCK + block.len());
+    positions.find(|&at| occurs_at(Chars::Wide(haystack), needle, at))
+}
+
+/// The search of Knuth, Morris and Pratt.
+fn find_linear(mut haystack: impl Iterator<Item = u16>, needle: &[u16]) -> Option<usize> {
+    let extend = |borders: &[u32], mut matched: usize, unit: u16| {
+        while matched > 0 && needle[matched] != unit {
+            matched = borders[matched - 1] as usize;
+        }
+        matched + usize::from(needle[matched] == unit)
+    };
+    let mut borders = vec![0];
+    for (index, &unit) in needle[1..].iter().enumerate() {
+        borders.push(extend(&borders, borders[index] as usize, unit) as u32);
+    }
+    let mut matched = 0;
+    let end = haystack.position(|unit| {
+        matched = extend(&borders, matched, unit);
+        matched == needle.len()
+    })?;
+    Some(end + 1 - needle.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_strategy_agrees_with_a_plain_scan() {
+        // A Fibonacci word, whose factors overlap themselves and recur.
+        let (_, text) =
+            (0..10).fold((b"b".to_vec(), b"a".to_vec()), |(older, newer), _| (newer.clone(), [newer, older].concat()));
+        let wide = Chars::Latin1(&text).to_utf16();
+        for (start, length) in [(0, 0), (1, 1), (2, 3), (7, 12), (4, 17), (30, 40), (100, 44)] {
+            let range = start..start + length;
+            let occurs = |&at: &usize| text[at..].starts_with(&text[range.clone()]);
+            let widths = [Chars::Latin1(&text), Chars::Wide(&wide)];
+            for (haystack, source) in widths.into_iter().flat_map(|haystack| widths.map(|source| (haystack, source))) {
+                let needle = source.slice(range.clone());
+                for at in 0..=text.len() {
+                    assert_eq!(find(haystack, needle, at), (at..=text.len()).find(occurs));
+                    assert_eq!(find_last(haystack, needle, at), (0..=at).rfind(occurs));
+                }
+            }
+        }
+    }
+}
