@@ -32,12 +32,15 @@ impl Trail {
     }
 }
 
+/// A shape, and its keys in order.
+type KeyedShape = (Shape, List<Key>);
+
 /// One for each realm. Every entry is only a guess, which its user checks.
 pub struct Memory {
     /// The name that last followed each trail. None needs an escape.
     names: [Cell<Option<Key>>; NAMES],
-    /// The shape in which each trail last ended, and its keys.
-    shapes: [Cell<Option<(Shape, List<Key>)>>; SHAPES],
+    /// The shape in which each trail last ended.
+    shapes: [Cell<Option<KeyedShape>>; SHAPES],
 }
 
 trace_fields!(Memory { names, shapes });
