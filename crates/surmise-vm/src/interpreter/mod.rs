@@ -48,7 +48,7 @@ pub unsafe extern "C" fn enter(
 pub enum Resume {
     /// By executing its instruction.
     At,
-    /// As if its instruction had just given this.
+    /// As if its instruction had just given this. For a conditional jump, that is its test's outcome.
     After(JsResult<Value>),
 }
 
@@ -60,8 +60,10 @@ pub fn resume(cx: &Context, frame: FrameRef, how: Resume) -> JsResult<Value> {
         Resume::At => dispatch::Start::Here,
         Resume::After(Err(_)) => dispatch::Start::Throw,
         Resume::After(Ok(value)) => {
-            frame.body().bytecode.instrs[frame.index() as usize].def().inspect(|&register| frame.set(register, value));
-            frame.set_index(frame.index() + 1);
+            let instr = &frame.body().bytecode.instrs[frame.index() as usize];
+            instr.def().inspect(|&register| frame.set(register, value));
+            let taken = instr.as_branch().filter(|branch| value == branch.sense.into());
+            frame.set_index(taken.map_or(frame.index() + 1, |branch| branch.target.0));
             dispatch::Start::Here
         }
     };
