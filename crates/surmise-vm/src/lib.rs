@@ -30,7 +30,7 @@ pub use memory::{Boxed, GcCell, GcRefCell, Kind, List, Marker, RootId, Roots, Tr
 pub use object::{
     Accessor, Arguments, Array, ArrayBuffer, Attributes, Class, DOUBLE_HOLE, Dense, Descriptor, ElementType,
     ElementsKind, Enumerator, Exotic, Instance, NativeData, Object, Property, SharedBytes, StringWrapper, TypedArray,
-    Wrapper, f16_from_f64, f16_to_f64, needs_more_slots,
+    Waiter, WaiterQueue, Wrapper, f16_from_f64, f16_to_f64, needs_more_slots,
 };
 pub use operations::{Hint, IteratorRecord};
 pub use realm::{Builtin, BuiltinId, Member, Realm, RealmData, RecordLayout, member};

@@ -1,6 +1,38 @@
-//! Placeholder.
-#![allow(unused)]
-use surmise_vm::*;
+//! Dates and times. `Date` and `Temporal` read the same clock and the same time zone database.
 
-pub static BUILTINS: &[&Builtin] = &[];
-pub static GLOBALS: &[Member] = &[];
+#[cfg(feature = "temporal")]
+#[macro_use]
+mod joined;
+
+mod date;
+#[cfg(feature = "temporal")]
+mod temporal;
+mod zone;
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use surmise_vm::member::builtin;
+use surmise_vm::{Builtin, BuiltinId, Member};
+
+pub use date::Date;
+#[cfg(feature = "temporal")]
+pub use temporal::TemporalObject;
+
+#[cfg(feature = "temporal")]
+pub static BUILTINS: &[&Builtin] = &joined![&Builtin: &[&date::DATE], temporal::BUILTINS];
+#[cfg(not(feature = "temporal"))]
+pub static BUILTINS: &[&Builtin] = &[&date::DATE];
+
+pub static GLOBALS: &[Member] = &[
+    builtin("Date", BuiltinId::Date),
+    #[cfg(feature = "temporal")]
+    builtin("Temporal", BuiltinId::Temporal),
+];
+
+/// The system clock, in nanoseconds since the epoch.
+fn now() -> i128 {
+    match SystemTime::now().duration_since(UNIX_EPOCH) {
+        Ok(after) => after.as_nanos() as i128,
+        Err(before) => -(before.duration().as_nanos() as i128),
+    }
+}

@@ -160,6 +160,15 @@ pub struct Args<'a> {
     new_target: Value,
 }
 
+impl Context {
+    /// The error for a method or getter of `class` that was called on something else.
+    #[cold]
+    pub fn wrong_receiver(&self, class: &str, this: Value, args: &Args) -> crate::Throw {
+        let name = args.callee.method.name;
+        self.incompatible_receiver(&format!("{class}.prototype.{}", name.strip_prefix("get ").unwrap_or(name)), this)
+    }
+}
+
 impl Args<'_> {
     /// Undefined past the end.
     #[inline(always)]

@@ -6,10 +6,10 @@
 use std::alloc::Layout;
 use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::{Context, Instance, JsResult, Marker, NativeData, Object, Trace};
+use crate::{Context, Instance, JsResult, Marker, NativeData, Object, Trace, WaiterQueue};
 
 const ALIGNMENT: usize = 16;
 
@@ -18,6 +18,7 @@ pub struct SharedBytes {
     start: NonNull<u8>,
     capacity: usize,
     length: AtomicUsize,
+    waiters: Mutex<WaiterQueue>,
 }
 
 // SAFETY: the type hands out only a raw pointer, and what is done through it is its user's concern.
@@ -33,12 +34,17 @@ impl SharedBytes {
     fn zeroed(length: usize, capacity: usize) -> Option<SharedBytes> {
         // SAFETY: the layout's size is not zero.
         let start = NonNull::new(unsafe { std::alloc::alloc_zeroed(SharedBytes::layout(capacity)?) })?;
-        Some(SharedBytes { start, capacity, length: AtomicUsize::new(length) })
+        Some(SharedBytes { start, capacity, length: AtomicUsize::new(length), waiters: Mutex::default() })
     }
 
     /// The current length in bytes. A shared buffer grows by changing it atomically, within its maximum.
     pub fn length(&self) -> &AtomicUsize {
         &self.length
+    }
+
+    /// A waiter compares the element and joins under one hold of this lock, so that it misses no notification.
+    pub fn waiters(&self) -> MutexGuard<'_, WaiterQueue> {
+        self.waiters.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -146,6 +152,11 @@ impl ArrayBuffer {
         bytes.length.store(length, Ordering::SeqCst);
         self.count(cx, length);
         Ok(())
+    }
+
+    /// Counts a shared buffer against the heap at the length that it has grown to.
+    pub fn count_growth(&self, cx: &Context) {
+        self.count(cx, self.length());
     }
 
     /// Takes the bytes away.

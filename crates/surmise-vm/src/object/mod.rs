@@ -20,6 +20,7 @@ mod operations;
 mod slots;
 mod sparse;
 mod typed_array;
+mod waiters;
 mod wrapper;
 
 use std::cell::Cell;
@@ -36,6 +37,7 @@ pub use instance::{Class, Instance, InstanceCell, NativeData};
 pub use internal::Exotic;
 pub use slots::needs_more_slots;
 pub use typed_array::{ElementType, TypedArray, TypedArrayCell, f16_from_f64, f16_to_f64};
+pub use waiters::{Waiter, WaiterQueue};
 pub use wrapper::{StringWrapper, Wrapper};
 
 use crate::memory::cell_handle;

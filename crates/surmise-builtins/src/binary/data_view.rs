@@ -1,0 +1,125 @@
+//! `DataView`: unaligned reads and writes in either byte order.
+//!
+//! <https://tc39.es/ecma262/#sec-dataview-objects>
+
+use surmise_vm::member::{getter, method, to_string_tag};
+use surmise_vm::{Args, ArrayBuffer, Builtin, BuiltinId, Context, ElementType, Instance, JsResult, NativeData, Value};
+
+use super::span::Span;
+use super::unusable_buffer;
+
+macro_rules! members {
+    ($($element:ident)*) => {
+        &[
+            getter("get buffer", |cx, this, args| Ok(receiver(cx, this, args)?.buffer.into())),
+            getter("get byteLength", |cx, this, args| Ok(receiver(cx, this, args)?.span(cx, args)?.length.into())),
+            getter("get byteOffset", |cx, this, args| Ok(receiver(cx, this, args)?.span(cx, args)?.offset.into())),
+            $(
+                method(concat!("get", stringify!($element)), 1, |cx, this, args| get(cx, this, args, ElementType::$element)),
+                method(concat!("set", stringify!($element)), 2, |cx, this, args| set(cx, this, args, ElementType::$element)),
+            )*
+            to_string_tag("DataView"),
+        ]
+    };
+}
+
+pub static DATA_VIEW: Builtin = Builtin {
+    members: members!(Int8 Uint8 Int16 Uint16 Int32 Uint32 Float16 Float32 Float64 BigInt64 BigUint64),
+    ..Builtin::class(BuiltinId::DataView, "DataView", 1, construct)
+};
+
+pub struct DataView {
+    pub buffer: Instance<ArrayBuffer>,
+    pub byte_offset: usize,
+    /// `None` to follow the length of a resizable buffer.
+    length: Option<usize>,
+}
+
+surmise_vm::trace_fields!(DataView { buffer });
+
+impl NativeData for DataView {
+    const NAME: &'static str = "DataView";
+}
+
+impl DataView {
+    /// The length in bytes, or `None` if the buffer is detached or has shrunk below the view.
+    #[inline]
+    pub fn current_length(&self) -> Option<usize> {
+        let room = self.buffer.length().checked_sub(self.byte_offset).filter(|_| !self.buffer.is_detached())?;
+        Some(self.length.unwrap_or(room)).filter(|&length| length <= room)
+    }
+
+    #[inline]
+    fn span(&self, cx: &Context, args: &Args) -> JsResult<Span> {
+        let length = self.current_length().ok_or_else(|| unusable_buffer(cx, args))?;
+        Ok(Span { buffer: self.buffer, offset: self.byte_offset, length })
+    }
+
+    #[inline]
+    fn element(&self, cx: &Context, args: &Args, index: usize, element: ElementType) -> JsResult<Span> {
+        let whole = self.span(cx, args)?;
+        if index + element.size() > whole.length {
+            return Err(cx.range_error("Offset is outside the bounds of the DataView"));
+        }
+        Ok(Span { offset: whole.offset + index, length: element.size(), ..whole })
+    }
+
+    fn check_new(&self, cx: &Context, args: &Args) -> JsResult<()> {
+        let offset = self.byte_offset;
+        match self.length {
+            _ if self.current_length().is_some() => Ok(()),
+            _ if self.buffer.is_detached() => Err(unusable_buffer(cx, args)),
+            Some(length) if offset <= self.buffer.length() => {
+                Err(cx.range_error(format!("Invalid DataView length {length}")))
+            }
+            _ => Err(cx.range_error(format!("Start offset {offset} is outside the bounds of the buffer"))),
+        }
+    }
+}
+
+#[inline]
+fn receiver(cx: &Context, this: Value, args: &Args) -> JsResult<Instance<DataView>> {
+    this.downcast().ok_or_else(|| cx.wrong_receiver("DataView", this, args))
+}
+
+fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    args.require_new(cx)?;
+    let Some(buffer) = args.get(0).downcast::<ArrayBuffer>() else {
+        return Err(cx.type_error("First argument to DataView constructor must be an ArrayBuffer"));
+    };
+    let byte_offset = args.get(1).to_index(cx, "DataView offset")? as usize;
+    let mut view = DataView { buffer, byte_offset, length: None };
+    view.check_new(cx, args)?;
+    let room = buffer.length() - byte_offset;
+    if let Some(length) = args.get(2).defined() {
+        let length = length.to_index(cx, "DataView length")? as usize;
+        if length > room {
+            return Err(cx.range_error(format!("Invalid DataView length {length}")));
+        }
+        view.length = Some(length);
+    }
+    let prototype = args.instance_prototype(cx, BuiltinId::DataView)?;
+    view.check_new(cx, args)?;
+    Ok(Instance::new(cx, prototype, view).into())
+}
+
+/// Converts between the machine's byte order and the one asked for.
+fn reorder(bits: u64, element: ElementType, little_endian: Value) -> u64 {
+    let is_native = little_endian.to_boolean() == cfg!(target_endian = "little");
+    if is_native { bits } else { bits.swap_bytes() >> (64 - 8 * element.size()) }
+}
+
+fn get(cx: &Context, this: Value, args: &Args, element: ElementType) -> JsResult<Value> {
+    let view = receiver(cx, this, args)?;
+    let index = args.get(0).to_index(cx, "DataView offset")? as usize;
+    let bits = view.element(cx, args, index, element)?.load(element);
+    Ok(element.decode(cx, reorder(bits, element, args.get(1))))
+}
+
+fn set(cx: &Context, this: Value, args: &Args, element: ElementType) -> JsResult<Value> {
+    let view = receiver(cx, this, args)?;
+    let index = args.get(0).to_index(cx, "DataView offset")? as usize;
+    let bits = reorder(element.encode(cx, args.get(1))?, element, args.get(2));
+    view.element(cx, args, index, element)?.fill(element, bits);
+    Ok(Value::UNDEFINED)
+}

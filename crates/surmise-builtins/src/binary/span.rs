@@ -1,0 +1,113 @@
+//! Safe access to a range of a buffer's bytes.
+//!
+//! Other threads may write a shared buffer at any time, so Rust code never gets a slice of one: it works on
+//! a copy, or moves bytes whose values do not matter to it.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+
+use surmise_vm::{ArrayBuffer, ElementType, Instance, TypedArray};
+
+/// Each use checks that the range is still within the buffer; callers make sure of that first.
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub buffer: Instance<ArrayBuffer>,
+    pub offset: usize,
+    pub length: usize,
+}
+
+impl Span {
+    /// `count` elements of `array`, from `start` on.
+    #[inline]
+    pub fn of(array: TypedArray, start: usize, count: usize) -> Span {
+        let size = array.element_type().size();
+        Span { buffer: array.buffer(), offset: array.byte_offset() + start * size, length: count * size }
+    }
+
+    /// Good for `length` bytes until a script runs.
+    #[inline]
+    fn address(self) -> *mut u8 {
+        if self.length == 0 {
+            return std::ptr::dangling_mut();
+        }
+        assert!(self.offset.checked_add(self.length).is_some_and(|end| end <= self.buffer.length()));
+        self.buffer.data().wrapping_add(self.offset)
+    }
+
+    /// Copies as much of `source` as fits. The two may overlap.
+    pub fn copy_from(self, source: Span) {
+        // SAFETY: both addresses are good for at least this many bytes.
+        unsafe { self.address().copy_from(source.address(), self.length.min(source.length)) }
+    }
+
+    pub fn copy_from_slice(self, bytes: &[u8]) {
+        // SAFETY: both addresses are good for at least this many bytes.
+        unsafe { self.address().copy_from(bytes.as_ptr(), self.length.min(bytes.len())) }
+    }
+
+    pub fn to_vec(self) -> Vec<u8> {
+        let mut bytes = vec![0; self.length];
+        // SAFETY: both addresses are good for this many bytes.
+        unsafe { self.address().copy_to(bytes.as_mut_ptr(), self.length) };
+        bytes
+    }
+
+    /// `read` is given no context, so it can neither run a script nor collect the buffer.
+    pub fn inspect<A, R>(self, argument: A, read: fn(&[u8], A) -> R) -> R
+    where
+        A: Copy + Send,
+    {
+        if self.buffer.is_shared {
+            return read(&self.to_vec(), argument);
+        }
+        // SAFETY: the address is good for `length` bytes, which only this thread can reach.
+        read(unsafe { std::slice::from_raw_parts(self.address(), self.length) }, argument)
+    }
+
+    /// Like [`Span::inspect`], to change the bytes.
+    pub fn edit<A: Copy + Send>(self, argument: A, change: fn(&mut [u8], A)) {
+        if self.buffer.is_shared {
+            let mut bytes = self.to_vec();
+            change(&mut bytes, argument);
+            return self.copy_from_slice(&bytes);
+        }
+        // SAFETY: the address is good for `length` bytes, which only this thread can reach.
+        change(unsafe { std::slice::from_raw_parts_mut(self.address(), self.length) }, argument);
+    }
+
+    /// The bits of the element that is this span.
+    #[inline(always)]
+    pub fn load(self, element: ElementType) -> u64 {
+        assert!(self.length == element.size());
+        // SAFETY: the address is good for one element.
+        unsafe { element.read(self.address()) }
+    }
+
+    /// Stores `bits` in every element.
+    #[inline(always)]
+    pub fn fill(self, element: ElementType, bits: u64) {
+        let (start, size) = (self.address(), element.size());
+        // SAFETY: only whole elements within the span are written.
+        (0..self.length / size).for_each(|index| unsafe { element.write(start.add(index * size), bits) });
+    }
+
+    /// Atomically replaces the element that is this span, unless `change` declines, and gives its old bits.
+    pub fn update(self, change: &dyn Fn(u64) -> Option<u64>) -> u64 {
+        let address = self.address();
+        assert!(matches!(self.length, 1 | 2 | 4 | 8) && address.addr().is_multiple_of(self.length));
+        macro_rules! update {
+            ($atomic:ty) => {{
+                // SAFETY: the address is aligned, and good for an integer of this size.
+                let atomic = unsafe { <$atomic>::from_ptr(address.cast()) };
+                let (Ok(old) | Err(old)) = atomic.fetch_update(SeqCst, SeqCst, |old| Some(change(old.into())? as _));
+                old.into()
+            }};
+        }
+        match self.length {
+            1 => update!(AtomicU8),
+            2 => update!(AtomicU16),
+            4 => update!(AtomicU32),
+            _ => update!(AtomicU64),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Dates as text. The locale forms are those of American English.
+
+use super::calendar::{MONTHS, split, weekday};
+use crate::time::zone::Zones;
+
+const WEEKDAYS: [&str; 7] = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
+
+#[derive(Clone, Copy)]
+pub enum Style {
+    Full,
+    Date,
+    Time,
+    Utc,
+    Locale,
+    LocaleDate,
+    LocaleTime,
+}
+
+pub fn iso(time: i64) -> String {
+    let [year, month, day, hour, minute, second, ms] = split(time);
+    let year = if (0..=9999).contains(&year) { format!("{year:04}") } else { format!("{year:+07}") };
+    format!("{year}-{:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{ms:03}Z", month + 1)
+}
+
+pub fn format(zones: &Zones, time: i64, style: Style) -> String {
+    let offset = if matches!(style, Style::Utc) { 0 } else { zones.offset_at(time) };
+    let [year, month, day, hour, minute, second, _] = split(time + offset);
+    let (weekday, month_name) = (WEEKDAYS[weekday(time + offset) as usize], MONTHS[month as usize]);
+    let width = if year < 0 { 5 } else { 4 };
+    let both = |date, separator, clock| format(zones, time, date) + separator + &format(zones, time, clock);
+    match style {
+        Style::Full => both(Style::Date, " ", Style::Time),
+        Style::Date => format!("{weekday} {month_name} {day:02} {year:0width$}"),
+        Style::Time => {
+            let (sign, minutes) = (if offset < 0 { '-' } else { '+' }, offset.abs() / 60_000);
+            let name = Some(zones.local_name()).filter(|&name| name != "UTC").unwrap_or("Coordinated Universal Time");
+            format!("{hour:02}:{minute:02}:{second:02} GMT{sign}{:02}{:02} ({name})", minutes / 60, minutes % 60)
+        }
+        Style::Utc => format!("{weekday}, {day:02} {month_name} {year:0width$} {hour:02}:{minute:02}:{second:02} GMT"),
+        Style::Locale => both(Style::LocaleDate, ", ", Style::LocaleTime),
+        Style::LocaleDate => format!("{}/{day}/{year}", month + 1),
+        Style::LocaleTime => {
+            format!("{}:{minute:02}:{second:02} {}", (hour + 11) % 12 + 1, if hour < 12 { "AM" } else { "PM" })
+        }
+    }
+}
