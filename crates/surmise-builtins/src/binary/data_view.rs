@@ -15,8 +15,12 @@ macro_rules! members {
             getter("get byteLength", |cx, this, args| Ok(receiver(cx, this, args)?.span(cx, args)?.length.into())),
             getter("get byteOffset", |cx, this, args| Ok(receiver(cx, this, args)?.span(cx, args)?.offset.into())),
             $(
-                method(concat!("get", stringify!($element)), 1, |cx, this, args| get(cx, this, args, ElementType::$element)),
-                method(concat!("set", stringify!($element)), 2, |cx, this, args| set(cx, this, args, ElementType::$element)),
+                method(concat!("get", stringify!($element)), 1, |cx, this, args| {
+                    get(cx, this, args, ElementType::$element)
+                }),
+                method(concat!("set", stringify!($element)), 2, |cx, this, args| {
+                    set(cx, this, args, ElementType::$element)
+                }),
             )*
             to_string_tag("DataView"),
         ]

@@ -27,7 +27,8 @@ pub static INSTANT: Builtin = class!(Instant, 1,
             "since" 1 => this.since(&argument(cx, args, 0)?, difference(cx, args.get(1))?),
             "round" 1 => this.round(rounding(cx, args.get(0))?),
             "equals" 1 => this == argument(cx, args, 0)?,
-            "toZonedDateTimeISO" 1 => this.to_zoned_date_time_iso_with_provider(time_zone(cx, args.get(0))?, database(cx)),
+            "toZonedDateTimeISO" 1 =>
+                this.to_zoned_date_time_iso_with_provider(time_zone(cx, args.get(0))?, database(cx)),
         }),
     ],
 );

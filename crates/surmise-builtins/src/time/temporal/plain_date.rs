@@ -20,7 +20,10 @@ pub static PLAIN_DATE: Builtin = class!(PlainDate, 3,
         year_month_getters!(PlainDate),
         day_getters!(PlainDate),
         methods!(|cx, this: PlainDate, args| {
-            "with" 1 => this.with(Fields::changes(cx, args, this.calendar(), FIELDS)?.date, Some(overflow(cx, args.get(1))?)),
+            "with" 1 => {
+                let fields = Fields::changes(cx, args, this.calendar(), FIELDS)?;
+                this.with(fields.date, Some(overflow(cx, args.get(1))?))
+            },
             "withCalendar" 1 => this.with_calendar(calendar(cx, args.get(0))?),
             "add" 1 => this.add(&argument(cx, args, 0)?, Some(overflow(cx, args.get(1))?)),
             "subtract" 1 => this.subtract(&argument(cx, args, 0)?, Some(overflow(cx, args.get(1))?)),

@@ -25,7 +25,8 @@ pub static PLAIN_DATE_TIME: Builtin = class!(PlainDateTime, 3,
         time_getters!(PlainDateTime),
         methods!(|cx, this: PlainDateTime, args| {
             "with" 1 => {
-                let (fields, overflow) = (Fields::changes(cx, args, this.calendar(), FIELDS)?, overflow(cx, args.get(1))?);
+                let fields = Fields::changes(cx, args, this.calendar(), FIELDS)?;
+                let overflow = overflow(cx, args.get(1))?;
                 this.with(fields.date_time(overflow), Some(overflow))
             },
             "withPlainTime" 0 => this.with_time(optional_time(cx, args.get(0))?),

@@ -21,7 +21,10 @@ pub static PLAIN_MONTH_DAY: Builtin = class!(PlainMonthDay, 2,
             "day" => this.day(),
         }),
         methods!(|cx, this: PlainMonthDay, args| {
-            "with" 1 => this.with(Fields::changes(cx, args, this.calendar(), FIELDS)?.date, Some(overflow(cx, args.get(1))?)),
+            "with" 1 => {
+                let fields = Fields::changes(cx, args, this.calendar(), FIELDS)?;
+                this.with(fields.date, Some(overflow(cx, args.get(1))?))
+            },
             "equals" 1 => this == argument(cx, args, 0)?,
             "toPlainDate" 1 => {
                 let bag = args.get(0).require_object(cx, "The argument of toPlainDate()")?;

@@ -17,7 +17,8 @@ pub static PLAIN_TIME: Builtin = class!(PlainTime, 0,
         time_getters!(PlainTime),
         methods!(|cx, this: PlainTime, args| {
             "with" 1 => {
-                let (fields, overflow) = (Fields::changes(cx, args, &Calendar::ISO, &[Time])?, overflow(cx, args.get(1))?);
+                let fields = Fields::changes(cx, args, &Calendar::ISO, &[Time])?;
+                let overflow = overflow(cx, args.get(1))?;
                 this.with(fields.time(overflow), Some(overflow))
             },
             "add" 1 => this.add(&argument(cx, args, 0)?),
