@@ -1,0 +1,179 @@
+//! The grammar of the command line. The comments here are its `--help`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use surmise::Remark;
+
+const EXIT_STATUS: &str = "Exit status:
+  0  success
+  1  uncaught error, syntax error or unhandled rejection
+  2  wrong usage or unreadable file
+  3  the time limit or the heap limit was reached";
+
+/// A JavaScript engine with a speculative JIT that explains its decisions.
+///
+/// `surmise FILE` is short for `surmise run FILE`. With no program, it starts a REPL on a terminal and otherwise runs
+/// standard input.
+#[derive(Parser)]
+#[command(name = "surmise", version, args_conflicts_with_subcommands = true, after_help = EXIT_STATUS)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub run: Run,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a program, and then its jobs and timers
+    #[command(after_help = EXIT_STATUS)]
+    Run(Run),
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub program: Program,
+    #[command(flatten)]
+    pub engine: Engine,
+}
+
+/// What to run.
+#[derive(Args)]
+pub struct Program {
+    /// The program; `-` is standard input
+    pub file: Option<PathBuf>,
+    /// Run this text instead of a file
+    #[arg(short, long, value_name = "CODE", conflicts_with = "file", allow_hyphen_values = true)]
+    pub eval: Option<String>,
+    /// Arguments for the program, which finds them in `scriptArgs`
+    #[arg(last = true)]
+    pub args: Vec<String>,
+    /// Read the program as a classic script
+    #[arg(long, conflicts_with = "module")]
+    pub script: bool,
+    /// Read the program as a module [default for .mjs, and for what parses only as one]
+    #[arg(long)]
+    pub module: bool,
+    /// Run the program in strict mode
+    #[arg(long)]
+    pub strict: bool,
+    /// Run this classic script first, in the same realm; repeatable
+    #[arg(long, value_name = "FILE")]
+    pub preload: Vec<PathBuf>,
+}
+
+/// How to run it.
+#[derive(Args)]
+pub struct Engine {
+    /// Stop after this long, as in 300ms, 2s or 1m
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Limits")]
+    pub timeout: Option<Duration>,
+    /// Stop if the heap needs more than this, as in 64MB or 1GB
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
+    pub max_heap: Option<usize>,
+
+    /// The highest tier to use
+    #[arg(long, value_enum, default_value = "optimizer", help_heading = "Compilers")]
+    pub tier: Tier,
+    /// Compile on the main thread, so that decisions repeat exactly
+    #[arg(long, help_heading = "Compilers")]
+    pub sync: bool,
+    /// Turn off passes, inlining kinds or optimistic optimizations
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',', help_heading = "Compilers")]
+    pub disable: Vec<String>,
+    /// Deoptimizations for one reason after which a function loses the matching optimism
+    #[arg(long, value_name = "N", help_heading = "Compilers")]
+    pub deopts_to_disable: Option<u32>,
+
+    /// Write every remark to this file, as JSON Lines
+    #[arg(long, value_name = "FILE", help_heading = "Diagnostics")]
+    pub remarks: Option<PathBuf>,
+    /// Print these passes' remarks on stderr as they happen, and their counters at exit
+    #[arg(long, value_name = "PASS,…", value_delimiter = ',', value_parser = passes(), help_heading = "Diagnostics")]
+    pub trace: Vec<String>,
+    /// Print this form of each compiled function
+    #[arg(long, value_name = "FORM", value_enum, value_delimiter = ',', help_heading = "Diagnostics")]
+    pub dump: Vec<Form>,
+    /// Show only the functions of this name
+    #[arg(long, value_name = "NAME", help_heading = "Diagnostics")]
+    pub function: Option<String>,
+    /// Name generated code in the map file that Linux `perf` reads
+    #[arg(long, help_heading = "Diagnostics")]
+    pub perf_map: bool,
+
+    /// As --sync, with thresholds so low that nearly everything is optimized
+    #[arg(long, help_heading = "Testing")]
+    pub eager: bool,
+    /// Make one in every N guards of optimized code fail
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = "Testing")]
+    pub force_deopt: Option<u32>,
+    /// Collect every N allocations, and verify the heap
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = "Testing")]
+    pub gc_stress: Option<u32>,
+    /// Define `$262` and `print`, and ignore unhandled rejections
+    #[arg(long, help_heading = "Testing")]
+    pub test262: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Tier {
+    Interpreter,
+    Baseline,
+    Optimizer,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Form {
+    Bytecode,
+    Ir,
+    Asm,
+}
+
+fn passes() -> PossibleValuesParser {
+    let mut names: Vec<_> = Remark::codes().map(|(pass, _)| pass).collect();
+    names.dedup();
+    PossibleValuesParser::new(names)
+}
+
+/// A positive number followed by one of `units`, in any letter case.
+fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let (_, scale) = units.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit.trim()))?;
+    Some(number.trim().parse::<f64>().ok()? * scale).filter(|&amount| amount > 0.0)
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let nanoseconds = quantity(text, &[("ms", 1e6), ("s", 1e9), ("m", 60e9), ("min", 60e9), ("h", 3600e9)]);
+    let duration = nanoseconds.map(|nanoseconds| Duration::from_nanos(nanoseconds.round() as u64));
+    duration.ok_or("expected a positive number and a unit, as in 300ms, 2s or 1m")
+}
+
+fn size(text: &str) -> Result<usize, &'static str> {
+    const K: f64 = 1024.0;
+    let units = [("", 1.0), ("k", K), ("m", K * K), ("g", K * K * K)];
+    let text = text.to_ascii_lowercase();
+    let prefixed = text.strip_suffix("ib").or(text.strip_suffix('b')).unwrap_or(&text);
+    quantity(prefixed, &units).map(|bytes| bytes as usize).ok_or("expected a positive size, as in 64MB or 1GB")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quantities_take_their_usual_spellings() {
+        assert_eq!(duration("300ms"), Ok(Duration::from_millis(300)));
+        assert_eq!(duration("1.5 S"), Ok(Duration::from_millis(1500)));
+        assert_eq!(["64MB", "64m", "64MiB", "67108864"].map(size), [Ok(64 << 20); 4]);
+    }
+
+    #[test]
+    fn quantities_refuse_the_rest() {
+        assert!(["300", "0s", "-1s", "ms", "infs", ""].map(duration).iter().all(Result::is_err));
+        assert!(["0", "-1MB", "MB", "1TBs", ""].map(size).iter().all(Result::is_err));
+    }
+}

@@ -1,0 +1,83 @@
+//! Why a command failed, how that is shown, and the exit status that goes with it.
+
+use std::fmt::Write;
+
+use surmise::{Error, ErrorKind};
+
+use crate::output;
+
+/// How many characters of a long line are shown on each side of the caret.
+const REACH: usize = 80;
+
+pub enum Failure {
+    Script(Error),
+    /// Wrong usage or an unreadable file.
+    Usage(String),
+    Limit(String),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        match error.kind() {
+            ErrorKind::Usage => Failure::Usage(error.to_string()),
+            ErrorKind::Timeout | ErrorKind::OutOfMemory => Failure::Limit(error.to_string()),
+            _ => Failure::Script(error),
+        }
+    }
+}
+
+impl Failure {
+    /// Prints the failure on stderr, and gives the exit status.
+    pub fn report(&self) -> i32 {
+        let (text, status) = match self {
+            Failure::Script(error) => (render(error, output::has_colors(&std::io::stderr())), 1),
+            Failure::Usage(message) => (format!("surmise: {message}"), 2),
+            Failure::Limit(message) => (format!("surmise: {message}"), 3),
+        };
+        output::error_line(&text);
+        status
+    }
+}
+
+fn render(error: &Error, colors: bool) -> String {
+    let (red, plain) = if colors { ("\x1b[1;31m", "\x1b[0m") } else { ("", "") };
+    let prefix = match error.kind() {
+        ErrorKind::Thrown | ErrorKind::UnhandledRejection => "Uncaught ",
+        ErrorKind::Syntax => "",
+        _ => "surmise: ",
+    };
+    let mut text = format!("{red}{prefix}{error}{plain}");
+    if let Some(position) = error.position() {
+        let number = position.line.to_string();
+        let gutter = " ".repeat(number.len());
+        _ = write!(text, "\n{gutter}--> {position}");
+        if let Some(line) = error.source_line() {
+            let (shown, indent) = excerpt(&line, position.column);
+            _ = write!(text, "\n{number} | {shown}\n{gutter} | {indent}{red}^{plain}");
+        }
+    }
+    error.stack().inspect(|stack| _ = write!(text, "\n{stack}"));
+    if error.kind() == ErrorKind::UnhandledRejection {
+        text.push_str("\n(a promise was rejected with this, and nothing handled the rejection)");
+    }
+    text
+}
+
+/// The part of `line` around a column in UTF-16 units, and the blanks that lead up to that column.
+fn excerpt(line: &str, column: u32) -> (String, String) {
+    let mut units = 0;
+    let is_before = |character: &char| {
+        units += character.len_utf16();
+        units < column as usize
+    };
+    let caret = line.chars().take_while(is_before).count();
+    let start = caret.saturating_sub(REACH);
+    let printable = |character: char| if character.is_control() && character != '\t' { '\u{FFFD}' } else { character };
+    let mut rest = line.chars().skip(start).map(printable);
+    let mut shown = String::from(if start > 0 { "…" } else { "" });
+    shown.extend(rest.by_ref().take(caret - start));
+    let indent = shown.chars().map(|character| if character == '\t' { '\t' } else { ' ' }).collect();
+    shown.extend(rest.by_ref().take(REACH));
+    shown.extend(rest.next().map(|_| '…'));
+    (shown, indent)
+}

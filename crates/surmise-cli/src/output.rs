@@ -1,0 +1,78 @@
+//! Standard output and error, in the order in which they were written.
+//!
+//! The first lines go out one by one, so that a program that hangs or is killed has shown them. A program that prints
+//! more than that into a pipe or a file gets a buffer.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+const UNBUFFERED_LINES: usize = 32;
+const BUFFER_BYTES: usize = 32 * 1024;
+/// A line that comes this long after the last flush is not held back.
+const PAUSE: Duration = Duration::from_millis(20);
+
+struct Stdout {
+    pending: Vec<u8>,
+    lines: usize,
+    /// Set once the buffer is in use.
+    flushed: Option<Instant>,
+}
+
+static STDOUT: Mutex<Stdout> = Mutex::new(Stdout { pending: Vec::new(), lines: 0, flushed: None });
+
+fn stdout() -> MutexGuard<'static, Stdout> {
+    STDOUT.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Stdout {
+    fn flush(&mut self) {
+        if self.pending.is_empty() {
+            return;
+        }
+        match io::stdout().write_all(&self.pending) {
+            Ok(()) => self.pending.clear(),
+            // The reader has all that it wants.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
+            Err(error) => {
+                _ = writeln!(io::stderr(), "surmise: cannot write to standard output: {error}");
+                std::process::exit(2)
+            }
+        }
+        self.flushed = self.flushed.map(|_| Instant::now());
+    }
+}
+
+pub fn print_line(text: &str) {
+    let mut stdout = stdout();
+    stdout.pending.extend_from_slice(text.as_bytes());
+    stdout.pending.push(b'\n');
+    stdout.lines += 1;
+    if stdout.lines == UNBUFFERED_LINES && !io::stdout().is_terminal() {
+        stdout.flushed = Some(Instant::now());
+    }
+    if stdout.pending.len() >= BUFFER_BYTES || stdout.flushed.is_none_or(|flushed| flushed.elapsed() >= PAUSE) {
+        stdout.flush();
+    }
+}
+
+pub fn error_line(text: &str) {
+    flush();
+    // There is nowhere left to report a failure.
+    _ = io::stderr().write_all([text, "\n"].concat().as_bytes());
+}
+
+pub fn flush() {
+    stdout().flush();
+}
+
+/// Whether text for `stream` may have colours.
+pub fn has_colors(stream: &impl IsTerminal) -> bool {
+    let setting = |name| std::env::var_os(name).unwrap_or_default();
+    stream.is_terminal() && setting("NO_COLOR").is_empty() && setting("TERM") != "dumb"
+}
+
+pub fn exit(status: i32) -> ! {
+    flush();
+    std::process::exit(status)
+}

@@ -1,0 +1,278 @@
+//! The one error type, and its passage to and from JavaScript exceptions.
+//!
+//! An [`Error`] copies all that it reports out of the heap when it is made, so it can be read on any thread and
+//! after its runtime is gone. Making one runs no script.
+
+use std::fmt;
+use std::sync::Arc;
+
+use surmise_vm::bytecode::{self, Source};
+use surmise_vm::{self as vm, BuiltinId, ErrorData, Termination, Throw};
+
+use crate::{Context, Value, inspect};
+
+/// The result of everything that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A script threw, or an awaited promise was rejected.
+    Thrown,
+    /// Source text does not parse.
+    Syntax,
+    /// A promise was rejected, and nothing handled that.
+    UnhandledRejection,
+    /// The time limit was reached.
+    Timeout,
+    /// An [`InterruptHandle`](crate::InterruptHandle) stopped the run.
+    Interrupted,
+    /// The heap limit was reached.
+    OutOfMemory,
+    /// A value does not fit the type that was asked for.
+    Conversion,
+    /// A handle was given to a runtime other than its own.
+    WrongRuntime,
+    /// An awaited promise is pending, and nothing is left that could settle it.
+    Stalled,
+    /// The host asked for something that cannot be done, such as switching off an unknown optimization.
+    Usage,
+    /// The host's own code failed.
+    Host,
+}
+
+/// A place in source text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Position {
+    /// The name of the script or module.
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+    /// Counted from 1, in UTF-16 code units.
+    pub column: u32,
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+/// What went wrong, and where.
+///
+/// `{}` prints one line, such as `TypeError: x is not a function`. `{:#}` adds the stack.
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    name: Option<String>,
+    message: String,
+    stack: Option<String>,
+    origin: Option<(Arc<Source>, u32)>,
+    value: Option<Value>,
+    /// What a script sees, unless there is a `value`.
+    class: BuiltinId,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
+}
+
+impl Error {
+    pub(crate) fn of(kind: ErrorKind, message: impl Into<String>) -> Error {
+        let class = match kind {
+            ErrorKind::Conversion | ErrorKind::WrongRuntime | ErrorKind::Usage => BuiltinId::TypeError,
+            _ => BuiltinId::Error,
+        };
+        let message = message.into();
+        Error(Box::new(Details { kind, name: None, message, stack: None, origin: None, value: None, class, source: None }))
+    }
+
+    fn with_class(mut self, class: BuiltinId, name: &str) -> Error {
+        (self.0.class, self.0.name) = (class, Some(name.to_owned()));
+        self
+    }
+
+    /// Wraps a message or an error of the host's. A script sees it as an `Error`.
+    pub fn new(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
+        match error.into().downcast::<Error>() {
+            Ok(error) => *error,
+            Err(source) => {
+                let mut error = Error::of(ErrorKind::Host, source.to_string());
+                error.0.source = Some(source.into());
+                error
+            }
+        }
+    }
+
+    /// An error that a script sees as a `TypeError`.
+    pub fn type_error(message: impl Into<String>) -> Error {
+        Error::of(ErrorKind::Host, message).with_class(BuiltinId::TypeError, "TypeError")
+    }
+
+    /// An error that a script sees as a `RangeError`.
+    pub fn range_error(message: impl Into<String>) -> Error {
+        Error::of(ErrorKind::Host, message).with_class(BuiltinId::RangeError, "RangeError")
+    }
+
+    /// An error that a script sees as exactly this value.
+    pub fn throw(cx: &mut Context, value: &Value) -> Error {
+        cx.enter(|cx, vm| Ok(Error::thrown(cx, vm, value.raw(cx)?))).unwrap_or_else(|error| error)
+    }
+
+    /// Why the operation failed.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The name of the thrown object's constructor.
+    pub fn name(&self) -> Option<&str> {
+        self.0.name.as_deref()
+    }
+
+    /// The thrown object's `message`, or else a description.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The JavaScript call stack, innermost first, as lines of the form `    at name (file:line:column)`.
+    pub fn stack(&self) -> Option<&str> {
+        self.0.stack.as_deref()
+    }
+
+    /// Where the error was made or thrown.
+    pub fn position(&self) -> Option<Position> {
+        let (source, offset) = self.0.origin.as_ref()?;
+        let at = source.line_column(*offset);
+        Some(Position { file: source.name().to_owned(), line: at.line, column: at.column })
+    }
+
+    /// The text of the line that holds [`Error::position`].
+    pub fn source_line(&self) -> Option<String> {
+        let (source, offset) = self.0.origin.as_ref()?;
+        source.line_text(source.line_column(*offset).line)
+    }
+
+    /// The thrown value.
+    pub fn value(&self) -> Option<&Value> {
+        self.0.value.as_ref()
+    }
+
+    /// The host's error that [`Error::new`] wrapped, even after it has passed through a script.
+    pub fn downcast_ref<E: std::error::Error + 'static>(&self) -> Option<&E> {
+        self.0.source.as_ref()?.downcast_ref()
+    }
+
+    pub(crate) fn syntax(failure: bytecode::Error, source: &Arc<Source>) -> Error {
+        let error = Error::of(ErrorKind::Syntax, failure.message);
+        let mut error = match failure.kind {
+            bytecode::ErrorKind::Syntax => error.with_class(BuiltinId::SyntaxError, "SyntaxError"),
+            bytecode::ErrorKind::Range => error.with_class(BuiltinId::RangeError, "RangeError"),
+        };
+        error.0.origin = Some((source.clone(), failure.position));
+        error
+    }
+
+    pub(crate) fn terminated(reason: Termination) -> Error {
+        match reason {
+            Termination::TimeLimit => Error::of(ErrorKind::Timeout, "the time limit was reached"),
+            Termination::Interrupted => Error::of(ErrorKind::Interrupted, "the script was interrupted"),
+            Termination::HeapLimit => Error::of(ErrorKind::OutOfMemory, "the heap limit was reached"),
+            Termination::Host => Error::of(ErrorKind::Host, "the host's code panicked"),
+        }
+    }
+
+    /// Takes the pending exception.
+    #[cold]
+    pub(crate) fn pending(cx: &Context, vm: &vm::Context, proof: Throw) -> Error {
+        match vm.take_exception(proof) {
+            Ok(value) => Error::thrown(cx, vm, value),
+            Err(_) => Error::terminated(vm.termination().unwrap_or(Termination::Interrupted)),
+        }
+    }
+
+    pub(crate) fn thrown(cx: &Context, vm: &vm::Context, value: vm::Value) -> Error {
+        let object = value.as_object();
+        let text_of = |key| Some(object?.peek(vm, key)?.value.as_string()?.to_rust(vm));
+        let message = text_of(vm.names.message).unwrap_or_else(|| inspect::describe(vm, value));
+        let mut error = Error::of(ErrorKind::Thrown, message);
+        error.0.name = object.and_then(|object| object.constructor_name(vm));
+        error.0.stack = text_of(vm.names.stack).and_then(|stack| Some(stack[stack.find("\n    at ")? + 1..].to_owned()));
+        let origin = value.downcast::<ErrorData>().and_then(|data| data.origin.get());
+        error.0.origin = origin.map(|(code, offset)| (code.template().source.clone(), offset));
+        error.0.value = Some(Value::new(cx, value));
+        error
+    }
+
+    /// What a script sees of this error.
+    pub(crate) fn to_raw(&self, cx: &Context, vm: &vm::Context) -> vm::Value {
+        let own = self.value().and_then(|value| value.raw(cx).ok());
+        own.unwrap_or_else(|| vm.new_error(self.0.class, &self.0.message).into())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.name(), self.message()) {
+            (Some(name), "") => f.write_str(name)?,
+            (Some(name), message) => write!(f, "{name}: {message}")?,
+            (None, message) => f.write_str(message)?,
+        }
+        match (f.alternate(), self.stack()) {
+            (false, _) => Ok(()),
+            (true, Some(stack)) => write!(f, "\n{stack}"),
+            (true, None) => self.position().map_or(Ok(()), |position| write!(f, "\n    at {position}")),
+        }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self:#}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        // The wrapped error's own text is this one's message already.
+        self.0.source.as_ref()?.source()
+    }
+}
+
+/// A failure inside the runtime, where an exception can stay pending until it reaches the host.
+pub(crate) enum Failure {
+    Pending(Throw),
+    Error(Error),
+}
+
+pub(crate) type Fallible<T> = Result<T, Failure>;
+
+impl Failure {
+    pub fn into_error(self, cx: &Context, vm: &vm::Context) -> Error {
+        match self {
+            Failure::Pending(proof) => Error::pending(cx, vm, proof),
+            Failure::Error(error) => error,
+        }
+    }
+
+    pub fn into_throw(self, cx: &Context, vm: &vm::Context) -> Throw {
+        match self {
+            Failure::Pending(proof) => proof,
+            Failure::Error(_) if vm.termination().is_some() => Throw::pending(),
+            Failure::Error(error) => vm.throw(error.to_raw(cx, vm)),
+        }
+    }
+}
+
+impl From<Throw> for Failure {
+    fn from(proof: Throw) -> Failure {
+        Failure::Pending(proof)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        Failure::Error(error)
+    }
+}

@@ -1,0 +1,260 @@
+//! The choices that are made before a runtime exists.
+
+use std::any::Any;
+use std::fmt;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::time::Duration;
+
+use surmise_vm as vm;
+
+use super::Host;
+use crate::web::{self, LogLevel};
+use crate::{Error, ErrorKind, Remark, Result, Runtime};
+
+/// A way to run JavaScript. Each starts later and runs faster than the one before.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tier {
+    /// Bytecode alone. The runtime makes no machine code.
+    Interpreter,
+    /// Machine code from one quick pass over the bytecode.
+    Baseline,
+    /// Machine code that bets on the profile.
+    #[default]
+    Optimizer,
+}
+
+/// When and where the optimizer runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CompileMode {
+    /// On another thread, while the script goes on.
+    #[default]
+    Background,
+    /// On the script's thread, so that decisions repeat exactly.
+    Sync,
+    /// As `Sync`, with thresholds so low that nearly everything is optimized. For testing.
+    Eager,
+}
+
+/// A form of a compiled function. Its text is for people, and changes between versions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dump {
+    /// What the interpreter runs.
+    Bytecode,
+    /// The optimizer's graph.
+    Ir,
+    /// Machine code.
+    Assembly,
+}
+
+struct Dumps {
+    forms: Vec<Dump>,
+    function: Option<String>,
+    sink: Arc<dyn Fn(&str) + Send + Sync>,
+}
+
+type RemarkListener = Box<dyn FnMut(&Remark) + Send>;
+
+/// Configures a [`Runtime`]. Without the `jit` feature, the choices about compilers have no effect.
+#[derive(Default)]
+#[must_use]
+pub struct Builder {
+    config: vm::Config,
+    timeout: Option<Duration>,
+    data: Vec<Box<dyn Any + Send>>,
+    web: web::Choices,
+    tier: Tier,
+    mode: CompileMode,
+    disabled: Vec<String>,
+    deopts_to_disable: Option<u32>,
+    force_deopt: Option<u32>,
+    perf_map: bool,
+    remark_listeners: Vec<RemarkListener>,
+    dumps: Option<Dumps>,
+    #[cfg(feature = "test262")]
+    test262: Option<crate::test262::Printer>,
+}
+
+impl Builder {
+    /// Gives the runtime state that [`Context::data`](crate::Context::data) finds by its type. It replaces earlier
+    /// state of the same type.
+    pub fn data<T: Any + Send>(mut self, data: T) -> Builder {
+        self.data.retain(|other| !other.is::<T>());
+        self.data.push(Box::new(data));
+        self
+    }
+
+    /// Limits the bytes of objects, strings, buffers, tables and code. A call that needs more fails with
+    /// [`ErrorKind::OutOfMemory`], which a script cannot catch.
+    pub fn max_heap(mut self, bytes: usize) -> Builder {
+        self.config.max_heap_bytes = Some(bytes);
+        self
+    }
+
+    /// Limits the wall-clock time of each call from the host, its microtasks and host functions included. A call that
+    /// takes longer fails with [`ErrorKind::Timeout`], which a script cannot catch.
+    pub fn timeout(mut self, timeout: Duration) -> Builder {
+        self.timeout = Some(timeout);
+        self
+    }
+
+    /// Defines `console`. `write` gets each formatted message, without a final line break.
+    pub fn console(mut self, write: impl FnMut(LogLevel, &str) + Send + 'static) -> Builder {
+        self.web.console = Some(Box::new(write));
+        self
+    }
+
+    /// Sets the highest tier to use.
+    pub fn tier(mut self, tier: Tier) -> Builder {
+        self.tier = tier;
+        self
+    }
+
+    /// Chooses when and where the optimizer runs.
+    pub fn compile_mode(mut self, mode: CompileMode) -> Builder {
+        self.mode = mode;
+        self
+    }
+
+    /// Switches off a pass, an inlining kind or an optimistic optimization. If there is none of this name,
+    /// [`Builder::build`] fails and lists those that there are.
+    pub fn disable(mut self, name: impl Into<String>) -> Builder {
+        self.disabled.push(name.into());
+        self
+    }
+
+    /// Sets how many deoptimizations for one reason cost a function the matching optimism.
+    pub fn deopts_to_disable(mut self, count: u32) -> Builder {
+        self.deopts_to_disable = Some(count);
+        self
+    }
+
+    /// Makes one in every `period` guards of optimized code fail. For testing.
+    pub fn force_deopt(mut self, period: u32) -> Builder {
+        self.force_deopt = Some(period.max(1));
+        self
+    }
+
+    /// Collects every `period` allocations, and verifies the heap. For testing.
+    pub fn gc_stress(mut self, period: u32) -> Builder {
+        self.config.gc_stress = Some(period.max(1));
+        self
+    }
+
+    /// Names generated code in the map file that Linux `perf` reads.
+    pub fn perf_map(mut self) -> Builder {
+        self.perf_map = true;
+        self
+    }
+
+    /// Calls `listener` with each decision of the compilers. While there is no listener, no remark is made.
+    pub fn on_remark(mut self, listener: impl FnMut(&Remark) + Send + 'static) -> Builder {
+        self.remark_listeners.push(Box::new(listener));
+        self
+    }
+
+    /// Gives `sink` these forms of each function as it is compiled, or only of those called `function`.
+    pub fn dump(mut self, forms: &[Dump], function: Option<&str>, sink: impl Fn(&str) + Send + Sync + 'static) -> Builder {
+        self.dumps = Some(Dumps { forms: forms.to_vec(), function: function.map(str::to_owned), sink: Arc::new(sink) });
+        self
+    }
+
+    /// Defines `$262` and `print` for the ECMAScript conformance suite, and ignores unhandled rejections. These let a
+    /// script start threads that no limit reaches.
+    #[cfg(feature = "test262")]
+    pub fn test262(mut self, print: impl Fn(&str) + Send + Sync + 'static) -> Builder {
+        self.test262 = Some(Arc::new(print));
+        self
+    }
+
+    /// Makes the runtime.
+    pub fn build(self) -> Result<Runtime> {
+        #[cfg(feature = "jit")]
+        for name in &self.disabled {
+            let known = surmise_jit::switch_names();
+            if !known.contains(&name.as_str()) {
+                let message = format!("cannot disable '{name}': the choices are {}", known.join(", "));
+                return Err(Error::of(ErrorKind::Usage, message));
+            }
+        }
+        let mut runtime = self.assemble();
+        // A heap limit too small for the globals shows here.
+        runtime.enter_until(None, |_, _| Ok(()))?;
+        Ok(runtime)
+    }
+
+    pub(super) fn assemble(mut self) -> Runtime {
+        let mut runtime = Runtime::own(vm::Context::new(self.config, &surmise_builtins::LIBRARY));
+        *runtime.all_data() = std::mem::take(&mut self.data);
+        runtime.set_timeout(self.timeout);
+        runtime.split(|cx, vm| {
+            vm.enter(|| {
+                self.listen(vm);
+                #[cfg(feature = "jit")]
+                surmise_jit::install(vm, self.jit_options());
+                web::install(cx, vm, self.web);
+                #[cfg(feature = "test262")]
+                self.test262.into_iter().for_each(|print| crate::test262::install(vm, print));
+            })
+        });
+        runtime
+    }
+
+    fn listen(&mut self, vm: &vm::Context) {
+        let owner = NonNull::from(vm);
+        // A panic leaves a termination pending, which the next poll finds.
+        // SAFETY: the VM never moves, and it is what calls its listeners.
+        let guard = move |run: &mut dyn FnMut()| _ = Host::guard(unsafe { owner.as_ref() }, run);
+        for mut listener in self.remark_listeners.drain(..) {
+            vm.add_remark_listener(Box::new(move |remark| guard(&mut || listener(&Remark(remark.clone())))));
+        }
+        if let Some(dumps) = self.dumps.as_ref().filter(|dumps| dumps.forms.contains(&Dump::Bytecode)) {
+            let (function, sink) = (dumps.function.clone(), dumps.sink.clone());
+            vm.set_bytecode_listener(Box::new(move |code| {
+                if function.as_ref().map_or(!code.is_builtin(), |name| *name == code.name()) {
+                    let at = code.position(code.template().range.start);
+                    guard(&mut || sink(&format!("bytecode of {} ({at})\n{}", code.name(), code.bytecode())));
+                }
+            }));
+        }
+    }
+
+    #[cfg(feature = "jit")]
+    fn jit_options(&mut self) -> surmise_jit::Options {
+        use std::panic::{AssertUnwindSafe, catch_unwind};
+        let dumps = self.dumps.as_ref();
+        let wants = |form| dumps.is_some_and(|dumps| dumps.forms.contains(&form));
+        // The sink may run on a compiler's thread, where a panic has no caller to reach.
+        let sink = dumps.map(|dumps| dumps.sink.clone());
+        let sink = sink.map(|sink| Arc::new(move |text: &str| _ = catch_unwind(AssertUnwindSafe(|| sink(text)))) as _);
+        surmise_jit::Options {
+            tier: match self.tier {
+                Tier::Interpreter => surmise_jit::Tier::Interpreter,
+                Tier::Baseline => surmise_jit::Tier::Baseline,
+                Tier::Optimizer => surmise_jit::Tier::Optimizer,
+            },
+            mode: match self.mode {
+                CompileMode::Background => surmise_jit::Mode::Background,
+                CompileMode::Sync => surmise_jit::Mode::Sync,
+                CompileMode::Eager => surmise_jit::Mode::Eager,
+            },
+            disabled: std::mem::take(&mut self.disabled),
+            deopts_to_disable: self.deopts_to_disable,
+            force_deopt: self.force_deopt,
+            dump_ir: wants(Dump::Ir),
+            dump_asm: wants(Dump::Assembly),
+            dump_function: dumps.and_then(|dumps| dumps.function.clone()),
+            dump: sink,
+            perf_map: self.perf_map,
+        }
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder").field("tier", &self.tier).field("timeout", &self.timeout).finish_non_exhaustive()
+    }
+}

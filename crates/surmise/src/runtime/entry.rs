@@ -1,0 +1,119 @@
+//! The ways in. The outermost entry starts the clock, and on leaving makes a terminated runtime usable again.
+
+use std::panic::resume_unwind;
+use std::time::{Duration, Instant};
+
+use surmise_vm::{self as vm, Termination};
+
+use super::alarm::Alarm;
+use crate::convert::Raw;
+use crate::error::Fallible;
+use crate::{Context, Error, FromJs, InterruptHandle, Result, Runtime, Script};
+
+/// Stops the clock however the entry ends, a panic in a conversion included.
+struct Clock<'a>(Option<&'a Alarm>);
+
+impl Drop for Clock<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.inspect(|alarm| alarm.cancel());
+    }
+}
+
+impl Context {
+    /// Runs `run` inside the runtime. Raw values are safe from the collector only in there, so none may leave it.
+    #[inline]
+    pub(crate) fn enter<R>(&mut self, run: impl FnOnce(&mut Context, &vm::Context) -> Fallible<R>) -> Result<R> {
+        if self.vm().is_entered() {
+            return self.split(|cx, vm| run(cx, vm).map_err(|failure| failure.into_error(cx, vm)));
+        }
+        self.enter_until(self.deadline(), run)
+    }
+
+    /// As [`Context::enter`], and then runs the microtasks if no script is left on the stack.
+    #[inline]
+    pub(crate) fn execute<R>(&mut self, run: impl FnOnce(&mut Context, &vm::Context) -> Fallible<R>) -> Result<R> {
+        let is_outermost = !self.vm().is_entered();
+        self.enter(|cx, vm| {
+            let result = run(cx, vm)?;
+            if is_outermost && vm.has_jobs() {
+                vm.run_jobs()?;
+            }
+            Ok(result)
+        })
+    }
+
+    /// When a call that starts now must end.
+    #[inline]
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        self.host().timeout.get().and_then(|timeout| Instant::now().checked_add(timeout))
+    }
+
+    /// The outermost entry.
+    #[inline]
+    pub(crate) fn enter_until<R>(
+        &mut self,
+        deadline: Option<Instant>,
+        run: impl FnOnce(&mut Context, &vm::Context) -> Fallible<R>,
+    ) -> Result<R> {
+        self.split(|cx, vm| {
+            let clock = Clock(deadline.map(|deadline| start_clock(vm, deadline)).transpose()?);
+            let result = vm.enter(|| run(cx, vm).map_err(|failure| failure.into_error(cx, vm)));
+            drop(clock);
+            if vm.has_interrupt() {
+                cx.recover()?;
+            }
+            result
+        })
+    }
+
+    /// Reports a termination, drops the work that it left behind, and resumes the panic that caused it, if one did.
+    #[cold]
+    fn recover(&mut self) -> Result<()> {
+        let vm = self.vm();
+        let Some(reason) = vm.enter(|| vm.poll()).err().and_then(|_| vm.clear_termination()) else { return Ok(()) };
+        vm.discard_jobs();
+        self.host().panic.take().map_or(Err(Error::terminated(reason)), |payload| resume_unwind(payload))
+    }
+
+    /// Runs `source` as a classic script in the global scope, and gives the value of its last statement.
+    pub fn eval<R: FromJs>(&mut self, source: &str) -> Result<R> {
+        self.run(&Script::new("<eval>", source)?)
+    }
+
+    /// Runs a compiled script in the global scope, and gives the value of its last statement.
+    pub fn run<R: FromJs>(&mut self, script: &Script) -> Result<R> {
+        self.execute(|cx, vm| Ok(R::from_raw(Raw(vm.run_script(script.0.clone())?), cx)?))
+    }
+
+    /// A handle with which another thread can stop this runtime's scripts.
+    pub fn interrupt_handle(&self) -> InterruptHandle {
+        InterruptHandle { interrupter: self.vm().interrupter() }
+    }
+
+    /// The bytes that count toward the heap limit, garbage that has not been collected yet included.
+    pub fn heap_size(&self) -> usize {
+        self.vm().heap.used_bytes()
+    }
+
+    /// Frees all that is unreachable, now. The runtime does this by itself as it needs to.
+    pub fn collect_garbage(&mut self) {
+        self.vm().enter(|| self.vm().collect_garbage());
+    }
+}
+
+impl Runtime {
+    /// Changes the limit that [`Builder::timeout`](crate::Builder::timeout) sets.
+    pub fn set_timeout(&mut self, timeout: Option<Duration>) {
+        self.host().timeout.set(timeout);
+    }
+}
+
+fn start_clock(vm: &vm::Context, deadline: Instant) -> Result<&Alarm> {
+    let alarm = vm.state::<super::Host>().time_limit.get_or_init(|| {
+        let interrupter = vm.interrupter();
+        Alarm::new(move || interrupter.terminate(Termination::TimeLimit))
+    });
+    alarm.set(deadline)?;
+    Ok(alarm)
+}

@@ -1,0 +1,56 @@
+//! Source text compiled without a runtime. Bytecode holds no heap pointer, so any number of runtimes share it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use surmise_vm::bytecode::{self, FunctionTemplate, Options, Source};
+
+use crate::{Error, Result};
+
+/// A classic script, compiled once to run in any runtime on any thread. Clones share the bytecode.
+///
+/// ```
+/// # use surmise::{Runtime, Script};
+/// let script = Script::new("answer.js", "6 * 7")?;
+/// for _ in 0..2 {
+///     assert_eq!(Runtime::new().run::<i32>(&script)?, 42);
+/// }
+/// # Ok::<(), surmise::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Script(pub(crate) Arc<FunctionTemplate>);
+
+impl Script {
+    /// Compiles `source`. Errors, stack traces and remarks call it `name`.
+    pub fn new(name: &str, source: &str) -> Result<Script> {
+        Script::compile(name, source, parser_options())
+    }
+
+    /// Compiles `source` as if it began with `"use strict"`.
+    pub fn strict(name: &str, source: &str) -> Result<Script> {
+        Script::compile(name, source, Options { strict: true, ..parser_options() })
+    }
+
+    fn compile(name: &str, source: &str, options: Options) -> Result<Script> {
+        let source = Source::new(name, source);
+        bytecode::compile_script(&source, &options).map(Script).map_err(|error| Error::syntax(error, &source))
+    }
+}
+
+impl fmt::Debug for Script {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Script").field(&self.0.source.name()).finish()
+    }
+}
+
+/// Lets the parser use what is left of this thread's stack.
+pub(crate) fn parser_options() -> Options {
+    const MARGIN: usize = 64 * 1024;
+    const ASSUMED_STACK: usize = 192 * 1024;
+    const MAX_STACK: usize = 4 << 20;
+    let marker = 0u8;
+    let here = &raw const marker as usize;
+    let low = surmise_heap::stack_bounds().filter(|&(low, high)| (low..high).contains(&here)).map(|(low, _)| low);
+    let stack_limit = low.unwrap_or(here.saturating_sub(ASSUMED_STACK)).max(here.saturating_sub(MAX_STACK)) + MARGIN;
+    Options { stack_limit, validate_regexp: Some(surmise_builtins::LIBRARY.validate_regexp), strict: false }
+}

@@ -1,0 +1,134 @@
+//! Handles to JavaScript values. Each keeps its value alive, and reaches it only through its own runtime.
+
+mod handles;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub(crate) use handles::Handles;
+use handles::Root;
+use surmise_vm::{self as vm, Unpacked};
+
+use crate::{Context, Error, ErrorKind, FromJs, Result, inspect};
+
+/// What `typeof` tells apart, with `null` on its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Type {
+    Undefined,
+    Null,
+    Boolean,
+    Number,
+    BigInt,
+    String,
+    Symbol,
+    Function,
+    Object,
+}
+
+impl Type {
+    fn of(value: vm::Value) -> Type {
+        match value.unpack() {
+            Unpacked::Undefined => Type::Undefined,
+            Unpacked::Null => Type::Null,
+            Unpacked::Boolean(_) => Type::Boolean,
+            Unpacked::Number(_) => Type::Number,
+            Unpacked::BigInt(_) => Type::BigInt,
+            Unpacked::String(_) => Type::String,
+            Unpacked::Symbol(_) => Type::Symbol,
+            Unpacked::Object(object) if object.is_callable() => Type::Function,
+            Unpacked::Object(_) => Type::Object,
+        }
+    }
+}
+
+/// Any JavaScript value.
+///
+/// Like every handle it has no lifetime, is cheap to clone, and can be kept and dropped on any thread, before or after
+/// its runtime. Given to another runtime it is an [`ErrorKind::WrongRuntime`], except that `undefined`, `null`,
+/// booleans and numbers belong to all.
+#[derive(Clone)]
+pub struct Value(Repr);
+
+#[derive(Clone)]
+enum Repr {
+    Immediate(vm::Value),
+    Cell(Arc<Root>),
+}
+
+impl Value {
+    /// `undefined`
+    pub const UNDEFINED: Value = Value(Repr::Immediate(vm::Value::UNDEFINED));
+    /// `null`
+    pub const NULL: Value = Value(Repr::Immediate(vm::Value::NULL));
+
+    #[inline]
+    pub(crate) fn new(cx: &Context, value: vm::Value) -> Value {
+        match value.as_cell() {
+            None => Value(Repr::Immediate(value)),
+            Some(_) => Value(Repr::Cell(cx.host().handles.add(value, Type::of(value)))),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn raw(&self, cx: &Context) -> Result<vm::Value> {
+        match &self.0 {
+            Repr::Immediate(value) => Ok(*value),
+            Repr::Cell(root) => cx.host().handles.get(root).ok_or_else(wrong_runtime),
+        }
+    }
+
+    /// The value's type.
+    pub fn type_of(&self) -> Type {
+        match &self.0 {
+            Repr::Immediate(value) => Type::of(*value),
+            Repr::Cell(root) => root.kind,
+        }
+    }
+
+    /// Converts the value to a Rust type.
+    pub fn to<T: FromJs>(&self, cx: &mut Context) -> Result<T> {
+        T::from_js(self.clone(), cx)
+    }
+
+    /// `Object.is(self, other)`
+    pub fn same_value(&self, cx: &mut Context, other: &Value) -> Result<bool> {
+        cx.enter(|cx, vm| Ok(vm::operations::same_value(vm, self.raw(cx)?, other.raw(cx)?)))
+    }
+
+    /// What `${value}` gives in a template, which may run the script's `toString`.
+    pub fn coerce_to_string(&self, cx: &mut Context) -> Result<String> {
+        cx.enter(|cx, vm| Ok(self.raw(cx)?.to_js_string(vm)?.to_rust(vm)))
+    }
+
+    /// The value as a REPL shows it: strings in quotes, and objects with their contents, cycles included. It runs no
+    /// script. With `colors`, the text has ANSI escapes.
+    pub fn inspect(&self, cx: &mut Context, colors: bool) -> Result<String> {
+        cx.enter(|cx, vm| Ok(inspect::inspect(vm, self.raw(cx)?, inspect::Style { colors, ..Default::default() })?))
+    }
+}
+
+#[cold]
+fn wrong_runtime() -> Error {
+    Error::of(ErrorKind::WrongRuntime, "the handle belongs to another runtime")
+}
+
+impl Default for Value {
+    fn default() -> Value {
+        Value::UNDEFINED
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Repr::Immediate(value) => match value.unpack() {
+                Unpacked::Boolean(boolean) => write!(f, "Boolean({boolean})"),
+                Unpacked::Number(number) => write!(f, "Number({number})"),
+                _ => self.type_of().fmt(f),
+            },
+            Repr::Cell(root) => root.kind.fmt(f),
+        }
+    }
+}
