@@ -90,7 +90,8 @@ fn capture_stack_trace(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
 
 fn to_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
     let error = this.as_object().ok_or_else(|| cx.incompatible_receiver("Error.prototype.toString", this))?;
-    let part = |key, default| error.get(cx, key)?.defined().map_or_else(|| Ok(cx.string(default)), |it| it.to_js_string(cx));
+    let part =
+        |key, default| error.get(cx, key)?.defined().map_or_else(|| Ok(cx.string(default)), |it| it.to_js_string(cx));
     let (name, message) = (part(cx.names.name, "Error")?, part(cx.names.message, "")?);
     let mut text = StringBuilder::new();
     text.push(cx, name);

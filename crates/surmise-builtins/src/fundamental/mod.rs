@@ -15,6 +15,7 @@ mod reflect;
 mod symbol;
 
 pub use function::create_dynamic_function;
+pub(crate) use object::prototype::to_string as object_to_string;
 use surmise_vm::member::{builtin, computed, constant, method};
 use surmise_vm::{Attributes, Builtin, BuiltinId, Context, FastPath, JsResult, Member, Value};
 
@@ -86,13 +87,18 @@ fn this_primitive<T>(
     select: impl FnOnce(Value) -> Option<T>,
 ) -> JsResult<T> {
     let primitive = this.as_object().and_then(|object| object.wrapped_primitive()).unwrap_or(this);
-    select(primitive).ok_or_else(|| cx.type_error(format!("{class}.prototype.{method} requires that 'this' be a {class}")))
+    select(primitive)
+        .ok_or_else(|| cx.type_error(format!("{class}.prototype.{method} requires that 'this' be a {class}")))
 }
 
 /// The argument of a numeric `toString`.
 fn to_radix(cx: &Context, value: Value) -> JsResult<u32> {
     let radix = value.defined().map_or(Ok(10.0), |value| value.to_integer_or_infinity(cx))?;
-    if (2.0..=36.0).contains(&radix) { Ok(radix as u32) } else { Err(cx.range_error("toString() radix must be between 2 and 36")) }
+    if (2.0..=36.0).contains(&radix) {
+        Ok(radix as u32)
+    } else {
+        Err(cx.range_error("toString() radix must be between 2 and 36"))
+    }
 }
 
 /// The value of a code unit as a digit of `radix`.

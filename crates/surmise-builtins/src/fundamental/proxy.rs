@@ -9,8 +9,8 @@ use rustc_hash::FxHashSet;
 use surmise_vm::member::method;
 use surmise_vm::operations::same_value;
 use surmise_vm::{
-    Args, Array, Builtin, BuiltinId, CallEntry, Context, Descriptor, Exotic, Instance, JsResult, Key, List, Method, NativeData,
-    NativeFunction, Object, Property, RecordLayout, Throw, Value, trace_fields,
+    Args, Array, Builtin, BuiltinId, CallEntry, Context, Descriptor, Exotic, Instance, JsResult, Key, List, Method,
+    NativeData, NativeFunction, Object, Property, RecordLayout, Throw, Value, trace_fields,
 };
 
 use super::object::descriptor::{from_descriptor, to_descriptor};
@@ -106,7 +106,14 @@ impl Trap {
     }
 
     /// Checks that a target with the property `own` may be said to have one like `descriptor`.
-    fn check_descriptor(&self, cx: &Context, key: Key, descriptor: Descriptor, extensible: bool, own: Option<Property>) -> JsResult<()> {
+    fn check_descriptor(
+        &self,
+        cx: &Context,
+        key: Key,
+        descriptor: Descriptor,
+        extensible: bool,
+        own: Option<Property>,
+    ) -> JsResult<()> {
         let fixed = own.filter(|own| !own.is_configurable());
         let problem = if !descriptor.is_compatible(cx, extensible, own) {
             "which is incompatible with the proxy target"
@@ -256,9 +263,12 @@ impl Exotic for ProxyMethods {
         let value = trap.call(cx, &[target.into(), key.to_value(cx), receiver])?;
         let Some(fixed) = fixed_property(cx, target, key)? else { return Ok(value) };
         match fixed.accessor() {
-            Some(pair) if pair.getter().is_undefined() && !value.is_undefined() => {
-                Err(trap.key_violation(cx, "gave a value for", key, "which can never have a getter in the proxy target"))
-            }
+            Some(pair) if pair.getter().is_undefined() && !value.is_undefined() => Err(trap.key_violation(
+                cx,
+                "gave a value for",
+                key,
+                "which can never have a getter in the proxy target",
+            )),
             Some(_) => Ok(value),
             None => trap.check_value(cx, key, value, fixed).map(|()| value),
         }
@@ -272,9 +282,12 @@ impl Exotic for ProxyMethods {
         }
         let Some(fixed) = fixed_property(cx, target, key)? else { return Ok(true) };
         match fixed.accessor() {
-            Some(pair) if pair.setter().is_undefined() => {
-                Err(trap.key_violation(cx, "returned truish for", key, "which can never have a setter in the proxy target"))
-            }
+            Some(pair) if pair.setter().is_undefined() => Err(trap.key_violation(
+                cx,
+                "returned truish for",
+                key,
+                "which can never have a setter in the proxy target",
+            )),
             Some(_) => Ok(true),
             None => trap.check_value(cx, key, value, fixed).map(|()| true),
         }

@@ -18,20 +18,26 @@ pub static REFLECT: Builtin = Builtin::object(
         }),
         method("deleteProperty", 2, |cx, _, args| Ok(target(cx, args)?.delete(cx, key(cx, args)?)?.into())),
         method("get", 2, get),
-        method("getOwnPropertyDescriptor", 2, |cx, _, args| Ok(from_property(cx, target(cx, args)?.get_own(cx, key(cx, args)?)?))),
+        method("getOwnPropertyDescriptor", 2, |cx, _, args| {
+            Ok(from_property(cx, target(cx, args)?.get_own(cx, key(cx, args)?)?))
+        }),
         method("getPrototypeOf", 1, |cx, _, args| prototype_of(cx, target(cx, args)?)),
         method("has", 2, |cx, _, args| Ok(target(cx, args)?.has(cx, key(cx, args)?)?.into())),
         method("isExtensible", 1, |cx, _, args| Ok(target(cx, args)?.is_extensible(cx)?.into())),
         method("ownKeys", 1, |cx, _, args| own_keys(cx, target(cx, args)?, |_| true)),
         method("preventExtensions", 1, |cx, _, args| Ok(target(cx, args)?.prevent_extensions(cx)?.into())),
         method("set", 3, set),
-        method("setPrototypeOf", 2, |cx, _, args| Ok(target(cx, args)?.set_prototype(cx, to_prototype(cx, args.get(1))?)?.into())),
+        method("setPrototypeOf", 2, |cx, _, args| {
+            Ok(target(cx, args)?.set_prototype(cx, to_prototype(cx, args.get(1))?)?.into())
+        }),
         to_string_tag("Reflect"),
     ],
 );
 
 fn target(cx: &Context, args: &Args) -> JsResult<Object> {
-    args.get(0).as_object().ok_or_else(|| cx.type_error(format!("Reflect.{} called on non-object", args.callee.method.name)))
+    args.get(0)
+        .as_object()
+        .ok_or_else(|| cx.type_error(format!("Reflect.{} called on non-object", args.callee.method.name)))
 }
 
 fn key(cx: &Context, args: &Args) -> JsResult<Key> {

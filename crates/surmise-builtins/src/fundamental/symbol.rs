@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use surmise_vm::member::{computed, getter, method, to_string_tag};
 use surmise_vm::{
-    Args, Attributes, Builtin, BuiltinId, Context, JsResult, Member, Object, StringBuilder, Symbol, SymbolKind, Value, trace_fields,
+    Args, Attributes, Builtin, BuiltinId, Context, JsResult, Member, Object, StringBuilder, Symbol, SymbolKind, Value,
+    trace_fields,
 };
 
 pub static SYMBOL: Builtin = Builtin {

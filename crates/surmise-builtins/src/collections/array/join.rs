@@ -41,13 +41,13 @@ pub fn array_to_string(cx: &Context) -> Value {
     function.into()
 }
 
-fn to_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
+fn to_string(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let object = receiver(cx, this, "toString")?;
     let join = object.get(cx, cx.key("join"))?;
     if join.is_callable() {
         join.call(cx, object.into(), &[])
     } else {
-        cx.prototype(surmise_vm::BuiltinId::Object).get(cx, cx.names.to_string)?.call(cx, object.into(), &[])
+        crate::fundamental::object_to_string(cx, object.into(), args)
     }
 }
 

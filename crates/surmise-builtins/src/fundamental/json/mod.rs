@@ -8,7 +8,8 @@ mod stringify;
 
 use surmise_vm::member::{method, to_string_tag};
 use surmise_vm::{
-    Args, Attributes, Builtin, BuiltinId, Context, Instance, Integrity, JsResult, JsString, NativeData, Object, Value, trace_fields,
+    Args, Attributes, Builtin, BuiltinId, Context, Instance, Integrity, JsResult, JsString, NativeData, Object, Value,
+    trace_fields,
 };
 
 pub static JSON: Builtin = Builtin::object(

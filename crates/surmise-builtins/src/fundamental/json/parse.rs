@@ -170,7 +170,9 @@ impl<'a, C: Unit> Parser<'a, C> {
         }
         let number = match self.chars.slice(start..self.at) {
             Chars::Latin1(bytes) => fast_float2::parse(bytes),
-            Chars::Wide(units) => fast_float2::parse(units.iter().map(|&unit| unit as u8).collect::<SmallVec<[u8; 32]>>()),
+            Chars::Wide(units) => {
+                fast_float2::parse(units.iter().map(|&unit| unit as u8).collect::<SmallVec<[u8; 32]>>())
+            }
         };
         Ok(number.map_or(Value::NAN, Value::number))
     }

@@ -76,7 +76,9 @@ impl Record {
             }
         }
         let context = match node.filter(|_| !value.is_object()) {
-            Some(Node { source, .. }) => cx.record(&WITH_SOURCE, &[self.text.slice(cx, source.start, source.end).into()]),
+            Some(Node { source, .. }) => {
+                cx.record(&WITH_SOURCE, &[self.text.slice(cx, source.start, source.end).into()])
+            }
             None => Object::new(cx),
         };
         reviver.call(cx, holder.into(), &[key.to_value(cx), value, context.into()])

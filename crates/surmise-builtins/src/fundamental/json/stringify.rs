@@ -87,7 +87,8 @@ impl Writer<'_> {
     /// What to write for the property `key` of `holder`, if anything.
     #[inline(always)]
     fn resolve(&self, holder: Value, key: Key, value: Value) -> JsResult<Option<Value>> {
-        if self.replacer.is_none() && (value.is_number() || value.is_string() || value.is_boolean() || value.is_null()) {
+        if self.replacer.is_none() && (value.is_number() || value.is_string() || value.is_boolean() || value.is_null())
+        {
             return Ok(Some(value));
         }
         self.resolve_slowly(holder, key, value)

@@ -59,7 +59,8 @@ fn signed(number: f64, magnitude: String) -> String {
 /// With `count` significant digits, or with as many as identify the number.
 pub fn exponential(number: f64, count: Option<usize>) -> String {
     let magnitude = number.abs();
-    let decimal = count.map_or_else(|| Decimal::parse(&format!("{magnitude:e}")), |count| Decimal::rounded(magnitude, count));
+    let decimal =
+        count.map_or_else(|| Decimal::parse(&format!("{magnitude:e}")), |count| Decimal::rounded(magnitude, count));
     signed(number, decimal.scientific())
 }
 
@@ -84,7 +85,9 @@ pub fn in_radix(number: f64, radix: u32) -> String {
 }
 
 fn whole_digits(whole: f64, radix: u32) -> Vec<u8> {
-    let Some(small) = u64::from_f64(whole) else { return BigUint::from_f64(whole).unwrap_or_default().to_radix_be(radix) };
+    let Some(small) = u64::from_f64(whole) else {
+        return BigUint::from_f64(whole).unwrap_or_default().to_radix_be(radix);
+    };
     let radix = u64::from(radix);
     let quotients = std::iter::successors(Some(small), |&rest| (rest >= radix).then(|| rest / radix));
     let mut digits: Vec<u8> = quotients.map(|rest| (rest % radix) as u8).collect();

@@ -17,7 +17,9 @@ pub static NUMBER: Builtin = Builtin {
         method("isFinite", 1, |_, _, args| test(args, f64::is_finite)),
         method("isInteger", 1, |_, _, args| test(args, is_integer)).fast(FastPath::NumberIsInteger),
         method("isNaN", 1, |_, _, args| test(args, f64::is_nan)).fast(FastPath::NumberIsNaN),
-        method("isSafeInteger", 1, |_, _, args| test(args, |number| is_integer(number) && number.abs() <= MAX_SAFE_INTEGER)),
+        method("isSafeInteger", 1, |_, _, args| {
+            test(args, |number| is_integer(number) && number.abs() <= MAX_SAFE_INTEGER)
+        }),
         PARSE_FLOAT,
         PARSE_INT,
         constant("MAX_VALUE", f64::MAX),
@@ -35,7 +37,9 @@ pub static NUMBER: Builtin = Builtin {
         method("toPrecision", 1, to_precision),
         method("toString", 1, to_string),
         method("valueOf", 0, |cx, this, _| Ok(this_number(cx, this, "valueOf")?.into())),
-        method("toLocaleString", 0, |cx, this, _| Ok(cx.number_to_string(this_number(cx, this, "toLocaleString")?).into())),
+        method("toLocaleString", 0, |cx, this, _| {
+            Ok(cx.number_to_string(this_number(cx, this, "toLocaleString")?).into())
+        }),
     ],
     ..Builtin::class(BuiltinId::Number, "Number", 1, construct)
 };
@@ -43,7 +47,11 @@ pub static NUMBER: Builtin = Builtin {
 fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let numeric = args.values.first().map_or(Ok(Value::int(0)), |value| value.to_numeric(cx))?;
     let number = numeric.as_bigint().map_or(numeric, |bigint| {
-        bigint.to_i128().map(|small| small as f64).or_else(|| bigint.to_big().to_f64()).map_or(Value::NAN, Value::number)
+        bigint
+            .to_i128()
+            .map(|small| small as f64)
+            .or_else(|| bigint.to_big().to_f64())
+            .map_or(Value::NAN, Value::number)
     });
     if args.new_target().is_none() {
         return Ok(number);

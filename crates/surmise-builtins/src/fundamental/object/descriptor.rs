@@ -23,7 +23,9 @@ pub fn to_descriptor(cx: &Context, value: Value) -> JsResult<Descriptor> {
         set: function(cx.names.set, "Setter")?,
     };
     if descriptor.is_accessor() && descriptor.is_data() {
-        return Err(cx.type_error("Invalid property descriptor. Cannot both specify accessors and a value or writable attribute"));
+        return Err(cx.type_error(
+            "Invalid property descriptor. Cannot both specify accessors and a value or writable attribute",
+        ));
     }
     Ok(descriptor)
 }

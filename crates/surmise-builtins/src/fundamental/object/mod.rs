@@ -2,13 +2,14 @@
 
 pub(super) mod descriptor;
 mod integrity;
-mod prototype;
+pub(super) mod prototype;
 
 use descriptor::{from_property, to_descriptor};
 use surmise_vm::member::method;
 use surmise_vm::operations::same_value;
 use surmise_vm::{
-    Args, Array, Builtin, BuiltinId, Context, Descriptor, FastPath, Integrity, JsResult, Key, List, Object, ShapeFlags, Value,
+    Args, Array, Builtin, BuiltinId, Context, Descriptor, FastPath, Integrity, JsResult, Key, List, Object, ShapeFlags,
+    Value,
 };
 
 pub static OBJECT: Builtin = Builtin {
@@ -22,13 +23,17 @@ pub static OBJECT: Builtin = Builtin {
         method("fromEntries", 1, from_entries),
         method("getOwnPropertyDescriptor", 2, get_own_property_descriptor),
         method("getOwnPropertyDescriptors", 1, get_own_property_descriptors),
-        method("getOwnPropertyNames", 1, |cx, _, args| own_keys(cx, args.get(0).to_object(cx)?, |key| !key.is_symbol())),
+        method("getOwnPropertyNames", 1, |cx, _, args| {
+            own_keys(cx, args.get(0).to_object(cx)?, |key| !key.is_symbol())
+        }),
         method("getOwnPropertySymbols", 1, |cx, _, args| own_keys(cx, args.get(0).to_object(cx)?, Key::is_symbol)),
         method("getPrototypeOf", 1, |cx, _, args| prototype_of(cx, args.get(0).to_object(cx)?)),
         method("groupBy", 2, group_by),
         method("hasOwn", 2, |cx, _, args| Ok(args.get(0).to_object(cx)?.has_own(cx, args.get(1).to_key(cx)?)?.into())),
         method("is", 2, |cx, _, args| Ok(same_value(cx, args.get(0), args.get(1)).into())).fast(FastPath::ObjectIs),
-        method("isExtensible", 1, |cx, _, args| Ok((!integrity::test(cx, args.get(0), Integrity::NotExtensible)?).into())),
+        method("isExtensible", 1, |cx, _, args| {
+            Ok((!integrity::test(cx, args.get(0), Integrity::NotExtensible)?).into())
+        }),
         method("isFrozen", 1, |cx, _, args| Ok(integrity::test(cx, args.get(0), Integrity::Frozen)?.into())),
         method("isSealed", 1, |cx, _, args| Ok(integrity::test(cx, args.get(0), Integrity::Sealed)?.into())),
         method("keys", 1, keys),

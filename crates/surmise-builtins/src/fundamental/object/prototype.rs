@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use surmise_vm::member::{getter, method};
 use surmise_vm::{
-    Accessor, Args, Context, Descriptor, ErrorData, FastPath, JsResult, JsString, Kind, Member, Object, Property, StringBuilder,
-    Unpacked, Value, trace_fields,
+    Accessor, Args, Context, Descriptor, ErrorData, FastPath, JsResult, JsString, Kind, Member, Object, Property,
+    StringBuilder, Unpacked, Value, trace_fields,
 };
 
 pub const MEMBERS: &[Member] = &[
@@ -18,7 +18,8 @@ pub const MEMBERS: &[Member] = &[
     method("propertyIsEnumerable", 1, property_is_enumerable),
     method("toString", 0, to_string),
     method("valueOf", 0, |cx, this, _| Ok(this.to_object(cx)?.into())),
-    getter("get __proto__", |cx, this, _| super::prototype_of(cx, this.to_object(cx)?)).setter("set __proto__", set_proto),
+    getter("get __proto__", |cx, this, _| super::prototype_of(cx, this.to_object(cx)?))
+        .setter("set __proto__", set_proto),
     method("toLocaleString", 0, |cx, this, _| this.invoke(cx, cx.names.to_string, &[])),
 ];
 
@@ -51,7 +52,12 @@ fn set_proto(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     Ok(Value::UNDEFINED)
 }
 
-fn define_accessor(cx: &Context, this: Value, args: &Args, half: fn(&mut Descriptor) -> &mut Option<Value>) -> JsResult<Value> {
+fn define_accessor(
+    cx: &Context,
+    this: Value,
+    args: &Args,
+    half: fn(&mut Descriptor) -> &mut Option<Value>,
+) -> JsResult<Value> {
     let object = this.to_object(cx)?;
     let mut descriptor = Descriptor { enumerable: Some(true), configurable: Some(true), ..Descriptor::default() };
     *half(&mut descriptor) = Some(args.get(1).to_callable(cx)?.into());
@@ -121,7 +127,7 @@ impl Tag {
     }
 }
 
-fn to_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
+pub fn to_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
     if this.is_nullish() {
         return Ok(if this.is_null() { Tag::Null } else { Tag::Undefined }.text(cx));
     }
