@@ -1,11 +1,38 @@
-//! Placeholder.
-#![allow(unused)]
-use surmise_vm::*;
+//! The objects that abstract over control: promises, generators, async functions, disposable stacks and modules.
 
-pub static BUILTINS: &[&Builtin] = &[];
-pub static GLOBALS: &[Member] = &[];
-pub fn async_from_sync_iterator(_: &Context, iterator: Value, _: Value) -> Value { iterator }
-pub fn start_generator(cx: &Context, _: Closure, _: Environment) -> JsResult<Value> { Err(cx.type_error("unsupported")) }
-pub use {start_generator as start_async_generator, start_generator as start_async};
-pub fn dynamic_import(cx: &Context, _: Value, _: Value, _: Code) -> JsResult<Value> { Err(cx.type_error("unsupported")) }
-pub fn import_meta(cx: &Context, _: Code) -> JsResult<Value> { Err(cx.type_error("unsupported")) }
+mod async_function;
+mod async_generator;
+mod async_iterator;
+mod coroutine;
+mod disposable;
+mod generator;
+pub mod module;
+pub mod promise;
+
+pub use async_function::start_async;
+pub use async_generator::start_async_generator;
+pub use async_iterator::async_from_sync_iterator;
+pub use generator::start_generator;
+pub use module::{dynamic_import, import_meta};
+pub use promise::Promise;
+use surmise_vm::member::builtin;
+use surmise_vm::{Builtin, BuiltinId, Member};
+
+pub static BUILTINS: &[&Builtin] = &[
+    &promise::PROMISE,
+    &generator::GENERATOR_FUNCTION,
+    &generator::GENERATOR,
+    &async_function::ASYNC_FUNCTION,
+    &async_generator::ASYNC_GENERATOR_FUNCTION,
+    &async_generator::ASYNC_GENERATOR,
+    &async_iterator::ASYNC_ITERATOR,
+    &async_iterator::ASYNC_FROM_SYNC_ITERATOR,
+    &disposable::DISPOSABLE_STACK,
+    &disposable::ASYNC_DISPOSABLE_STACK,
+];
+
+pub static GLOBALS: &[Member] = &[
+    builtin("Promise", BuiltinId::Promise),
+    builtin("DisposableStack", BuiltinId::DisposableStack),
+    builtin("AsyncDisposableStack", BuiltinId::AsyncDisposableStack),
+];

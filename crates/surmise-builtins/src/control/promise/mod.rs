@@ -1,0 +1,266 @@
+//! Promises: <https://tc39.es/ecma262/#sec-promise-objects>
+//!
+//! The specification joins promises with closures, most of which no script can see. Here a reaction is a pair of
+//! Rust functions and three values, and the first one lives inside the promise. So `then` allocates only the promise
+//! that it returns, and `await` allocates nothing, while jobs still run in the specified number and order.
+
+mod capability;
+mod combinators;
+mod constructor;
+mod originals;
+mod prototype;
+mod rejections;
+
+use std::cell::Cell;
+
+pub use capability::{Capability, Functions, promise_resolve};
+pub(super) use constructor::PROMISE;
+pub use rejections::take_unhandled_rejection;
+use surmise_vm::{Boxed, Context, GcCell, Instance, Job, JsResult, List, NativeData, Object, Value, trace_fields};
+
+/// A job that gets the value or the reason, and then the two values that were captured for it.
+pub type Handler = fn(&Context, [Value; 3]) -> JsResult<()>;
+
+/// What Rust code does when a promise settles.
+pub struct Handlers {
+    pub fulfilled: Handler,
+    pub rejected: Handler,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum PromiseState {
+    Pending,
+    Fulfilled(Value),
+    Rejected(Value),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Pending,
+    Fulfilled,
+    Rejected,
+}
+
+#[derive(Clone, Copy)]
+struct Reaction {
+    handlers: &'static Handlers,
+    /// The first capture on fulfillment, the first on rejection, and the second in either case.
+    captures: [Value; 3],
+}
+
+trace_fields!(Reaction { captures });
+
+impl Reaction {
+    #[inline]
+    fn enqueue(self, cx: &Context, phase: Phase, result: Value) {
+        let [if_fulfilled, if_rejected, second] = self.captures;
+        cx.enqueue_job(match phase {
+            Phase::Fulfilled => Job { run: self.handlers.fulfilled, values: [result, if_fulfilled, second] },
+            _ => Job { run: self.handlers.rejected, values: [result, if_rejected, second] },
+        });
+    }
+}
+
+struct Slots {
+    phase: Cell<Phase>,
+    is_handled: Cell<bool>,
+    first_reaction: GcCell<Option<Reaction>>,
+    /// The value or reason. Until there is one, undefined or a list of the later reactions.
+    result: GcCell<Value>,
+}
+
+trace_fields!(Slots { first_reaction, result });
+
+impl NativeData for Slots {
+    const NAME: &'static str = "Promise";
+}
+
+impl Slots {
+    const fn pending() -> Slots {
+        Slots {
+            phase: Cell::new(Phase::Pending),
+            is_handled: Cell::new(false),
+            first_reaction: GcCell::new(None),
+            result: GcCell::new(Value::UNDEFINED),
+        }
+    }
+}
+
+/// A handle to a promise object.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Promise(Instance<Slots>);
+
+trace_fields!(Promise { 0 });
+
+impl From<Promise> for Value {
+    #[inline]
+    fn from(promise: Promise) -> Value {
+        promise.0.into()
+    }
+}
+
+impl Promise {
+    /// A pending promise. Its maker must resolve or reject it at most once; see [`Promise::resolving_functions`].
+    #[inline]
+    pub fn new(cx: &Context) -> Promise {
+        Promise(Instance::with_shape(cx, originals::shape(cx), &[], Slots::pending()))
+    }
+
+    /// A promise for what a computation gave or threw. Only a termination is passed on.
+    pub fn from_result(cx: &Context, result: JsResult<Value>) -> JsResult<Promise> {
+        let outcome = cx.catch(result)?;
+        let promise = Promise::new(cx);
+        promise.complete(cx, outcome).map(|()| promise)
+    }
+
+    #[inline]
+    pub fn from_value(value: Value) -> Option<Promise> {
+        value.downcast().map(Promise)
+    }
+
+    /// A promise that was stored as a capture.
+    #[inline]
+    pub(crate) fn captured(value: Value) -> Promise {
+        Promise::from_value(value).expect("the capture is a promise")
+    }
+
+    #[inline]
+    pub fn object(self) -> Object {
+        self.0.object()
+    }
+
+    pub fn state(self) -> PromiseState {
+        match self.0.phase.get() {
+            Phase::Pending => PromiseState::Pending,
+            Phase::Fulfilled => PromiseState::Fulfilled(self.0.result.get()),
+            Phase::Rejected => PromiseState::Rejected(self.0.result.get()),
+        }
+    }
+
+    /// Keeps a rejection from being reported as unhandled.
+    #[inline]
+    pub fn mark_handled(self) {
+        self.0.is_handled.set(true);
+    }
+
+    /// Fulfills the promise, or makes it follow a thenable. Only a termination makes this fail.
+    #[inline]
+    pub fn resolve(self, cx: &Context, value: Value) -> JsResult<()> {
+        if value.is_object() {
+            return self.resolve_with_object(cx, value);
+        }
+        self.settle(cx, Phase::Fulfilled, value);
+        Ok(())
+    }
+
+    fn resolve_with_object(self, cx: &Context, value: Value) -> JsResult<()> {
+        let then = match value == self.into() {
+            true => Err(cx.type_error("Chaining cycle detected for promise #<Promise>")),
+            false => value.get(cx, cx.names.then),
+        };
+        match cx.catch(then)? {
+            Ok(then) if then.is_callable() => cx.enqueue_job(Job { run: follow, values: [self.into(), value, then] }),
+            Ok(_) => self.settle(cx, Phase::Fulfilled, value),
+            Err(reason) => self.reject(cx, reason),
+        }
+        Ok(())
+    }
+
+    pub fn reject(self, cx: &Context, reason: Value) {
+        self.settle(cx, Phase::Rejected, reason);
+        if !self.0.is_handled.get() {
+            rejections::track(cx, self);
+        }
+    }
+
+    /// Resolves with a value, or rejects with a reason.
+    #[inline]
+    pub fn complete(self, cx: &Context, outcome: Result<Value, Value>) -> JsResult<()> {
+        match outcome {
+            Ok(value) => return self.resolve(cx, value),
+            Err(reason) => self.reject(cx, reason),
+        }
+        Ok(())
+    }
+
+    fn settle(self, cx: &Context, phase: Phase, result: Value) {
+        let slots = self.0;
+        if slots.phase.get() != Phase::Pending {
+            return;
+        }
+        let later = List::from_value(slots.result.get());
+        slots.phase.set(phase);
+        slots.result.set(cx, slots, result);
+        let Some(first) = slots.first_reaction.get() else { return };
+        slots.first_reaction.set(cx, slots, None);
+        first.enqueue(cx, phase, result);
+        if let Some(later) = later {
+            let reactions = later.iter().copied().filter_map(Boxed::<Reaction>::from_value);
+            reactions.for_each(|reaction| reaction.enqueue(cx, phase, result));
+        }
+    }
+
+    /// Runs one of `handlers` as a job, once the promise has settled.
+    #[inline]
+    pub fn then_native(self, cx: &Context, handlers: &'static Handlers, [first, second]: [Value; 2]) {
+        self.subscribe(cx, Reaction { handlers, captures: [first, first, second] });
+    }
+
+    /// PerformPromiseThen. A handler that is not callable passes the outcome on to `target`.
+    pub fn then(self, cx: &Context, on_fulfilled: Value, on_rejected: Value, target: Capability) {
+        static CALL: Handlers = Handlers {
+            fulfilled: |cx, [value, handler, target]| react(cx, handler, Ok(value), target),
+            rejected: |cx, [reason, handler, target]| react(cx, handler, Err(reason), target),
+        };
+        self.subscribe(cx, Reaction { handlers: &CALL, captures: [on_fulfilled, on_rejected, target.into()] });
+    }
+
+    #[inline]
+    fn subscribe(self, cx: &Context, reaction: Reaction) {
+        self.mark_handled();
+        let slots = self.0;
+        match slots.phase.get() {
+            Phase::Pending if slots.first_reaction.get().is_none() => {
+                slots.first_reaction.set(cx, slots, Some(reaction));
+            }
+            Phase::Pending => {
+                let later = List::from_value(slots.result.get()).unwrap_or_else(|| List::new(cx));
+                slots.result.set(cx, slots, later.into());
+                later.push(cx, Boxed::new(cx, reaction).into());
+            }
+            settled => reaction.enqueue(cx, settled, slots.result.get()),
+        }
+    }
+}
+
+/// Await: runs one of `handlers` as a job, once `value` has settled. If this throws, neither will run.
+#[inline]
+pub fn await_value(cx: &Context, value: Value, handlers: &'static Handlers, captures: [Value; 2]) -> JsResult<()> {
+    if value.is_object() {
+        Promise::coerce(cx, value)?.then_native(cx, handlers, captures);
+    } else {
+        cx.enqueue_job(Job { run: handlers.fulfilled, values: [value, captures[0], captures[1]] });
+    }
+    Ok(())
+}
+
+/// <https://tc39.es/ecma262/#sec-newpromisereactionjob>
+#[inline]
+fn react(cx: &Context, handler: Value, mut outcome: Result<Value, Value>, target: Value) -> JsResult<()> {
+    if handler.is_callable() {
+        let (Ok(argument) | Err(argument)) = outcome;
+        outcome = cx.catch(handler.call(cx, Value::UNDEFINED, &[argument]))?;
+    }
+    Capability::captured(target).complete(cx, outcome)
+}
+
+/// <https://tc39.es/ecma262/#sec-newpromiseresolvethenablejob>
+fn follow(cx: &Context, [promise, thenable, then]: [Value; 3]) -> JsResult<()> {
+    let promise = Promise::captured(promise);
+    if let Some(leader) = originals::untouched(cx, thenable).filter(|_| originals::is_native(cx, then, prototype::then))
+    {
+        leader.then(cx, Value::UNDEFINED, Value::UNDEFINED, Capability::Own(promise));
+        return Ok(());
+    }
+    promise.run_executor(cx, then, thenable)
+}

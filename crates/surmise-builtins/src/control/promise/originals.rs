@@ -1,0 +1,69 @@
+//! Knows when the lookups that the specification makes on a promise are sure to find the original built-ins.
+
+use std::cell::Cell;
+
+use surmise_vm::{
+    BuiltinId, Context, Instance, NativeFn, NativeFunction, Object, Shape, Value, Watchpoint, trace_fields,
+};
+
+use super::{Promise, Slots, prototype};
+
+#[derive(Default)]
+struct Originals {
+    shape: Cell<Option<Shape>>,
+    /// For `then` and `constructor` on the prototype, and `Symbol.species` on the constructor.
+    watchpoints: Cell<Option<[Watchpoint; 3]>>,
+}
+
+trace_fields!(Originals { shape, watchpoints });
+
+/// The shape of a new promise of the current realm.
+#[inline]
+pub fn shape(cx: &Context) -> Shape {
+    let realm = cx.realm();
+    let known = &realm.state::<Originals>().shape;
+    known.get().unwrap_or_else(|| {
+        let shape = Shape::root(cx, Some(cx.prototype(BuiltinId::Promise)), Instance::<Slots>::layout());
+        known.set(Some(shape));
+        shape
+    })
+}
+
+/// The promise, if its `then`, its `constructor` and its species are the current realm's originals.
+#[inline]
+pub fn untouched(cx: &Context, value: Value) -> Option<Promise> {
+    let (promise, realm) = (Promise::from_value(value)?, cx.realm());
+    let originals = realm.state::<Originals>();
+    if originals.shape.get()?.id() != promise.object().shape_id() {
+        return None;
+    }
+    if !originals.watchpoints.get().is_some_and(|all| all.iter().all(|watchpoint| watchpoint.holds())) {
+        originals.watchpoints.set(Some(watch(cx)?));
+    }
+    Some(promise)
+}
+
+#[cold]
+fn watch(cx: &Context) -> Option<[Watchpoint; 3]> {
+    let (prototype, constructor) = (cx.prototype(BuiltinId::Promise), cx.constructor(BuiltinId::Promise));
+    let then = prototype.ordinary_get_own(cx, cx.names.then)?.value;
+    let link = prototype.ordinary_get_own(cx, cx.names.constructor)?.value;
+    let species = constructor.ordinary_get_own(cx, cx.symbols.species)?.accessor()?.getter();
+    let returns_this = species.downcast::<NativeFunction>()?.method.name == "get @@species";
+    if !(is_native(cx, then, prototype::then) && link == constructor.into() && returns_this) {
+        return None;
+    }
+    let watch = |object: Object, key| object.shape(cx).watch_constant(cx, key);
+    Some([
+        watch(prototype, cx.names.then)?,
+        watch(prototype, cx.names.constructor)?,
+        watch(constructor, cx.symbols.species)?,
+    ])
+}
+
+/// Whether `value` is the current realm's built-in that `function` implements.
+pub fn is_native(cx: &Context, value: Value, function: NativeFn) -> bool {
+    value
+        .downcast::<NativeFunction>()
+        .is_some_and(|native| std::ptr::fn_addr_eq(native.method.function, function) && native.realm == cx.realm())
+}
