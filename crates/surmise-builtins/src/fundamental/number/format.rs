@@ -20,6 +20,14 @@ impl Decimal {
         Decimal { digits: mantissa.bytes().filter(u8::is_ascii_digit).collect(), exponent }
     }
 
+    /// The digits that `toString` gives. Rust's own shortest form breaks ties another way.
+    fn shortest(magnitude: f64) -> Decimal {
+        let mut buffer = ryu_js::Buffer::new();
+        let mantissa = buffer.format_finite(magnitude).split('e').next().unwrap_or_default().replace('.', "");
+        let digits = if magnitude == 0.0 { "0" } else { mantissa.trim_matches('0') };
+        Decimal { digits: digits.into(), ..Decimal::parse(&format!("{magnitude:e}")) }
+    }
+
     /// Rounds to `count` digits. A tie goes up, where Rust's own formatting would go to even.
     fn rounded(magnitude: f64, count: usize) -> Decimal {
         let mut decimal = Decimal::parse(&format!("{magnitude:.count$e}"));
@@ -59,8 +67,7 @@ fn signed(number: f64, magnitude: String) -> String {
 /// With `count` significant digits, or with as many as identify the number.
 pub fn exponential(number: f64, count: Option<usize>) -> String {
     let magnitude = number.abs();
-    let decimal =
-        count.map_or_else(|| Decimal::parse(&format!("{magnitude:e}")), |count| Decimal::rounded(magnitude, count));
+    let decimal = count.map_or_else(|| Decimal::shortest(magnitude), |count| Decimal::rounded(magnitude, count));
     signed(number, decimal.scientific())
 }
 
@@ -135,6 +142,13 @@ mod tests {
         assert_eq!(precision(0.000_000_12, 3), "1.20e-7");
         assert_eq!(precision(123.0, 2), "1.2e+2");
         assert_eq!(precision(-0.0, 3), "0.00");
+    }
+
+    #[test]
+    fn the_shortest_form_has_the_digits_of_to_string() {
+        assert_eq!(exponential(690_488_005_056_977.0 + 0.25, None), "6.904880050569772e+14");
+        assert_eq!(exponential(0.001_02, None), "1.02e-3");
+        assert_eq!(exponential(100.0, None), "1e+2");
     }
 
     #[test]
