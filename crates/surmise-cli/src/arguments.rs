@@ -108,7 +108,7 @@ pub struct Engine {
     /// As --sync, with thresholds so low that nearly everything is optimized
     #[arg(long, help_heading = "Testing")]
     pub eager: bool,
-    /// Make one in every N guards of optimized code fail
+    /// Make each guard of optimized code fail once, the Nth time that it is reached
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = "Testing")]
     pub force_deopt: Option<u32>,
     /// Collect every N allocations, and verify the heap

@@ -56,6 +56,11 @@ impl Trampolines {
         unsafe { entry(context, a, b, c, d, e, target) }
     }
 
+    /// The entry trampoline: a C function that takes a context, five arguments, and the target to call with them.
+    pub fn entry(&self) -> *const u8 {
+        self.code.as_ptr()
+    }
+
     /// For [`Environment::exit_trampoline`](crate::lir::Environment::exit_trampoline).
     pub fn exit_address(&self) -> usize {
         self.code.address() + self.exit as usize

@@ -1,20 +1,42 @@
 //! What the JIT keeps about each function, inside its body.
 
-use surmise_vm::{Body, Marker, Trace};
+use std::cell::RefCell;
+use std::rc::Rc;
 
+use surmise_vm::{Body, Context, Marker, Trace};
+
+use crate::engine::{Engine, Heat, Optimized};
 use crate::speculation::History;
 
 #[derive(Default)]
 pub struct FunctionData {
     pub history: History,
+    pub(crate) heat: Heat,
+    /// Its valid optimized code: at most one for calls, and one for each loop header.
+    pub(crate) optimized: RefCell<Vec<Rc<Optimized>>>,
 }
 
 impl FunctionData {
     pub fn of(body: &Body) -> &FunctionData {
         body.jit_data()
     }
+
+    /// The code that is entered at this loop header, or with `None` by a call.
+    pub(crate) fn optimized_at(&self, header: Option<u32>) -> Option<Rc<Optimized>> {
+        self.optimized.borrow().iter().find(|code| code.plan.header == header).cloned()
+    }
 }
 
 impl Trace for FunctionData {
-    fn trace(&self, _: &mut Marker) {}
+    fn trace(&self, marker: &mut Marker) {
+        self.optimized.borrow().iter().for_each(|code| code.plan.trace(marker));
+    }
+
+    fn trace_shape_ids(&self, cx: &Context, marker: &mut Marker) {
+        self.optimized.borrow().iter().for_each(|code| code.plan.trace_shape_ids(cx, marker));
+    }
+
+    fn finalize(&self, cx: &Context) {
+        self.optimized.borrow().iter().for_each(|code| Engine::of(cx).registry.remove(cx, &**code));
+    }
 }

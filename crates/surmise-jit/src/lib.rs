@@ -1,17 +1,30 @@
 //! Tiering, graph building, lowering and deoptimization. Internal to Surmise, with no stable API.
+//!
+//! [`install`] gives a runtime its `engine`, which decides what is hot. A hot function goes through the [`builder`],
+//! the optimizer's passes and [`lower`]. What its code bet on, and which bets it lost, is in [`speculation`].
 
 pub mod builder;
+mod engine;
 pub mod function;
 pub mod lower;
-pub mod speculation;
 mod options;
+pub mod speculation;
 
-pub use options::{Mode, Options, Tier};
+pub use options::{Mode, Options, Tier, switch_names};
 
-/// Attaches the compilers to a runtime in which no script has run yet.
-pub fn install(_cx: &surmise_vm::Context, _options: Options) {}
+/// Attaches the compilers to a runtime in which no script has run yet. They map no memory and start no thread until
+/// something is hot.
+pub fn install(cx: &surmise_vm::Context, options: Options) {
+    if options.tier > Tier::Interpreter && surmise_codegen::is_supported() {
+        cx.set_jit(Box::new(engine::Engine::new(options)));
+    }
+}
 
-/// The passes, inlining kinds and optimistic optimizations that [`Options::disabled`] can name.
-pub fn switch_names() -> Vec<&'static str> {
-    Vec::new()
+/// The tiers that this system can run. Without executable memory, that is the interpreter alone.
+pub fn tiers() -> &'static [Tier] {
+    if surmise_codegen::is_supported() && surmise_codegen::CodeMemory::new().install(&[]).is_ok() {
+        &[Tier::Interpreter, Tier::Baseline, Tier::Optimizer]
+    } else {
+        &[Tier::Interpreter]
+    }
 }

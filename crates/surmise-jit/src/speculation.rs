@@ -43,6 +43,21 @@ impl Reason {
         Reason::Hoisted,
     ];
 
+    pub fn remark_code(self) -> RemarkCode {
+        match self {
+            Reason::UnreachedCode => RemarkCode::UnreachedCode,
+            Reason::InliningGuardFailed => RemarkCode::InliningGuardFailed,
+            Reason::TypeHintFailed => RemarkCode::TypeHintFailed,
+            Reason::HandlerNotCompiled => RemarkCode::HandlerNotCompiled,
+            Reason::AssumptionInvalidated => RemarkCode::AssumptionInvalidated,
+            Reason::WrongShape => RemarkCode::WrongShape,
+            Reason::WrongType | Reason::Hoisted => RemarkCode::WrongType,
+            Reason::Overflow => RemarkCode::Overflow,
+            Reason::Hole => RemarkCode::Hole,
+            Reason::OutOfBounds => RemarkCode::OutOfBounds,
+        }
+    }
+
     /// The optimism that is lost by too many exits for this reason.
     pub fn optimism(self) -> Optimism {
         match self {
@@ -81,6 +96,8 @@ impl Optimism {
 pub struct History {
     losses: RefCell<FxHashMap<(u32, Reason), u8>>,
     counts: [Cell<u32>; Reason::ALL.len()],
+    /// Bets lost in the functions that this one had inlined.
+    inlined_losses: Cell<u32>,
     lost_optimism: Cell<Optimism>,
 }
 
@@ -101,6 +118,10 @@ impl History {
         }
     }
 
+    pub fn record_inlined_loss(&self) {
+        self.inlined_losses.set(self.inlined_losses.get() + 1);
+    }
+
     pub fn losses(&self, index: u32, reason: Reason) -> u8 {
         self.losses.borrow().get(&(index, reason)).copied().unwrap_or(0)
     }
@@ -110,7 +131,7 @@ impl History {
     }
 
     pub fn total(&self) -> u32 {
-        self.counts.iter().map(Cell::get).sum()
+        self.counts.iter().map(Cell::get).sum::<u32>() + self.inlined_losses.get()
     }
 
     pub fn optimism(&self) -> Optimism {

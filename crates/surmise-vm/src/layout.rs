@@ -12,7 +12,7 @@ use crate::memory::{BoxedCell, ListCell};
 use crate::object::{ArrayCell, InstanceCell, ObjectCell, TypedArrayCell};
 use crate::shape::WatchpointCell;
 use crate::string::{Atoms, StringCell};
-use crate::{ArrayBuffer, Class, Context, Enumerator};
+use crate::{ArrayBuffer, Class, Context, Enumerator, Object};
 
 macro_rules! offsets {
     ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
@@ -89,6 +89,22 @@ impl Context {
         {
             Some(storage) if storage.cell().is_large() => self.heap.mark_card(&storage.cell(), slot),
             _ => self.heap.write_barrier(owner),
+        }
+    }
+
+    /// Grows dense elements to hold `index`, and gives their address; or 0 if such a store would make them sparse.
+    pub extern "C" fn grow_elements(&self, object: Object, index: u32) -> usize {
+        let grown = object.suits_dense(index) && object.reserve_elements(self, index + 1).is_ok();
+        if grown { object.storage().address() } else { 0 }
+    }
+
+    /// Makes room for `count` out-of-line slots, at least one, and gives their address.
+    pub extern "C" fn grow_slots(&self, object: Object, count: u32) -> usize {
+        loop {
+            match object.0.slots.get() {
+                Some(slots) if slots.capacity() >= count => return slots.address(),
+                slots => object.grow_slots(self, slots.map_or(0, Storage::capacity)),
+            }
         }
     }
 

@@ -158,7 +158,7 @@ impl Lowering<'_> {
     }
 
     /// Gives the call being built its result, and its lazy exit if the op has one.
-    fn complete_call(&mut self) {
+    fn complete_call(&mut self, may_throw: bool) {
         let (rep, result) = (self.graph[self.current].rep, self.result());
         match rep {
             Rep::Float64 => self.pending.fixed_float_output(result, FLOAT0),
@@ -166,7 +166,7 @@ impl Lowering<'_> {
         }
         if self.graph[self.current].exit.is_some() {
             let is_boolean = rep == Rep::Int32 && self.graph[self.current].ty == Type::BOOLEAN;
-            self.add_exit(ExitKind::Lazy { result: rep, is_boolean }, Timing::Anytime);
+            self.add_exit(ExitKind::Lazy { result: rep, is_boolean, may_throw }, Timing::Anytime);
         }
     }
 
@@ -174,7 +174,7 @@ impl Lowering<'_> {
         self.pending = Instruction::call(Convention::Generated);
         let (arguments, known) = (self.arguments(Passing::Native), self.graph[self.arg(0)].ty);
         let not_callable = self.helpers.not_callable;
-        self.complete_call();
+        self.complete_call(true);
         self.emit(move |m, at| {
             arguments.pass(m, at);
             if let Some(entry) = entry {
@@ -201,7 +201,7 @@ impl Lowering<'_> {
         assert!(!(may_throw && result == Rep::Float64), "`{}` has no way to signal an exception", function.name);
         self.pending = Instruction::call(Convention::C);
         let arguments = self.arguments(Passing::of(function.convention));
-        self.complete_call();
+        self.complete_call(may_throw);
         self.emit(move |m, at| {
             arguments.pass(m, at);
             at.call(m, address);

@@ -34,7 +34,7 @@ impl Lowering<'_> {
             self.close_edges(&mut blocks, block);
             self.function.start(blocks.get(block));
             if block == Graph::ENTRY {
-                self.function.set_origin(graph[self.current].origin.0);
+                self.function.set_origin(0);
                 self.prologue(cfg);
             }
             for &value in &graph[block].body {
@@ -44,6 +44,7 @@ impl Lowering<'_> {
                 if graph[value].op.is_terminator() {
                     self.terminator(&mut blocks, block);
                 } else if self.usage.is_needed(value) || !effects.is_removable() || effects.has(Traits::ALLOCATES) {
+                    self.count_down_to_forced_exit();
                     self.instruction();
                 }
             }

@@ -6,9 +6,10 @@
 //! bytes a value, belongs to a single exit.
 
 use rustc_hash::FxHashMap;
+use surmise_codegen::Width::W32;
 use surmise_codegen::lir::{self, ExitTable, Timing};
-use surmise_codegen::{Location, SavedRegisters};
-use surmise_optimizer::{CellHeader, Constant, Flags, Op, Origin, Recovery, Rep, StateId, ValueId};
+use surmise_codegen::{Condition, Location, SavedRegisters};
+use surmise_optimizer::{CellHeader, Constant, Flags, Id, Op, Origin, Recovery, Rep, StateId, ValueId};
 
 use super::{Lowering, layout};
 
@@ -38,9 +39,11 @@ pub struct ExitInfo {
 pub enum ExitKind {
     /// A guard failed.
     Eager,
+    /// A guard's turn had come in [`Helpers::countdowns`](super::Helpers::countdowns).
+    Forced,
     /// A call has returned or thrown, and either the code was invalidated or the op leaves exceptions to the
     /// interpreter. See [`TakenExit::call_result`].
-    Lazy { result: Rep, is_boolean: bool },
+    Lazy { result: Rep, is_boolean: bool, may_throw: bool },
 }
 
 /// One frame for the interpreter to resume.
@@ -123,15 +126,17 @@ impl<'a> TakenExit<'a> {
         &self.exits.objects[id.0 as usize]
     }
 
-    /// At a lazy exit, the call's result: boxed if it is a number or a boolean, and otherwise the word as it was
-    /// returned, which is 0 for an exception.
+    /// At a lazy exit, the call's result: boxed if it is a number or a boolean, undefined if there is none, and 0
+    /// for an exception.
     pub fn call_result(&self) -> Option<u64> {
-        let ExitKind::Lazy { result, is_boolean } = self.info.kind else { return None };
+        let ExitKind::Lazy { result, is_boolean, may_throw } = self.info.kind else { return None };
         Some(match result {
+            _ if may_throw && self.registers.result() == 0 => 0,
+            Rep::None => layout::UNDEFINED,
             Rep::Int32 if is_boolean => layout::bits(Constant::Boolean(self.registers.result() as u8 != 0)),
             Rep::Int32 => layout::bits(Constant::TaggedInt32(self.registers.result() as i32)),
             Rep::Float64 => box_number(self.registers.float_result()),
-            Rep::None | Rep::Tagged | Rep::Word => self.registers.result(),
+            Rep::Tagged | Rep::Word => self.registers.result(),
         })
     }
 
@@ -239,6 +244,32 @@ impl Lowering<'_> {
         self.function.add_exit(&mut self.pending, &self.exits.live[innermost as usize], timing);
         let hoisted = inst.flags.contains(Flags::HOISTED);
         self.exits.exits.infos.push(ExitInfo { kind, reason: exit.reason, origin: inst.origin, hoisted, innermost });
+    }
+
+    pub(super) fn count_down_to_forced_exit(&mut self) {
+        let inst = &self.graph[self.current];
+        let is_guard = inst.exit.is_some()
+            && !matches!(
+                inst.op,
+                Op::Call { .. }
+                    | Op::CallRuntime { .. }
+                    | Op::AllocateByCall { .. }
+                    | Op::LoopAnchor
+                    | Op::OsrEntry
+                    | Op::AssumeShape { .. }
+            );
+        let Some(countdowns) = self.helpers.countdowns.filter(|_| is_guard) else { return };
+        let countdown = countdowns + size_of::<u32>() * self.current.index();
+        let temporaries = (self.pending.temporary(), self.pending.temporary());
+        self.add_exit(ExitKind::Forced, Timing::Anytime);
+        self.emit(move |m, at| {
+            let (address, count) = at.get(temporaries);
+            m.mov(address, countdown);
+            m.zero_extend(W32, count, address.at(0));
+            m.sub(W32, count, count, 1);
+            m.store(W32, address.at(0), count);
+            m.branch(Condition::Equal, W32, count, 0, at.exit());
+        });
     }
 
     fn frame_record(&mut self, id: StateId) -> u32 {

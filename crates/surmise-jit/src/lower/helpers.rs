@@ -18,6 +18,9 @@ pub struct Helpers {
     pub heap_limit: i32,
     /// The address of 256 words: the string for each Latin-1 character, or 0 if it has not been made yet.
     pub single_characters: usize,
+    /// For testing: the address of a `u32` for each value of the graph. A guard counts its own down each time it is
+    /// reached, and exits when that comes to 0.
+    pub countdowns: Option<usize>,
 
     /// `fn(context) -> u64`, called when the stack pointer is below the limit. Returning 0 unwinds the function, with
     /// no regard for its handlers. It may allocate the error, but must not collect if it lets the function go on.

@@ -2,40 +2,33 @@
 
 use surmise_heap::Header;
 use surmise_optimizer::Constant;
+pub use surmise_vm::DOUBLE_HOLE;
+pub use surmise_vm::layout::{
+    CLOSURE_CODE as CALLABLE_RECORD, CODE_ENTRY as RECORD_ENTRY, OBJECT_SLOTS, STORAGE_CAPACITY, STRING_DATA,
+    STRING_FLAGS, STRING_LENGTH,
+};
+pub use surmise_vm::string::{INTERNED, ROPE, WIDE};
+use surmise_vm::{Kind, ShapeId, Value};
 
-pub const INT_TAG: u64 = 0xFFFE_0000_0000_0000;
-pub const DOUBLE_OFFSET: u64 = 1 << 49;
-pub const NOT_CELL_MASK: u64 = INT_TAG | 2;
-pub const NULL: u64 = 0x2;
-pub const FALSE: u64 = 0x6;
-pub const TRUE: u64 = 0x7;
-pub const UNDEFINED: u64 = 0xA;
-pub const HOLE: u64 = 0x12;
-pub const DOUBLE_HOLE: u64 = 0x7FF7_FFFF_FFF7_FFFF;
+pub const INT_TAG: u64 = Value::INT_TAG;
+pub const DOUBLE_OFFSET: u64 = Value::DOUBLE_OFFSET;
+pub const NOT_CELL_MASK: u64 = Value::NOT_CELL_MASK;
+pub const NULL: u64 = Value::NULL.bits();
+pub const FALSE: u64 = Value::FALSE.bits();
+pub const TRUE: u64 = Value::TRUE.bits();
+pub const UNDEFINED: u64 = Value::UNDEFINED.bits();
+pub const HOLE: u64 = Value::HOLE.bits();
 
 pub const SHAPE: i32 = Header::SHAPE_OFFSET as i32;
 pub const KIND: i32 = Header::KIND_OFFSET as i32;
 pub const GC_BITS: i32 = Header::GC_OFFSET as i32;
 /// The shape of cells that have none.
-pub const NO_SHAPE: u32 = 7;
+pub const NO_SHAPE: u32 = ShapeId::NONE.0;
 
-pub const STRING_KIND: u8 = 1;
-pub const SYMBOL_KIND: u8 = 2;
-pub const BIGINT_KIND: u8 = 3;
-pub const FIRST_CALLABLE_KIND: u8 = 18;
-
-pub const OBJECT_SLOTS: i32 = 8;
-/// From item 0 of a storage.
-pub const STORAGE_CAPACITY: i32 = -8;
-pub const CALLABLE_RECORD: i32 = 24;
-pub const RECORD_ENTRY: i32 = 8;
-
-pub const STRING_LENGTH: i32 = 8;
-pub const STRING_FLAGS: i32 = 12;
-pub const STRING_DATA: i32 = 16;
-pub const WIDE: u32 = 1;
-pub const ROPE: u32 = 2;
-pub const INTERNED: u32 = 4;
+pub const STRING_KIND: u8 = Kind::String as u8;
+pub const SYMBOL_KIND: u8 = Kind::Symbol as u8;
+pub const BIGINT_KIND: u8 = Kind::BigInt as u8;
+pub const FIRST_CALLABLE_KIND: u8 = Kind::FIRST_CALLABLE as u8;
 
 // The tests of a type order the values that are neither numbers nor cells, and the kinds of cell.
 const _: () =

@@ -253,7 +253,10 @@ impl Body {
         self.property_sites.iter().for_each(|site| site.trace(cx, marker));
         self.element_sites.iter().for_each(|site| site.trace(cx, marker));
         self.call_sites.iter().for_each(|site| site.trace(marker));
-        self.jit_data.get().inspect(|data| data.trace(marker));
+        if let Some(data) = self.jit_data.get() {
+            data.trace(marker);
+            data.trace_shape_ids(cx, marker);
+        }
     }
 
     pub(crate) fn release(&self, cx: &Context) {

@@ -10,6 +10,9 @@ pub trait Trace {
     /// Visits every strong reference. It must neither allocate nor run JavaScript.
     fn trace(&self, marker: &mut Marker);
 
+    /// For [`crate::Body::jit_data`]: visits the shapes that it holds by id, which only the context can find.
+    fn trace_shape_ids(&self, _cx: &Context, _marker: &mut Marker) {}
+
     /// For a cell registered with [`Context::register_weak`]: marks what has become reachable through
     /// keys that are now live. It is called until it marks nothing new.
     fn trace_ephemerons(&self, _marker: &mut Marker) {}

@@ -246,7 +246,7 @@ impl Object {
         Ok(())
     }
 
-    fn suits_dense(self, index: u32) -> bool {
+    pub(crate) fn suits_dense(self, index: u32) -> bool {
         let storage = self.storage();
         if index < storage.capacity() {
             return true;

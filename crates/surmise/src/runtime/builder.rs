@@ -132,9 +132,9 @@ impl Builder {
         self
     }
 
-    /// Makes one in every `period` guards of optimized code fail. For testing.
-    pub fn force_deopt(mut self, period: u32) -> Builder {
-        self.force_deopt = Some(period.max(1));
+    /// Makes each guard of optimized code fail once, the `nth` time that it is reached. For testing.
+    pub fn force_deopt(mut self, nth: u32) -> Builder {
+        self.force_deopt = Some(nth.max(1));
         self
     }
 
@@ -157,7 +157,12 @@ impl Builder {
     }
 
     /// Gives `sink` these forms of each function as it is compiled, or only of those called `function`.
-    pub fn dump(mut self, forms: &[Dump], function: Option<&str>, sink: impl Fn(&str) + Send + Sync + 'static) -> Builder {
+    pub fn dump(
+        mut self,
+        forms: &[Dump],
+        function: Option<&str>,
+        sink: impl Fn(&str) + Send + Sync + 'static,
+    ) -> Builder {
         self.dumps = Some(Dumps { forms: forms.to_vec(), function: function.map(str::to_owned), sink: Arc::new(sink) });
         self
     }

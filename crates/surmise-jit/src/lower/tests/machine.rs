@@ -104,6 +104,7 @@ impl Machine {
             heap_cursor: offset_of!(Machine, cursor) as i32,
             heap_limit: offset_of!(Machine, limit) as i32,
             single_characters: self.single_characters.as_ptr() as usize,
+            countdowns: None,
             stack_check: address(stack_check as _),
             not_callable: address(not_callable as _),
             reserve: address(reserve as _),

@@ -1,0 +1,149 @@
+//! An optimizing compilation from start to end: building its graph, handing that to the passes, and installing the result
+//! if all that it assumed still holds.
+
+use std::cell::{Cell, Ref, RefCell};
+use std::rc::Rc;
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+use surmise_vm::interpreter::FrameRef;
+use surmise_vm::{Context, ShapeId};
+
+use super::optimized::Plan;
+use super::worker::{Job, Outcome, Product, Worker};
+use super::{Engine, Optimized, helpers};
+use crate::Mode;
+use crate::builder::{self, Built, Request};
+use crate::function::FunctionData;
+use crate::speculation::Reason;
+
+/// A graph that waits long in the queue is built on stale feedback.
+const MAX_PENDING: usize = 8;
+/// The native stack that the builder may need, and that the passes may.
+const BUILDER_STACK: usize = 128 << 10;
+const PASSES_STACK: usize = 1 << 20;
+
+/// The compilations that have begun and are not yet installed.
+#[derive(Default)]
+pub(super) struct Queue {
+    plans: RefCell<FxHashMap<u32, Plan>>,
+    begun: Cell<u32>,
+    worker: RefCell<Option<Worker>>,
+}
+
+impl Queue {
+    pub fn plans(&self) -> Ref<'_, FxHashMap<u32, Plan>> {
+        self.plans.borrow()
+    }
+
+    pub fn shut_down(&self) {
+        if let Some(worker) = self.worker.take() {
+            let is_busy = self.plans().len() > worker.outcomes.try_iter().count();
+            worker.stop(is_busy);
+        }
+    }
+}
+
+pub(super) fn stack_left(cx: &Context) -> usize {
+    let marker = 0_u8;
+    (std::ptr::from_ref(std::hint::black_box(&marker)) as usize).saturating_sub(cx.native_stack_limit())
+}
+
+impl Engine {
+    /// Begins to compile the function of `frame`: for calls, or for entry at the loop header that the frame stands on. It does
+    /// nothing if this is a bad moment.
+    pub(super) fn optimize(&self, cx: &Context, frame: FrameRef, at_loop: bool) {
+        if self.queue.plans().len() >= MAX_PENDING || stack_left(cx) < BUILDER_STACK {
+            return;
+        }
+        let heat = &FunctionData::of(frame.body()).heat;
+        let Some(job) = self.prepare(cx, frame, at_loop) else { return heat.give_up(at_loop) };
+        heat.is_compiling.set(true);
+        let waits = self.options.mode != Mode::Background;
+        let in_place = waits && stack_left(cx) >= PASSES_STACK;
+        let mut worker = self.queue.worker.borrow_mut();
+        if !in_place && worker.is_none() {
+            *worker = Worker::start();
+        }
+        let outcome = match &*worker {
+            Some(worker) if !in_place => {
+                worker.submit(job);
+                waits.then(|| worker.outcomes.recv().expect("the thread runs until it is stopped"))
+            }
+            _ if stack_left(cx) >= PASSES_STACK => Some(job.run()),
+            _ => Some((job.number, None)),
+        };
+        drop(worker);
+        outcome.into_iter().for_each(|outcome| self.finish(cx, outcome));
+    }
+
+    fn prepare(&self, cx: &Context, frame: FrameRef, at_loop: bool) -> Option<Job> {
+        let (start, options, function) = (Instant::now(), &self.options, frame.callee.code());
+        let helpers = helpers::helpers(cx, self.machine(cx)?);
+        let dump_ir = options.dump_ir && options.dumps(function);
+        let request = Request {
+            closure: frame.callee,
+            osr: at_loop.then_some(frame),
+            features: options.features(),
+            optimism: options.optimism(),
+            describe: dump_ir || cx.is_listening(),
+        };
+        let _unrooted = cx.heap.pause();
+        let Built { graph, places, roots, watchpoints } = builder::build(cx, &request)?;
+        let number = self.queue.begun.replace(self.queue.begun.get() + 1);
+        let plan = Plan::new(function, at_loop.then(|| frame.index()), places, roots, watchpoints);
+        self.queue.plans.borrow_mut().insert(number, plan);
+        let mut passes = options.passes();
+        passes.remarks = cx.is_listening();
+        passes.check_tables = dump_ir;
+        Some(Job {
+            number,
+            graph,
+            passes,
+            helpers,
+            force_deopt: options.force_deopt,
+            dump_ir,
+            build_time: start.elapsed(),
+        })
+    }
+
+    /// Installs whatever the worker has completed.
+    pub(super) fn collect_finished(&self, cx: &Context) {
+        let next = || self.queue.worker.borrow().as_ref()?.outcomes.try_recv().ok();
+        while !self.queue.plans().is_empty()
+            && let Some(outcome) = next()
+        {
+            self.finish(cx, outcome);
+        }
+    }
+
+    fn finish(&self, cx: &Context, (number, product): Outcome) {
+        let _unrooted = cx.heap.pause();
+        let mut plan = self.queue.plans.borrow_mut().remove(&number).expect("each job has a plan");
+        let (body, data) = (plan.body(), plan.data());
+        data.heat.is_compiling.set(false);
+        let code = product.as_ref().zip(self.machine(cx));
+        let code = code.and_then(|(product, machine)| machine.memory.install(&product.compiled.code).ok());
+        let (Some(product), Some(code)) = (product, code) else { return data.heat.give_up(plan.header.is_some()) };
+        if !watch_assumptions(cx, &mut plan, &product) {
+            data.history.record(0, Reason::AssumptionInvalidated, self.options.deopts_to_disable());
+            return self.cool_down(body);
+        }
+        self.announce(cx, number, &plan, &product, &code);
+        let Product { compiled, expected_shapes, countdowns, .. } = product;
+        let (call_sites, exits, is_valid) = (compiled.call_sites, compiled.exits, Cell::new(true));
+        let code = Rc::new(Optimized { number, plan, code, call_sites, exits, expected_shapes, countdowns, is_valid });
+        self.registry.add(cx, code.clone());
+        data.optimized.borrow_mut().push(code);
+        data.heat.forget_loop();
+        self.choose_entry(body);
+    }
+}
+
+/// Adds the watchpoints of the shapes that the passes took to be stable, and tells whether all of them hold.
+fn watch_assumptions(cx: &Context, plan: &mut Plan, product: &Product) -> bool {
+    let stable = product.report.stable_shapes.iter().map(|shape| cx.shape(ShapeId(shape.0))?.watch_stability(cx));
+    let Some(stable) = stable.collect::<Option<Vec<_>>>() else { return false };
+    plan.watchpoints.extend(stable);
+    plan.watchpoints.iter().all(|watchpoint| watchpoint.holds())
+}

@@ -1,0 +1,149 @@
+//! Leaving optimized code through an exit: the removed objects are built, the frames rebuilt, and the interpreter runs them.
+//! Their result is the abandoned frame's.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use surmise_bytecode::Reg;
+use surmise_codegen::SavedRegisters;
+use surmise_vm::interpreter::{self, Activation, FrameRef, Resume};
+use surmise_vm::{Closure, Context, JsResult, Throw, Value};
+
+use super::{Engine, Optimized, osr, report};
+use crate::builder::{Bet, Place, slot};
+use crate::function::FunctionData;
+use crate::lower::{ExitKind, FrameRecord, ObjectId, Restored, TakenExit};
+use crate::speculation::Reason;
+
+pub(super) extern "C" fn on_exit(cx: &Context, address: usize, registers: &SavedRegisters) -> u64 {
+    let engine = Engine::of(cx);
+    let result = cx.with_stack_restored(|| {
+        let Rebuilt { outermost, innermost, how, is_osr } = engine.leave(cx, address, registers)?;
+        let resume = || interpreter::resume(cx, innermost, how);
+        if is_osr { engine.osr.with_successor(outermost, resume) } else { resume() }
+    });
+    result.map_or(0, Value::bits)
+}
+
+struct Rebuilt {
+    outermost: FrameRef,
+    innermost: FrameRef,
+    how: Resume,
+    is_osr: bool,
+}
+
+impl Engine {
+    /// All but running the frames. It is a call of its own so that what it uses is off the stack by then.
+    #[inline(never)]
+    fn leave(&self, cx: &Context, address: usize, registers: &SavedRegisters) -> JsResult<Rebuilt> {
+        let _unrooted = cx.heap.pause();
+        let code = self.registry.optimized_at(address).expect("only optimized code has exits");
+        let exit = code.exits.taken((address - code.code.address()) as u32, registers);
+        let how = match exit.call_result() {
+            None => Resume::At,
+            Some(0) if cx.termination().is_some() => return Err(Throw::pending()),
+            Some(0) => Resume::After(Err(Throw::pending())),
+            // SAFETY: the result of a call that stands for an instruction is a value.
+            Some(bits) => Resume::After(Ok(unsafe { Value::from_bits(bits) })),
+        };
+        let mut rebuilder = Rebuilder { cx, exit: &exit, objects: FxHashMap::default() };
+        let mut frames = SmallVec::<[FrameRef; 8]>::new();
+        for record in exit.frames().collect::<SmallVec<[_; 8]>>().into_iter().rev() {
+            frames.push(rebuilder.frame(record, code.plan.places[record.frame as usize], frames.last().copied())?);
+        }
+        let (outermost, innermost) = (frames[0], frames[frames.len() - 1]);
+        self.learn(cx, &code, &exit, outermost, innermost);
+        Ok(Rebuilt { outermost, innermost, how, is_osr: code.plan.header.is_some() })
+    }
+
+    fn learn(&self, cx: &Context, code: &Rc<Optimized>, exit: &TakenExit, outermost: FrameRef, innermost: FrameRef) {
+        let (plan, bet) = (&code.plan, Bet::decode(exit.info.reason));
+        if exit.info.kind == ExitKind::Forced {
+            return cx.remark(|| report::forced_exit(code, exit));
+        }
+        if !code.is_valid.get() {
+            return self.free_retired(cx);
+        }
+        // What follows a long loop has seldom run before. The code did what it was compiled for, and may do so again.
+        let left_nest = |header| !osr::is_in_nest_of(&plan.body().bytecode, header, outermost.index());
+        if bet.reason == Reason::UnreachedCode && plan.header.is_some_and(left_nest) {
+            return plan.data().heat.forget_loop();
+        }
+        let (function, index, reason) = if exit.info.hoisted {
+            (innermost.callee.code(), innermost.index(), Reason::Hoisted)
+        } else {
+            let Place { code, index, .. } = plan.places[bet.place as usize];
+            (code, index, bet.reason)
+        };
+        let history = &FunctionData::of(function.existing_body().expect("a compiled function has run")).history;
+        history.record(index, reason, self.options.deopts_to_disable());
+        if function != plan.function {
+            plan.data().history.record_inlined_loss();
+        }
+        cx.remark(|| report::lost_bet(cx, code, exit, innermost).with_field("count", history.count(reason)));
+        self.discard(cx, std::slice::from_ref(code));
+    }
+}
+
+/// Collections must be paused while one exists.
+struct Rebuilder<'a> {
+    cx: &'a Context,
+    exit: &'a TakenExit<'a>,
+    /// What points to each removed object that has been built.
+    objects: FxHashMap<ObjectId, u64>,
+}
+
+impl Rebuilder<'_> {
+    fn frame(&mut self, record: &FrameRecord, place: Place, caller: Option<FrameRef>) -> JsResult<FrameRef> {
+        let slots: SmallVec<[_; 16]> =
+            record.slots.iter().map(|&(slot, value)| (slot, self.bits(self.exit.slot(value)))).collect();
+        let find = |wanted| slots.iter().find(|&&(slot, _)| slot == wanted).map(|&(_, bits)| bits);
+        // SAFETY: it is given only the slots that hold values, which are all but the count and the vector.
+        let value = |bits| unsafe { Value::from_bits(bits) };
+        let listed: SmallVec<[_; 8]> = (slot::FIRST_ARGUMENT..).map_while(find).map(value).collect();
+        let arguments = match find(slot::ARGUMENT_VECTOR).zip(find(slot::ARGUMENT_COUNT)) {
+            // SAFETY: a call's arguments stay in place until it returns. The count is in the low half, boxed or not.
+            Some((vector, count)) => unsafe {
+                std::slice::from_raw_parts(vector as *const Value, count as u32 as usize)
+            },
+            None => &listed,
+        };
+        let callee = find(slot::CALLEE).and_then(|bits| value(bits).cast::<Closure>()).expect("a frame has a callee");
+        debug_assert_eq!(callee.code(), place.code);
+        let new_target = find(slot::NEW_TARGET).map_or(Value::UNDEFINED, value);
+        let call = Activation { callee, this: Value::UNDEFINED, arguments, new_target };
+        let frame = self.cx.rebuild_frame(call, place.index, caller)?;
+        for &(register, bits) in slots.iter().filter(|&&(slot, _)| slot < slot::CALLEE) {
+            frame.set(Reg(register as u16), value(bits));
+        }
+        Ok(frame)
+    }
+
+    fn bits(&mut self, value: Restored) -> u64 {
+        let mut unfilled = Vec::new();
+        let bits = self.reference(value, &mut unfilled);
+        while let Some((id, cell)) = unfilled.pop() {
+            for (index, &word) in self.exit.object(id).words.iter().enumerate() {
+                let word = self.reference(self.exit.word(word), &mut unfilled);
+                // SAFETY: the cell was allocated with room for these words.
+                unsafe { cell.add(1 + index).write(word) };
+            }
+        }
+        bits
+    }
+
+    /// An object is allocated first and filled later, since its words may lead back to it.
+    fn reference(&mut self, value: Restored, unfilled: &mut Vec<(ObjectId, *mut u64)>) -> u64 {
+        match value {
+            Restored::Bits(bits) => bits,
+            Restored::Object(id) => *self.objects.entry(id).or_insert_with(|| {
+                let object = self.exit.object(id);
+                // SAFETY: `bits` fills it, while collections are paused, as the removed allocation and its stores would have.
+                let cell = unsafe { self.cx.allocate_words(object.header_word(), object.words.len()) };
+                unfilled.push((id, cell));
+                cell as u64 + u64::from(object.header.result_offset)
+            }),
+        }
+    }
+}

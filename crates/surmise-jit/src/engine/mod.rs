@@ -1,0 +1,137 @@
+//! The part of the JIT that lives in a runtime, and answers the VM's hooks.
+//!
+//! ```text
+//! tiering ──> compile ──> (worker) ──> compile ──> registry <── invalidate <── a watchpoint fires
+//!    ^        builds       optimizes    installs       │            ^
+//!    └───────────── the interpreter <────────────── deoptimize ─────┘
+//! ```
+//!
+//! All of it but the `worker` runs on the runtime's own thread.
+
+mod compile;
+mod deoptimize;
+mod helpers;
+mod invalidate;
+mod optimized;
+mod osr;
+mod registry;
+mod report;
+mod tiering;
+mod worker;
+
+use std::any::Any;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use surmise_codegen::{CodeMemory, Frame, Trampolines};
+use surmise_vm::interpreter::FrameRef;
+use surmise_vm::{Code, Context, Jit, JsResult, Marker, StackFrame, Trace, Trampoline, Value, Watchpoint, layout};
+
+pub(crate) use optimized::Optimized;
+pub(crate) use tiering::Heat;
+
+use crate::Options;
+
+pub(crate) struct Engine {
+    options: Options,
+    pub registry: registry::Registry,
+    /// `None` inside if the system refused it.
+    machine: OnceCell<Option<Machine>>,
+    queue: compile::Queue,
+    /// Discarded code that frames may still return into.
+    retired: RefCell<Vec<Rc<Optimized>>>,
+    osr: osr::Relay,
+}
+
+/// What any generated code needs before it can run.
+struct Machine {
+    memory: CodeMemory,
+    trampolines: Trampolines,
+}
+
+impl Engine {
+    pub fn new(options: Options) -> Engine {
+        Engine {
+            options,
+            registry: registry::Registry::default(),
+            machine: OnceCell::new(),
+            queue: compile::Queue::default(),
+            retired: RefCell::default(),
+            osr: osr::Relay::default(),
+        }
+    }
+
+    pub fn of(cx: &Context) -> &Engine {
+        cx.jit().and_then(|jit| (jit as &dyn Any).downcast_ref()).expect("the runtime has this JIT")
+    }
+
+    fn machine(&self, cx: &Context) -> Option<&Machine> {
+        let create = || {
+            let memory = CodeMemory::new();
+            let trampolines = Trampolines::new(&memory, layout::CONTEXT_EXIT_SP, deoptimize::on_exit).ok()?;
+            // SAFETY: the entry trampoline has this signature, and lives as long as the runtime.
+            unsafe { cx.set_trampoline(std::mem::transmute::<*const u8, Trampoline>(trampolines.entry())) };
+            Some(Machine { memory, trampolines })
+        };
+        self.machine.get_or_init(create).as_ref()
+    }
+
+    /// Shows `visit` each frame of optimized code, innermost first, until it says false. It must not change the registry.
+    fn walk(&self, cx: &Context, mut visit: impl FnMut(&Optimized, &Frame<'_, &dyn registry::Resident>) -> bool) {
+        let Some(Some(machine)) = self.machine.get() else { return };
+        let residents = self.registry.residents();
+        let lookup = |address| residents.find(address).map(|code| (&**code, code.code(), code.call_sites()));
+        // SAFETY: the context is entered only through these trampolines, and the registry has all its code. The frames
+        // do not outlive this call.
+        let mut frames = unsafe { machine.trampolines.frames(cx.exit_sp.get(), lookup) };
+        frames.all(|frame| (frame.owner as &dyn Any).downcast_ref().is_none_or(|code| visit(code, &frame)));
+    }
+}
+
+impl Jit for Engine {
+    fn first_budget(&self, _: Code) -> i32 {
+        self.initial_budget()
+    }
+
+    fn budget_spent(&self, cx: &Context, frame: FrameRef, at_loop: bool) -> Option<JsResult<Value>> {
+        self.tier_up(cx, frame, at_loop)
+    }
+
+    fn watchpoint_fired(&self, cx: &Context, watchpoint: Watchpoint) {
+        self.invalidate(cx, watchpoint);
+    }
+
+    fn optimized_frames(&self, cx: &Context, visit: &mut dyn FnMut(StackFrame) -> bool) {
+        self.walk(cx, |code, frame| {
+            let places = code.plan.inlining_chain(frame.site.origin);
+            places
+                .filter_map(|place| StackFrame::at(place.code, place.index, frame.stack_pointer(), true))
+                .all(&mut *visit)
+        });
+    }
+
+    /// What code refers to is tenured, and so at risk only in a full collection. An optimized frame need not keep its
+    /// callee, so running code is a root.
+    fn trace_roots(&self, cx: &Context, marker: &mut Marker) {
+        if !marker.is_full() {
+            return;
+        }
+        self.free_retired(cx);
+        let mut trace = |plan: &optimized::Plan| {
+            plan.trace(marker);
+            plan.trace_shape_ids(cx, marker);
+        };
+        self.queue.plans().values().for_each(&mut trace);
+        let mut seen = rustc_hash::FxHashSet::default();
+        self.walk(cx, |code, _| {
+            if seen.insert(std::ptr::from_ref(code)) {
+                trace(&code.plan);
+            }
+            true
+        });
+    }
+
+    fn shut_down(&self) {
+        self.queue.shut_down();
+    }
+}

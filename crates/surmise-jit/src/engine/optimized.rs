@@ -1,0 +1,107 @@
+//! Optimized code, and what the runtime must remember to run it and to leave it.
+
+use std::cell::Cell;
+use std::sync::atomic::AtomicU32;
+
+use rustc_hash::FxHashMap;
+use surmise_codegen::CallSites;
+use surmise_vm::{Body, CallEntry, Code, Context, Marker, Shape, ShapeId, Trace, Value, Watchpoint};
+
+use super::registry::Resident;
+use crate::builder::Place;
+use crate::function::FunctionData;
+use crate::lower::Exits;
+
+/// The half of a compilation that refers to the heap, and so never leaves the runtime's thread.
+pub(crate) struct Plan {
+    pub function: Code,
+    /// The loop header at which the code is entered, if it is not by a call.
+    pub header: Option<u32>,
+    pub places: Vec<Place>,
+    pub watchpoints: Vec<Watchpoint>,
+    roots: Vec<Value>,
+    /// A dictionary's shape may take a new id. The old one, which the code tests for, must not be given out again.
+    shape_ids: Vec<ShapeId>,
+}
+
+impl Plan {
+    pub fn new(
+        function: Code,
+        header: Option<u32>,
+        places: Vec<Place>,
+        mut roots: Vec<Value>,
+        watchpoints: Vec<Watchpoint>,
+    ) -> Plan {
+        roots.extend(places.iter().map(|place| Value::from(place.code)).chain([function.into()]));
+        roots.sort_unstable_by_key(|root| root.bits());
+        roots.dedup_by_key(|root| root.bits());
+        let shape_ids = roots.iter().filter_map(|root| root.cast::<Shape>()).map(Shape::id).collect();
+        Plan { function, header, places, watchpoints, roots, shape_ids }
+    }
+
+    pub fn body<'a>(&self) -> &'a Body {
+        self.function.existing_body().expect("a compiled function has run")
+    }
+
+    pub fn data<'a>(&self) -> &'a FunctionData {
+        FunctionData::of(self.body())
+    }
+
+    /// A place, and then the calls that it was inlined through.
+    pub fn inlining_chain(&self, place: u32) -> impl Iterator<Item = Place> {
+        let at = |place: u32| self.places[place as usize];
+        std::iter::successors(Some(at(place)), move |place| place.caller.map(at))
+    }
+}
+
+impl Trace for Plan {
+    fn trace(&self, marker: &mut Marker) {
+        self.roots.trace(marker);
+        self.watchpoints.trace(marker);
+    }
+
+    fn trace_shape_ids(&self, cx: &Context, marker: &mut Marker) {
+        self.shape_ids.iter().for_each(|&id| cx.shape(id).trace(marker));
+    }
+}
+
+pub(crate) struct Optimized {
+    /// Counts the runtime's compilations, so that remarks can tell them apart.
+    pub number: u32,
+    pub plan: Plan,
+    pub code: surmise_codegen::Code,
+    pub call_sites: CallSites,
+    pub exits: Exits,
+    /// While somebody listens to remarks: the shapes that each bet accepts.
+    pub expected_shapes: FxHashMap<u32, Vec<String>>,
+    /// What the code counts in, when its guards are being forced to fail.
+    pub countdowns: Box<[AtomicU32]>,
+    pub is_valid: Cell<bool>,
+}
+
+impl Optimized {
+    pub fn entry(&self) -> CallEntry {
+        // SAFETY: lowered code follows the calling convention from its first byte.
+        unsafe { std::mem::transmute::<*const u8, CallEntry>(self.code.as_ptr()) }
+    }
+}
+
+impl Resident for Optimized {
+    fn code(&self) -> &surmise_codegen::Code {
+        &self.code
+    }
+
+    fn call_sites(&self) -> &CallSites {
+        &self.call_sites
+    }
+
+    fn watchpoints(&self) -> &[Watchpoint] {
+        &self.plan.watchpoints
+    }
+
+    fn table_bytes(&self) -> usize {
+        const BYTES_PER_EXIT: usize = 128;
+        let plan = size_of_val(&*self.plan.places) + size_of_val(&*self.plan.roots);
+        plan + size_of_val(&*self.countdowns) + self.exits.infos().len() * BYTES_PER_EXIT
+    }
+}

@@ -1,0 +1,75 @@
+//! On-stack replacement: optimized code takes over a frame of a lower tier, which stays hidden on the register stack.
+//!
+//! An exit from that code runs a rebuilt frame further down the native stack. If the loop grew hot again and was replaced
+//! from there, each round would go deeper. So the rebuilt frame hands its registers back to the hidden one and returns,
+//! and the first replacement starts the new code.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use surmise_bytecode::{FunctionBytecode, Reg};
+use surmise_vm::interpreter::FrameRef;
+use surmise_vm::{Context, JsResult, Value};
+
+use super::{Engine, Optimized};
+
+#[derive(Default)]
+pub(super) struct Relay {
+    /// The innermost frame that goes on with the work of a hidden one, which lies just beneath it.
+    successor: Cell<Option<FrameRef>>,
+    /// The code that a successor has returned to have started.
+    next: Cell<Option<Rc<Optimized>>>,
+}
+
+impl Relay {
+    pub fn with_successor<R>(&self, frame: FrameRef, run: impl FnOnce() -> R) -> R {
+        let outer = self.successor.replace(Some(frame));
+        let result = run();
+        self.successor.set(outer);
+        result
+    }
+}
+
+/// Whether the instruction `index` lies in the outermost loop around `header`.
+pub(super) fn is_in_nest_of(bytecode: &FunctionBytecode, header: u32, index: u32) -> bool {
+    let mut loops = bytecode.loops.iter().map(|each| each.header..=each.back);
+    loops.find(|range| range.contains(&header)).is_some_and(|outermost| outermost.contains(&index))
+}
+
+impl Engine {
+    /// Runs the rest of a frame that stands where `code` is entered.
+    pub(super) fn take_over(&self, cx: &Context, frame: FrameRef, mut code: Rc<Optimized>) -> JsResult<Value> {
+        if let Some(hidden) = frame.previous.filter(|_| self.osr.successor.get() == Some(frame)) {
+            // SAFETY: the two frames are distinct, and have the same function.
+            unsafe {
+                hidden
+                    .registers()
+                    .copy_from_nonoverlapping(frame.registers(), frame.body().bytecode.register_count.into())
+            };
+            self.osr.next.set(Some(code));
+            return Ok(Value::UNDEFINED);
+        }
+        frame.set_native_address(0);
+        loop {
+            let (entry, argv) = (code.entry(), if code.plan.header.is_some() { frame.registers() } else { frame.argv });
+            // The registry keeps the code while it runs, and no longer.
+            drop(code);
+            // SAFETY: the code was compiled to take these from a frame of this function at this place.
+            let result = unsafe {
+                cx.trampoline()(
+                    cx,
+                    *frame.callee,
+                    frame.get(Reg(0)),
+                    argv,
+                    frame.argc as usize,
+                    frame.new_target,
+                    entry,
+                )
+            };
+            match self.osr.next.take() {
+                Some(next) => code = next,
+                None => return result,
+            }
+        }
+    }
+}

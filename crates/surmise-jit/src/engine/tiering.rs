@@ -1,0 +1,167 @@
+//! When to compile what.
+//!
+//! Lower tiers count a function's work down in [`Body::budget`], roughly in instructions. The budget is given out in
+//! slices, and each one that runs out adds to the function's *heat*. A hot function is compiled for its next call. It is
+//! compiled for entry in mid-loop only if one call goes on for long.
+
+use std::cell::Cell;
+
+use surmise_vm::interpreter::FrameRef;
+use surmise_vm::{Body, Context, JsResult, Value};
+
+use super::Engine;
+use crate::function::FunctionData;
+use crate::{Mode, Tier};
+
+/// No function is looked at before it has done this much.
+const FIRST_SLICE: i32 = 150;
+/// Short enough that finished compilations and frames that could move up are noticed soon.
+const SLICE: i32 = 2_000;
+/// For a function that will not be compiled again.
+const LONG_SLICE: i32 = 1 << 18;
+/// What a check counts for when the budget was zero.
+const TICK: u32 = 16;
+
+const CALLS_TO_OPTIMIZE: u32 = 1_000;
+/// Large functions cost more to compile, and so must do more to deserve it.
+const HEAT_PER_INSTRUCTION: u32 = 60;
+/// The share of the threshold that one call must use up alone to be replaced in mid-loop.
+const LOOP_SHARE: u32 = 4;
+/// A function that makes no bets has no reason to lose its code. This bounds the harm if it does.
+const MAX_DISCARDS: u32 = 200;
+
+/// How much a function has run in the lower tiers.
+#[derive(Default)]
+pub(crate) struct Heat {
+    /// Since the function's first call, or since it last lost code.
+    total: Cell<u32>,
+    /// Since its latest call.
+    in_loop: Cell<u32>,
+    /// What the budget now running will be worth.
+    slice: Cell<u32>,
+    calls_at_last_check: Cell<u32>,
+    calls_when_cold: Cell<u32>,
+    discards: Cell<u32>,
+    pub(super) is_compiling: Cell<bool>,
+    /// Whether compiling for calls has failed, and whether for loops.
+    has_failed: [Cell<bool>; 2],
+}
+
+impl Heat {
+    pub(super) fn give_up(&self, at_loop: bool) {
+        self.has_failed[usize::from(at_loop)].set(true);
+    }
+
+    pub(super) fn forget_loop(&self) {
+        self.in_loop.set(0);
+    }
+
+    fn may_compile(&self, at_loop: bool) -> bool {
+        !self.has_failed[usize::from(at_loop)].get() && self.discards.get() < MAX_DISCARDS
+    }
+
+    fn add_slice(&self, body: &Body) {
+        let is_same_call = self.calls_at_last_check.replace(body.calls.get()) == body.calls.get();
+        self.total.set(self.total.get().saturating_add(self.slice.get()));
+        self.in_loop.set(if is_same_call { self.in_loop.get().saturating_add(self.slice.get()) } else { 0 });
+    }
+
+    fn grant(&self, body: &Body, budget: i32) {
+        body.budget.set(budget);
+        self.slice.set((budget as u32).max(TICK));
+    }
+}
+
+impl Engine {
+    fn is_eager(&self) -> bool {
+        self.options.mode == Mode::Eager
+    }
+
+    pub(super) fn initial_budget(&self) -> i32 {
+        if self.is_eager() { 0 } else { FIRST_SLICE }
+    }
+
+    /// The heat at which a function is optimized. It rises with each loss of code, so that feedback can settle.
+    fn threshold(&self, body: &Body, heat: &Heat) -> u32 {
+        let (size, discards) = (body.bytecode.instrs.len() as u32, heat.discards.get());
+        if self.is_eager() {
+            return (TICK * (1 + size / 256)).saturating_mul(1 << discards.saturating_sub(1).min(14));
+        }
+        let first =
+            (body.entry_cost as u32 * CALLS_TO_OPTIMIZE).saturating_add(size.saturating_mul(HEAT_PER_INSTRUCTION));
+        if discards == 0 { first } else { (first / 2).saturating_mul(1 << (discards / 4).min(6)) }
+    }
+
+    /// A frame has used up its function's budget, at its start or on a loop header. If it then runs in a higher tier, this
+    /// gives its result.
+    pub(super) fn tier_up(&self, cx: &Context, frame: FrameRef, at_loop: bool) -> Option<JsResult<Value>> {
+        let body = frame.body();
+        let data = FunctionData::of(body);
+        self.machine(cx)?;
+        self.collect_finished(cx);
+        data.heat.add_slice(body);
+        let header = at_loop.then(|| frame.index());
+        if self.options.tier == Tier::Optimizer && data.optimized_at(header).is_none() {
+            self.consider_optimizing(cx, frame, data, at_loop);
+        }
+        if let Some(code) = data.optimized_at(header) {
+            // The next call, or the first turn after leaving the code, deserves a look at once.
+            data.heat.grant(body, 0);
+            return Some(self.take_over(cx, frame, code));
+        }
+        data.heat.grant(body, self.next_budget(body, data, header));
+        None
+    }
+
+    fn consider_optimizing(&self, cx: &Context, frame: FrameRef, data: &FunctionData, at_loop: bool) {
+        let (body, heat) = (frame.body(), &data.heat);
+        let threshold = self.threshold(body, heat);
+        if heat.total.get() < threshold || heat.is_compiling.get() {
+            return;
+        }
+        let is_called_often = body.calls.get().wrapping_sub(heat.calls_when_cold.get()) > 2;
+        if at_loop && heat.in_loop.get() >= threshold / LOOP_SHARE && heat.may_compile(true) {
+            self.optimize(cx, frame, true);
+        } else if (!at_loop || is_called_often) && data.optimized_at(None).is_none() && heat.may_compile(false) {
+            self.optimize(cx, frame, false);
+        }
+    }
+
+    fn next_budget(&self, body: &Body, data: &FunctionData, header: Option<u32>) -> i32 {
+        let heat = &data.heat;
+        if self.options.tier < Tier::Optimizer || !heat.may_compile(false) && !heat.may_compile(true) {
+            return LONG_SLICE;
+        }
+        // Slices may keep ending on the wrong header of a nest. Look at every turn, to find the one that has code.
+        let has_code_nearby = header.is_some_and(|header| {
+            let is_nearby = |other| super::osr::is_in_nest_of(&body.bytecode, other, header);
+            data.optimized.borrow().iter().any(|code| code.plan.header.is_some_and(is_nearby))
+        });
+        let left = self.threshold(body, heat).saturating_sub(heat.total.get());
+        match left {
+            _ if has_code_nearby && heat.may_compile(true) && !heat.is_compiling.get() && left == 0 => 0,
+            _ if self.is_eager() && left <= TICK * 8 => 0,
+            0 => SLICE,
+            _ => left.min(SLICE as u32) as i32,
+        }
+    }
+
+    /// A function has lost code, and must grow hot again.
+    pub(super) fn cool_down(&self, body: &Body) {
+        let heat = &FunctionData::of(body).heat;
+        heat.discards.set(heat.discards.get() + 1);
+        heat.total.set(0);
+        heat.calls_when_cold.set(body.calls.get());
+        heat.forget_loop();
+        heat.grant(body, 0);
+        // The check that follows comes before anything has been learned.
+        heat.slice.set(0);
+    }
+
+    /// Sends a function's calls to the best code that it has.
+    pub(super) fn choose_entry(&self, body: &Body) {
+        let entry = FunctionData::of(body).optimized_at(None).map(|code| code.entry());
+        // SAFETY: the code was compiled from this function, which owns it until this is called again.
+        unsafe { body.code.set_entry(entry) };
+    }
+}
