@@ -38,11 +38,20 @@ impl FromIterator<CallSite> for CallSites {
 }
 
 impl CallSites {
+    const ANYWHERE: u32 = u32::MAX;
+
+    /// For code that makes all its calls from a frame of one size, and has nothing else to record about them.
+    pub fn uniform(frame_size: u32) -> Self {
+        Self(Box::new([CallSite { return_offset: Self::ANYWHERE, frame_size, origin: 0, lazy_exit: None }]))
+    }
+
     /// The call that returns to `offset`, either as it was compiled or after being redirected to its lazy exit.
     pub fn find(&self, offset: u32) -> Option<&CallSite> {
         match self.0.binary_search_by_key(&offset, |site| site.return_offset) {
             Ok(index) => Some(&self.0[index]),
-            Err(_) => self.0.iter().find(|site| site.lazy_exit.is_some_and(|(_, stub)| stub == offset)),
+            Err(_) => self.0.iter().find(|site| {
+                site.return_offset == Self::ANYWHERE || site.lazy_exit.is_some_and(|(_, stub)| stub == offset)
+            }),
         }
     }
 

@@ -3,6 +3,7 @@
 //! [`install`] gives a runtime its `engine`, which decides what is hot. A hot function goes through the [`builder`],
 //! the optimizer's passes and [`lower`]. What its code bet on, and which bets it lost, is in [`speculation`].
 
+pub mod baseline;
 pub mod builder;
 mod engine;
 pub mod function;

@@ -57,12 +57,14 @@ struct Rare {
 #[repr(C)]
 pub struct CallSite {
     pub first: Cell<Target>,
+    /// A callee for which recording a call is only adding to the first target's count, or the hole.
+    pub direct: Cell<Value>,
     rare: OnceCell<Box<Rare>>,
 }
 
 impl Default for CallSite {
     fn default() -> CallSite {
-        CallSite { first: Cell::new(Target::UNUSED), rare: OnceCell::new() }
+        CallSite { first: Cell::new(Target::UNUSED), direct: Cell::new(Value::HOLE), rare: OnceCell::new() }
     }
 }
 
@@ -84,6 +86,7 @@ impl CallSite {
     fn record_other(&self, cx: &Context, callee: Value, code: Option<Code>) {
         let new = Target { callee, code, count: 1 };
         if self.first.get().count == 0 {
+            self.direct.set(Value::HOLE);
             cx.tenure(callee);
             return self.first.set(new);
         }
@@ -93,6 +96,7 @@ impl CallSite {
             // The fast path belongs to the commonest target.
             if others[index].count / 2 > self.first.get().count {
                 others[index] = self.first.replace(others[index]);
+                self.direct.set(Value::HOLE);
             }
         } else if others.len() < MAX_TARGETS - 1 {
             cx.tenure(callee);
@@ -205,6 +209,7 @@ impl CallSite {
 
     pub(crate) fn trace(&self, marker: &mut Marker) {
         self.first.trace(marker);
+        self.direct.trace(marker);
         if let Some(rare) = self.rare.get() {
             rare.others.borrow().trace(marker);
             rare.receiver.trace(marker);

@@ -189,7 +189,7 @@ impl CacheEntry {
         }
     }
 
-    pub(super) fn trace(&self, cx: &Context, marker: &mut Marker) {
+    pub(crate) fn trace(&self, cx: &Context, marker: &mut Marker) {
         cx.shapes.trace_id(self.shape, marker);
         cx.shapes.trace_id(self.next_shape, marker);
         self.value.trace(marker);

@@ -83,6 +83,28 @@ impl PropertySite {
             .filter(|entry| entry.watch.holds())
     }
 
+    /// Runs `act` on the entry for a cell with `shape`, if one is at hand. Its watchpoint may have fired.
+    #[inline(always)]
+    pub(crate) fn with_entry<R>(
+        &self,
+        cx: &Context,
+        shape: ShapeId,
+        access: impl FnOnce() -> Access,
+        act: impl FnOnce(&CacheEntry) -> Option<R>,
+    ) -> Option<R> {
+        let shared;
+        act(if self.first().shape == shape {
+            self.first()
+        } else if self.is_megamorphic() {
+            shared = cx.shared_cache.find(shape, self.key, access())?;
+            &shared
+        } else {
+            let place = self.more.get()?.iter().find(|place| place.get().shape == shape)?;
+            // SAFETY: as for the first entry.
+            unsafe { &*place.as_ptr() }
+        })
+    }
+
     fn remember(&self, cx: &Context, entry: Option<CacheEntry>) -> Option<CacheEntry> {
         let Some(entry) = entry else {
             self.saw_uncacheable.set(true);

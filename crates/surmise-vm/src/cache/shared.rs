@@ -51,7 +51,7 @@ impl SharedCache {
     }
 
     #[inline(always)]
-    fn find(&self, shape: ShapeId, key: Key, access: Access) -> Option<CacheEntry> {
+    pub(super) fn find(&self, shape: ShapeId, key: Key, access: Access) -> Option<CacheEntry> {
         // SAFETY: the place is in the table, no reference to which outlives a method; a tagged entry was written.
         unsafe {
             let place = &*self.place(shape, key, access);

@@ -1,14 +1,14 @@
 //! A function's bytecode as one realm runs it: with its constants as cells, and its feedback.
 
 use std::any::Any;
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
 use surmise_bytecode::{
     AllocationSite, Constant, FunctionBytecode, FunctionId, Instr, LiteralId, PropertyName, RegExpId, WellKnownSymbol,
 };
 
-use crate::cache::{CallSite, ElementSite, GlobalSite, PropertySite, Seen};
+use crate::cache::{CacheEntry, CallSite, ElementSite, GlobalSite, PropertySite, Seen};
 use crate::interpreter::Frame;
 use crate::memory::Content;
 use crate::{
@@ -39,6 +39,8 @@ pub struct Body {
     /// The inner functions' code, the literals' shapes, the compiled regexps and the template objects,
     /// each made on first use.
     cells: Box<[Cell<Option<Value>>]>,
+    /// The entries that baseline code has built in, which their sites may since have dropped.
+    kept_entries: RefCell<Vec<CacheEntry>>,
     pub code: Code,
     pub bytecode: Arc<FunctionBytecode>,
     jit_data: OnceCell<Box<dyn Content>>,
@@ -103,6 +105,7 @@ impl Body {
                     + bytecode.regexps.len()
                     + bytecode.templates.len(),
             ),
+            kept_entries: RefCell::default(),
             code,
             jit_data: OnceCell::new(),
             counted_bytes: 512 + bytecode.instrs.len() * 48 + own_source,
@@ -116,6 +119,11 @@ impl Body {
     pub fn jit_data<T: Trace + Default + 'static>(&self) -> &T {
         let data: &dyn Any = &**self.jit_data.get_or_init(|| Box::new(T::default()));
         data.downcast_ref().expect("a runtime has one JIT")
+    }
+
+    /// Keeps what an entry of one of this body's sites refers to for as long as the body lives.
+    pub fn keep_entry(&self, entry: CacheEntry) {
+        self.kept_entries.borrow_mut().push(entry);
     }
 
     #[inline(always)]
@@ -257,6 +265,7 @@ impl Body {
             data.trace(marker);
             data.trace_shape_ids(cx, marker);
         }
+        self.kept_entries.borrow().iter().for_each(|entry| entry.trace(cx, marker));
     }
 
     pub(crate) fn release(&self, cx: &Context) {

@@ -17,12 +17,15 @@ pub(super) enum Start {
     Throw,
 }
 
-/// The most that one turn of a loop takes from the budget.
-const MAX_LOOP_COST: i32 = 200;
+/// What one turn of a loop of so many instructions takes from the budget.
+#[inline(always)]
+pub fn loop_cost(length: usize) -> i32 {
+    length.min(200) as i32
+}
 
 #[cold]
 #[inline(never)]
-fn budget_spent(cx: &Context, frame: FrameRef, at_loop: bool) -> Option<JsResult<Value>> {
+pub(super) fn budget_spent(cx: &Context, frame: FrameRef, at_loop: bool) -> Option<JsResult<Value>> {
     frame.body().budget.set(i32::MAX);
     cx.jit()?.budget_spent(cx, frame, at_loop)
 }
@@ -359,7 +362,7 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
             Instr::LoopHeader => {}
             Instr::LoopBack { target } => {
                 let header = body.instrs.wrapping_add(target.index());
-                let cost = (((pc as usize - header as usize) / size_of::<Instr>()) as i32).min(MAX_LOOP_COST);
+                let cost = loop_cost((pc as usize - header as usize) / size_of::<Instr>());
                 body.budget.set(body.budget.get() - cost);
                 pc = header;
                 if cx.has_interrupt() || body.budget.get() < 0 {

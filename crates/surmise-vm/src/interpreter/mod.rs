@@ -5,12 +5,14 @@
 //! stay inside one run of the loop.
 
 mod dispatch;
+pub mod entries;
 mod frame;
 mod runtime_ops;
 mod step;
 
 use surmise_bytecode::Target;
 
+pub use dispatch::loop_cost;
 pub(crate) use frame::RegisterStack;
 pub use frame::{Activation, Frame, FrameRef};
 pub use runtime_ops::{RuntimeCall, run_runtime_op};

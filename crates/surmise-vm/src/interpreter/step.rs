@@ -95,7 +95,14 @@ impl Body {
     }
 
     #[inline]
-    fn binary(&self, cx: &Context, instr: *const Instr, op: BinaryOp, a: Value, b: Value) -> JsResult<Value> {
+    pub(super) fn binary(
+        &self,
+        cx: &Context,
+        instr: *const Instr,
+        op: BinaryOp,
+        a: Value,
+        b: Value,
+    ) -> JsResult<Value> {
         self.note(instr, Seen::of_pair(a, b));
         let result = operations::binary(cx, op, a, b)?;
         if result.is_number() && !result.is_int() {

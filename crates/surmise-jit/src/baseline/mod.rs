@@ -1,0 +1,79 @@
+//! The baseline compiler: one pass that writes a template of machine code for each instruction.
+//!
+//! Baseline code keeps every value in the interpreter's frame and records the same feedback, so either can take
+//! over from the other without translation. It never deoptimizes, and is never patched.
+//!
+//! A template is chosen by the feedback that exists when the function is compiled. What a site has already seen
+//! needs no recording again, so those cases go inline, with their shapes and offsets as immediates. Any other case
+//! calls a function of [`surmise_vm::interpreter::entries`], which executes the site's caches as data and records
+//! what is new. A site that has never run costs only that call.
+
+mod arithmetic;
+mod calls;
+mod compiler;
+mod conditions;
+mod control;
+mod elements;
+mod properties;
+mod values;
+mod variables;
+
+use surmise_codegen::{CallSites, CodeMemory};
+use surmise_vm::interpreter::FrameRef;
+use surmise_vm::{CallEntry, Code, Context, JsResult, Value};
+
+use compiler::Compiler;
+
+/// The machine code of one function. It refers to that function's body, and must not be run once that is gone.
+pub struct BaselineCode {
+    code: surmise_codegen::Code,
+    call_sites: CallSites,
+    /// The offset of the entry that takes over the innermost frame, and goes on at the address in its `argv`.
+    takeover: u32,
+    /// The instruction index and the offset of the start and of each loop header, in order.
+    landings: Box<[(u32, u32)]>,
+}
+
+/// `None` if the function has never been called, or if there is no memory for code.
+pub fn compile(cx: &Context, code: Code, memory: &CodeMemory) -> Option<BaselineCode> {
+    let output = Compiler::new(cx, code.existing_body()?).compile();
+    let assembly = &output.assembly;
+    Some(BaselineCode {
+        code: memory.install(&assembly.bytes).ok()?,
+        call_sites: CallSites::uniform(control::NATIVE_FRAME_BYTES),
+        takeover: assembly.offset_of(output.takeover),
+        landings: output.landings.iter().map(|&(index, label)| (index, assembly.offset_of(label))).collect(),
+    })
+}
+
+impl BaselineCode {
+    pub fn entry(&self) -> CallEntry {
+        self.entry_at(0)
+    }
+
+    fn entry_at(&self, offset: u32) -> CallEntry {
+        // SAFETY: both entries follow the calling convention.
+        unsafe { std::mem::transmute::<*const u8, CallEntry>(self.code.as_ptr().add(offset as usize)) }
+    }
+
+    /// Runs the innermost frame, which is this function's, from its start or a loop header to its end.
+    /// The frame stays pushed.
+    pub fn run(&self, cx: &Context, frame: FrameRef) -> JsResult<Value> {
+        let landing = self.landings.binary_search_by_key(&frame.index(), |&(index, _)| index);
+        let (_, offset) = self.landings[landing.expect("the frame stands at its start or on a loop header")];
+        let (target, nothing) = (self.code.as_ptr().wrapping_add(offset as usize).cast(), Value::UNDEFINED);
+        cx.check_stack()?;
+        // SAFETY: that entry reads nothing but the innermost frame and `target`, which expects such a frame.
+        cx.with_stack_restored(|| unsafe {
+            cx.trampoline()(cx, *frame.callee, nothing, target, 0, nothing, self.entry_at(self.takeover))
+        })
+    }
+
+    pub fn code(&self) -> &surmise_codegen::Code {
+        &self.code
+    }
+
+    pub fn call_sites(&self) -> &CallSites {
+        &self.call_sites
+    }
+}
