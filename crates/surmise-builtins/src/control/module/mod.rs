@@ -1,11 +1,142 @@
-//! Modules.
+//! Modules: <https://tc39.es/ecma262/#sec-modules>
+//!
+//! A module goes through three steps: [`host`] finds what it imports, [`link`] points each import at a slot of the
+//! exporter's environment, and [`evaluate`] runs the graph. Every walk over the graph keeps its own stack, so that no
+//! chain of imports is too long.
 
-use surmise_vm::{Code, Context, JsResult, Value};
+mod evaluate;
+mod exports;
+mod host;
+mod import;
+mod link;
+mod namespace;
 
-pub fn dynamic_import(cx: &Context, _: Value, _: Value, _: Code) -> JsResult<Value> {
-    Err(cx.type_error("Cannot import without a module loader"))
+use std::cell::Cell;
+use std::sync::Arc;
+
+pub use host::{ModuleHost, ModuleKind, set_host};
+pub use import::{dynamic_import, import_meta};
+use surmise_vm::bytecode::{CompiledModule, FunctionTemplate, ModuleInfo, Source, Text, compile_module};
+use surmise_vm::{Boxed, Context, Environment, GcCell, JsResult, JsString, List, Object, Realm, Value, trace_fields};
+
+use super::coroutine::Coroutine;
+use exports::Exports;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Unlinked,
+    Linked,
+    Evaluating,
+    EvaluatingAsync,
+    Evaluated,
 }
 
-pub fn import_meta(cx: &Context, _: Code) -> JsResult<Value> {
-    Err(cx.type_error("Cannot use 'import.meta' outside a module"))
+struct Record {
+    name: String,
+    realm: Realm,
+    /// `None` for a module that has only values.
+    function: Option<Arc<FunctionTemplate>>,
+    info: ModuleInfo,
+    exports: Exports,
+    environment: Environment,
+    /// The parent of `environment`: a link for each import, and then the module's own namespace object.
+    imports: Environment,
+    /// One for each request that has been loaded so far.
+    dependencies: List<Boxed<Record>>,
+    phase: Cell<Phase>,
+    /// Present from linking until the body starts.
+    body: GcCell<Option<Coroutine>>,
+    meta: GcCell<Option<Object>>,
+    evaluation: evaluate::Evaluation,
+}
+
+trace_fields!(Record { realm, environment, imports, dependencies, body, meta, evaluation });
+
+impl Record {
+    fn namespace_slot(&self) -> u32 {
+        self.info.imports.len() as u32
+    }
+}
+
+/// A handle to a module of one realm.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Module(Boxed<Record>);
+
+trace_fields!(Module { 0 });
+
+/// The value is only for keeping in a root: no script may see it.
+impl From<Module> for Value {
+    fn from(module: Module) -> Value {
+        module.0.into()
+    }
+}
+
+impl Module {
+    /// Parses a module, which takes the name of its source.
+    pub fn compile(cx: &Context, source: &Arc<Source>) -> JsResult<Module> {
+        let CompiledModule { function, environment_size, info } =
+            compile_module(source, &cx.parser_options()).map_err(|error| cx.syntax_failure(&error, source))?;
+        let exports = Exports::of(&info);
+        Ok(Module::new(cx, source.name(), Some(function), info, exports, environment_size))
+    }
+
+    /// A module whose default export is the value of a JSON text.
+    pub fn json(cx: &Context, name: &str, text: JsString) -> JsResult<Module> {
+        let value = crate::fundamental::parse_json(cx, text, None)?;
+        Ok(Module::synthetic(cx, name, &[Text::from("default")], List::from_slice(cx, &[value])))
+    }
+
+    /// A module that exports each of `values` under the name at the same index.
+    pub fn synthetic(cx: &Context, name: &str, names: &[Text], values: List) -> Module {
+        let module = Module::new(cx, name, None, ModuleInfo::default(), Exports::in_order(names), names.len() as u32);
+        (0..names.len() as u32).zip(values.iter()).for_each(|(slot, &value)| module.0.environment.set(cx, slot, value));
+        module
+    }
+
+    fn new(
+        cx: &Context,
+        name: &str,
+        function: Option<Arc<FunctionTemplate>>,
+        info: ModuleInfo,
+        exports: Exports,
+        environment_size: u32,
+    ) -> Module {
+        let imports = Environment::new(cx, Value::UNDEFINED, info.imports.len() as u32 + 1, Value::HOLE);
+        let record = Record {
+            name: name.to_owned(),
+            realm: cx.realm(),
+            function,
+            info,
+            exports,
+            environment: Environment::new(cx, imports.into(), environment_size, Value::HOLE),
+            imports,
+            dependencies: List::new(cx),
+            phase: Cell::new(Phase::Unlinked),
+            body: GcCell::new(None),
+            meta: GcCell::new(None),
+            evaluation: evaluate::Evaluation::default(),
+        };
+        let module = Boxed::new(cx, record);
+        imports.set(cx, module.namespace_slot(), namespace::create(cx, module));
+        Module(module)
+    }
+
+    pub fn from_value(value: Value) -> Option<Module> {
+        Boxed::from_value(value).map(Module)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Links the module if that is still to do, and gives its namespace object.
+    pub fn namespace(self, cx: &Context) -> JsResult<Value> {
+        self.link(cx)?;
+        Ok(self.0.imports.get(self.0.namespace_slot()))
+    }
+}
+
+/// A module that was stored as a capture.
+fn captured(module: Value) -> Boxed<Record> {
+    Boxed::from_value(module).expect("the capture is a module")
 }

@@ -1,0 +1,81 @@
+//! Loading and linking. Neither runs the program, so a graph links as a whole or stays as it was.
+
+use std::collections::HashSet;
+
+use surmise_vm::bytecode::{Error, ErrorKind, Text};
+use surmise_vm::{Boxed, BuiltinId, Closure, Code, Context, ImportLink, JsResult, List, Value};
+
+use super::exports::{Unresolved, resolve};
+use super::{Coroutine, Module, ModuleKind, Phase, Record};
+
+impl Module {
+    /// Loads all that the module imports, directly or not, and links it.
+    pub fn link(self, cx: &Context) -> JsResult<()> {
+        cx.in_realm(self.0.realm, || {
+            let graph = load_graph(cx, self.0)?;
+            // The host may have linked some of the graph while it was loading the rest.
+            let unlinked = || graph.iter().copied().filter(|module| module.phase.get() == Phase::Unlinked);
+            unlinked().try_for_each(|module| instantiate(cx, module))?;
+            unlinked().for_each(|module| module.phase.set(Phase::Linked));
+            Ok(())
+        })
+    }
+}
+
+/// The unlinked modules that `root` reaches, each after its dependencies unless they form a cycle.
+fn load_graph(cx: &Context, root: Boxed<Record>) -> JsResult<List<Boxed<Record>>> {
+    let (graph, path) = (List::new(cx), List::from_slice(cx, &[root]));
+    let (mut cursors, mut seen) = (vec![0], HashSet::from([Value::from(root).bits()]));
+    while let (Some(&module), Some(cursor)) = (path.last(), cursors.last_mut()) {
+        cx.poll()?;
+        let index = std::mem::replace(cursor, *cursor + 1);
+        let Some(request) = module.info.requests.get(index) else {
+            graph.push(cx, module);
+            path.pop();
+            cursors.pop();
+            continue;
+        };
+        if index == module.dependencies.len() {
+            let kind = ModuleKind::from_attributes(cx, &request.attributes, BuiltinId::SyntaxError)?;
+            let loaded = Module::load(cx, &request.specifier.to_string(), &module.name, kind)?;
+            if index == module.dependencies.len() {
+                module.dependencies.push(cx, loaded.0);
+            }
+        }
+        let dependency = module.dependencies[index];
+        if dependency.phase.get() == Phase::Unlinked && seen.insert(Value::from(dependency).bits()) {
+            path.push(cx, dependency);
+            cursors.push(0);
+        }
+    }
+    Ok(graph)
+}
+
+/// <https://tc39.es/ecma262/#sec-source-text-module-record-initialize-environment>
+fn instantiate(cx: &Context, module: Boxed<Record>) -> JsResult<()> {
+    let Some(function) = &module.function else { return Ok(()) };
+    let find = |request: u32, name: &Option<Text>, position: u32| -> JsResult<ImportLink> {
+        cx.poll()?;
+        resolve(module.dependencies[request as usize], name.as_ref()).map_err(|problem| {
+            let problem = match problem {
+                Unresolved::Missing => "does not provide an export named",
+                Unresolved::Ambiguous => "contains conflicting star exports for name",
+            };
+            let specifier = &module.info.requests[request as usize].specifier;
+            let name = name.as_ref().map(Text::to_string).unwrap_or_default();
+            let message = format!("The requested module '{specifier}' {problem} '{name}'");
+            cx.syntax_failure(&Error { kind: ErrorKind::Syntax, message, position }, &function.source)
+        })
+    };
+    for export in &module.info.indirect_exports {
+        find(export.request, &export.import_name, export.position)?;
+    }
+    for (slot, import) in (0..).zip(&module.info.imports) {
+        module.imports.set(cx, slot, find(import.request, &import.import_name, import.position)?.to_value(cx));
+    }
+    let code = Code::new(cx, module.realm, function.clone(), module.into());
+    let closure = Closure::new(cx, code, module.environment.into());
+    let state = closure.call(cx, Value::UNDEFINED, &[])?.cast().expect("a module's first call gives its state");
+    module.body.set(cx, module, Some(Coroutine { closure, state }));
+    Ok(())
+}

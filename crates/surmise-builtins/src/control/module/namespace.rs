@@ -1,0 +1,99 @@
+//! Namespace objects: <https://tc39.es/ecma262/#sec-module-namespace-exotic-objects>
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use surmise_vm::operations::same_value;
+use surmise_vm::{
+    Attributes, Boxed, Context, Descriptor, Exotic, GcCell, ImportLink, Instance, Integrity, JsResult, Key, List,
+    NativeData, Object, Property, Value, trace_fields,
+};
+
+use super::Record;
+use super::exports::{candidate_names, resolve};
+
+/// The tables are made on first use, which is after linking.
+struct Namespace {
+    module: Boxed<Record>,
+    /// Sorted. They keep the keys of `links` alive, as the module does its environments.
+    names: GcCell<Option<List<Key>>>,
+    links: OnceCell<HashMap<Key, ImportLink, foldhash::fast::RandomState>>,
+}
+
+trace_fields!(Namespace { module, names });
+
+impl NativeData for Namespace {
+    const NAME: &'static str = "Module";
+    const EXOTIC: Option<&'static dyn Exotic> = Some(&NamespaceMethods);
+}
+
+pub fn create(cx: &Context, module: Boxed<Record>) -> Value {
+    let object = Instance::new(cx, None, Namespace { module, names: GcCell::new(None), links: OnceCell::new() }).object();
+    object.add_property(cx, cx.symbols.to_string_tag, cx.intern("Module"), Attributes::empty());
+    object.restrict(cx, Integrity::NotExtensible);
+    object.into()
+}
+
+/// The namespace, with its tables filled in.
+fn filled(cx: &Context, object: Object) -> Instance<Namespace> {
+    let namespace = object.downcast::<Namespace>().expect("these methods belong to namespaces");
+    namespace.links.get_or_init(|| {
+        let names = List::new(cx);
+        namespace.names.set(cx, namespace, Some(names));
+        let resolved = candidate_names(namespace.module).into_iter().filter_map(|name| {
+            let (link, key) = (resolve(namespace.module, Some(&name)).ok()?, cx.key_from_text(&name));
+            names.push(cx, key);
+            Some((key, link))
+        });
+        resolved.collect()
+    });
+    namespace
+}
+
+fn link(cx: &Context, object: Object, key: Key) -> Option<ImportLink> {
+    filled(cx, object).links.get()?.get(&key).copied()
+}
+
+struct NamespaceMethods;
+
+impl Exotic for NamespaceMethods {
+    fn is_ordinary_key(&self, _: &Context, key: Key) -> bool {
+        key.is_symbol()
+    }
+
+    fn get_own(&self, cx: &Context, object: Object, key: Key) -> JsResult<Option<Property>> {
+        let Some(link) = link(cx, object, key) else { return Ok(object.ordinary_get_own(cx, key)) };
+        let value = link.environment.get(link.slot).present();
+        let value = value.ok_or_else(|| cx.uninitialized_variable(key.to_value(cx)))?;
+        Ok(Some(Property::data(value, Attributes::WRITABLE | Attributes::ENUMERABLE)))
+    }
+
+    fn define_own(&self, cx: &Context, object: Object, key: Key, descriptor: Descriptor) -> JsResult<bool> {
+        let Some(current) = self.get_own(cx, object, key)? else { return Ok(false) };
+        Ok(descriptor.is_compatible(cx, false, Some(current))
+            && descriptor.writable.is_none_or(|writable| writable == current.is_writable())
+            && descriptor.value.is_none_or(|value| same_value(cx, value, current.value)))
+    }
+
+    fn has(&self, cx: &Context, object: Object, key: Key) -> JsResult<bool> {
+        Ok(link(cx, object, key).is_some() || object.ordinary_get_own(cx, key).is_some())
+    }
+
+    fn get(&self, cx: &Context, object: Object, key: Key, _: Value) -> JsResult<Value> {
+        Ok(self.get_own(cx, object, key)?.map_or(Value::UNDEFINED, |property| property.value))
+    }
+
+    fn set(&self, _: &Context, _: Object, _: Key, _: Value, _: Value) -> JsResult<bool> {
+        Ok(false)
+    }
+
+    fn delete(&self, cx: &Context, object: Object, key: Key) -> JsResult<bool> {
+        Ok(!self.has(cx, object, key)?)
+    }
+
+    fn own_keys(&self, cx: &Context, object: Object) -> JsResult<List<Key>> {
+        let keys = List::from_slice(cx, filled(cx, object).names.get().as_deref().unwrap_or_default());
+        keys.push(cx, cx.symbols.to_string_tag);
+        Ok(keys)
+    }
+}
