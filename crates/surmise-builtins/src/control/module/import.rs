@@ -37,7 +37,8 @@ fn attributes(cx: &Context, options: Value) -> JsResult<Vec<(Text, Text)>> {
     if options.is_undefined() {
         return Ok(Vec::new());
     }
-    let options = options.as_object().ok_or_else(|| cx.type_error("The second argument of import() must be an object"))?;
+    let options =
+        options.as_object().ok_or_else(|| cx.type_error("The second argument of import() must be an object"))?;
     let Some(with) = options.get(cx, cx.key("with"))?.defined() else { return Ok(Vec::new()) };
     let with = with.as_object().ok_or_else(|| cx.type_error("The 'with' option of import() must be an object"))?;
     let entries = List::new(cx);

@@ -82,7 +82,7 @@ impl Module {
 
     /// A module whose default export is the value of a JSON text.
     pub fn json(cx: &Context, name: &str, text: JsString) -> JsResult<Module> {
-        let value = crate::fundamental::parse_json(cx, text, None)?;
+        let value = crate::fundamental::parse_json(cx, text)?;
         Ok(Module::synthetic(cx, name, &[Text::from("default")], List::from_slice(cx, &[value])))
     }
 

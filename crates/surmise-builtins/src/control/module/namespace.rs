@@ -28,7 +28,8 @@ impl NativeData for Namespace {
 }
 
 pub fn create(cx: &Context, module: Boxed<Record>) -> Value {
-    let object = Instance::new(cx, None, Namespace { module, names: GcCell::new(None), links: OnceCell::new() }).object();
+    let object =
+        Instance::new(cx, None, Namespace { module, names: GcCell::new(None), links: OnceCell::new() }).object();
     object.add_property(cx, cx.symbols.to_string_tag, cx.intern("Module"), Attributes::empty());
     object.restrict(cx, Integrity::NotExtensible);
     object.into()

@@ -12,6 +12,11 @@ use surmise_vm::{
     trace_fields,
 };
 
+/// The value of a JSON text.
+pub fn parse_json(cx: &Context, text: JsString) -> JsResult<Value> {
+    parse::parse(cx, text, None)
+}
+
 pub static JSON: Builtin = Builtin::object(
     BuiltinId::Json,
     "JSON",
