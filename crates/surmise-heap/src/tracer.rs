@@ -3,7 +3,7 @@
 //! Testing a cell's mark is the cache miss that dominates tracing. So a visited cell is first prefetched and parked in
 //! a short queue, and only tested when later visits push it out. If it was unmarked, it joins the work list.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::cell::{Gc, Header};
 use crate::collect::{Client, Collection};
@@ -24,7 +24,7 @@ pub struct Tracer {
     /// Marked cells whose references are still to be reported.
     work: Vec<Gc<Header>>,
     /// For the address of an unmarked cell, the cells that live if it does.
-    dependents: HashMap<usize, Vec<Gc<Header>>>,
+    dependents: FxHashMap<usize, Vec<Gc<Header>>>,
     marked_bytes: usize,
 }
 
@@ -44,7 +44,7 @@ impl Tracer {
             entered: 0,
             left: 0,
             work: Vec::with_capacity(256),
-            dependents: HashMap::new(),
+            dependents: FxHashMap::default(),
             marked_bytes: 0,
         }
     }

@@ -7,6 +7,7 @@ mod access;
 mod callbacks;
 mod construct;
 mod copy;
+mod from_async;
 mod iterator;
 mod join;
 mod merge;
@@ -27,6 +28,7 @@ pub static ARRAY: Builtin = Builtin {
     statics: &[
         method("isArray", 1, |cx, _, args| Ok(args.get(0).is_array(cx)?.into())).fast(FastPath::ArrayIsArray),
         method("from", 1, construct::from),
+        method("fromAsync", 1, from_async::from_async),
         method("of", 0, construct::of),
         species(),
     ],
