@@ -292,18 +292,18 @@ impl Generator<'_> {
     }
 
     pub(super) fn throw_type_error(&mut self, message: &str) {
-        self.throw_new(RuntimeOp::NewTypeError, message);
+        self.throw_new(RuntimeOp::NewTypeError, 0, message);
     }
 
     pub(super) fn throw_reference_error(&mut self, message: &str) {
-        self.throw_new(RuntimeOp::NewReferenceError, message);
+        self.throw_new(RuntimeOp::NewReferenceError, 0, message);
     }
 
-    fn throw_new(&mut self, make: RuntimeOp, message: &str) {
+    pub(super) fn throw_new(&mut self, make: RuntimeOp, imm: u32, message: &str) {
         self.with_temporaries(|this| {
             let error = this.temporary();
             this.load_string(error, &Text::from(message));
-            this.compute(make, error, &[error], 0);
+            this.compute(make, error, &[error], imm);
             this.emit(Instr::Throw { src: error });
         });
     }

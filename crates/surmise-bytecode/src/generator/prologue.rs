@@ -131,13 +131,16 @@ impl Generator<'_> {
         for (_, stub) in returns {
             self.bind(stub);
             self.jump_if(Test::Undefined, true, value, return_this);
-            self.require_object(value, "Derived constructors may only return object or undefined");
+            self.when(Test::Object, false, value, |this| {
+                this.throw_new(RuntimeOp::NewTypeError, 1, "Derived constructors may only return object or undefined");
+            });
             self.return_value(value);
         }
         self.bind(return_this);
         let binding = code.this.expect("a derived constructor has a binding for `this`");
         let src = self.read_location(self.scopes.locate(binding, code.scope), true, None);
-        let name = self.string_constant(&"this".into());
+        // No binding has this name, which tells the runtime that the error belongs to the caller's realm.
+        let name = self.string_constant(&"return".into());
         self.emit(Instr::CheckInitialized { src, name });
         self.return_value(src);
     }

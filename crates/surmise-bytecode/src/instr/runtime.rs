@@ -46,7 +46,7 @@ macro_rules! runtime_ops {
 }
 
 runtime_ops! {
-    /// Makes a TypeError, which the next instruction throws.
+    /// Makes a TypeError, which the next instruction throws. If `imm` is 1, it belongs to the caller's realm.
     NewTypeError(message) -> error;
     /// Makes a ReferenceError, which the next instruction throws.
     NewReferenceError(message) -> error;

@@ -36,10 +36,12 @@ impl Realm {
 impl Context {
     #[cold]
     pub fn uninitialized_binding(&self, name: &str) -> Throw {
-        self.reference_error(match name {
-            "this" => "Must call super constructor in derived class before accessing 'this' or returning from derived constructor".to_owned(),
-            _ => format!("Cannot access '{name}' before initialization"),
-        })
+        const NO_SUPER: &str = "Must call super constructor in derived class before accessing 'this' or returning from derived constructor";
+        match name {
+            "this" => self.reference_error(NO_SUPER),
+            "return" => self.in_realm(self.caller_realm(), || self.reference_error(NO_SUPER)),
+            _ => self.reference_error(format!("Cannot access '{name}' before initialization")),
+        }
     }
 
     #[cold]

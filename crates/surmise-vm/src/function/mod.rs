@@ -128,7 +128,7 @@ impl Object {
             return shape.take_lazy().into_iter().for_each(|(realm, lazy)| realm.populate(cx, self, lazy));
         }
         let names = &cx.names;
-        if key.is_some_and(|key| ![names.length, names.name, names.prototype].contains(&key)) {
+        if key.is_some_and(|key| ![names.length, names.name, names.prototype, names.caller].contains(&key)) {
             return;
         }
         self.set_shape_id(shape.child(cx, Edge::Materialize).id());
@@ -139,6 +139,11 @@ impl Object {
         };
         self.add_property(cx, names.length, length, Attributes::CONFIGURABLE);
         self.add_property(cx, names.name, name, Attributes::CONFIGURABLE);
-        self.cast::<Closure>().inspect(|closure| closure.add_prototype(cx));
+        let Some(closure) = self.cast::<Closure>() else { return };
+        closure.add_prototype(cx);
+        // Old scripts read `caller` from sloppy functions. It tells them nothing, but hides the inherited thrower.
+        if closure.code().template().is_constructor() && !closure.code().template().is_strict() {
+            self.add_property(cx, names.caller, Value::UNDEFINED, Attributes::empty());
+        }
     }
 }

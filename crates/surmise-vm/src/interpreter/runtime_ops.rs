@@ -39,6 +39,7 @@ pub extern "C" fn run_runtime_op(
     let error = |class| Ok(cx.create_error(cx.prototype(class), a.as_string(), None).into());
     let done = |result: JsResult<()>| result.map(|()| Value::UNDEFINED);
     match call.op {
+        RuntimeOp::NewTypeError if flag => cx.in_realm(cx.caller_realm(), || error(BuiltinId::TypeError)),
         RuntimeOp::NewTypeError => error(BuiltinId::TypeError),
         RuntimeOp::NewReferenceError => error(BuiltinId::ReferenceError),
         RuntimeOp::NewSuppressedError => Ok(cx.suppressed_error(a, b).into()),

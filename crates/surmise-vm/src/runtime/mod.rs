@@ -139,12 +139,18 @@ impl Context {
     /// The realm of the running function. Nothing tracks it while there is only one.
     #[inline(always)]
     pub fn realm(&self) -> Realm {
-        if self.has_many_realms.get() { self.find_realm() } else { self.main_realm() }
+        if self.has_many_realms.get() { self.find_realm(0) } else { self.main_realm() }
+    }
+
+    /// The realm of whatever called the running JavaScript function.
+    pub(crate) fn caller_realm(&self) -> Realm {
+        self.find_realm(1)
     }
 
     #[cold]
-    fn find_realm(&self) -> Realm {
-        let script = self.top_frame().map(|frame| (frame.code.realm(), frame.native_address));
+    fn find_realm(&self, skipped_frames: usize) -> Realm {
+        let frames = self.stack_trace(skipped_frames + 1);
+        let script = frames.get(skipped_frames).map(|frame| (frame.code.realm(), frame.native_address));
         let innermost = [script, self.native_realm.get()].into_iter().flatten().min_by_key(|&(_, address)| address);
         innermost.map_or(self.main_realm(), |(realm, _)| realm)
     }
