@@ -159,7 +159,7 @@ impl Loose {
         if text.eat(b':') {
             return (self.time.len() < 3).then(|| self.time.push(number.value));
         }
-        if matches!(self.time.len(), 1 | 2) && number.value < 60 {
+        if matches!((self.time.len(), number.value), (1 | 2, ..60) | (3, ..1000)) {
             self.time.push(number.value);
             if text.eat(b'.') {
                 self.time.push(text.milliseconds()?);
