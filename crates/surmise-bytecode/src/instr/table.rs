@@ -20,6 +20,9 @@ macro_rules! instructions {
         }
 
         impl Instr {
+            /// The name of every opcode.
+            pub const NAMES: &[&str] = &[$(stringify!($name)),*];
+
             /// The name of the opcode.
             pub const fn name(&self) -> &'static str {
                 match self {

@@ -132,7 +132,17 @@ impl Engine {
         self.announce(cx, number, &plan, &product, &code);
         let Product { compiled, expected_shapes, countdowns, .. } = product;
         let (call_sites, exits, is_valid) = (compiled.call_sites, compiled.exits, Cell::new(true));
-        let code = Rc::new(Optimized { number, plan, code, call_sites, exits, expected_shapes, countdowns, is_valid });
+        let code = Rc::new(Optimized {
+            number,
+            plan,
+            code,
+            call_sites,
+            exits,
+            expected_shapes,
+            countdowns,
+            is_valid,
+            finished_in_call: Cell::new(None),
+        });
         self.registry.add(cx, code.clone());
         data.optimized.borrow_mut().push(code);
         data.heat.forget_loop();

@@ -10,7 +10,7 @@ use surmise_codegen::SavedRegisters;
 use surmise_vm::interpreter::{self, Activation, FrameRef, Resume};
 use surmise_vm::{Closure, Context, JsResult, Throw, Value};
 
-use super::{Engine, Optimized, osr, report};
+use super::{Engine, Optimized, report};
 use crate::builder::{Bet, Place, slot};
 use crate::function::FunctionData;
 use crate::lower::{ExitKind, FrameRecord, ObjectId, Restored, TakenExit};
@@ -65,9 +65,8 @@ impl Engine {
         if !code.is_valid.get() {
             return self.free_retired(cx);
         }
-        // What follows a long loop has seldom run before. The code did what it was compiled for, and may do so again.
-        let left_nest = |header| !osr::is_in_nest_of(&plan.body().bytecode, header, outermost.index());
-        if bet.reason == Reason::UnreachedCode && plan.header.is_some_and(left_nest) {
+        if bet.reason == Reason::UnreachedCode && !exit.info.hoisted && code.has_finished_its_loop(outermost, innermost)
+        {
             return plan.data().heat.forget_loop();
         }
         let (function, index, reason) = if exit.info.hoisted {

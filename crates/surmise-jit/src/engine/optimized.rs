@@ -77,6 +77,8 @@ pub(crate) struct Optimized {
     /// What the code counts in, when its guards are being forced to fail.
     pub countdowns: Box<[AtomicU32]>,
     pub is_valid: Cell<bool>,
+    /// For code that is entered in mid-loop: the count of its function's calls when it last ran to the loop's end.
+    pub finished_in_call: Cell<Option<u32>>,
 }
 
 impl Optimized {

@@ -7,7 +7,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use surmise_bytecode::{FunctionBytecode, Reg};
+use surmise_bytecode::{FunctionBytecode, Instr, Reg};
 use surmise_vm::interpreter::FrameRef;
 use surmise_vm::{Context, JsResult, Value};
 
@@ -34,6 +34,25 @@ impl Relay {
 pub(super) fn is_in_nest_of(bytecode: &FunctionBytecode, header: u32, index: u32) -> bool {
     let mut loops = bytecode.loops.iter().map(|each| each.header..=each.back);
     loops.find(|range| range.contains(&header)).is_some_and(|outermost| outermost.contains(&index))
+}
+
+impl Optimized {
+    /// Whether an exit into code that never ran is only the end of the loop that this code was entered for. That is no lost
+    /// bet, and the code may serve the next call. A branch does not tell which way it will go, so each call is believed once.
+    pub(super) fn has_finished_its_loop(&self, outermost: FrameRef, innermost: FrameRef) -> bool {
+        let (Some(header), body) = (self.plan.header, self.plan.body()) else { return false };
+        let bytecode = &body.bytecode;
+        let is_outside = |index| !is_in_nest_of(bytecode, header, index);
+        let leads_out = |index: u32| match bytecode.instrs[index as usize] {
+            Instr::Jump { target } => is_outside(target.0),
+            instr => is_outside(index) || matches!(instr, Instr::Return { .. }),
+        };
+        let mut may_leave = is_outside(outermost.index());
+        if outermost == innermost {
+            bytecode.for_each_successor(outermost.index(), |next| may_leave |= leads_out(next.0));
+        }
+        may_leave && self.finished_in_call.replace(Some(body.calls.get())) != Some(body.calls.get())
+    }
 }
 
 impl Engine {
