@@ -60,7 +60,9 @@ impl Diagnostics {
     /// Prints the counters, and completes the file.
     pub fn finish(&self) -> Result<(), Failure> {
         let log = std::mem::take(&mut *self.log());
-        log.counters.iter().for_each(|((pass, code), count)| output::error_line(&format!("counter {pass} {code} {count}")));
+        log.counters
+            .iter()
+            .for_each(|((pass, code), count)| output::error_line(&format!("counter {pass} {code} {count}")));
         let Some((path, mut file)) = log.file else { return Ok(()) };
         log.first_error.map_or_else(|| file.flush(), Err).map_err(|error| cannot_write(&path, &error))
     }

@@ -3,9 +3,11 @@
 mod arguments;
 mod diagnostics;
 mod failure;
+mod loader;
 mod output;
 mod run;
 mod source;
+mod wait;
 
 use clap::Parser;
 

@@ -1,25 +1,29 @@
 //! `surmise run`: from options to a runtime, and from a program's text to the end of its last timer.
 
+use std::io::{IsTerminal, stderr, stdin, stdout};
 use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::time::Instant;
 
-use surmise::{Builder, CompileMode, Dump, LogLevel, Runtime, Script};
+use surmise::{Builder, CompileMode, Dump, Error, LogLevel, Module, Runtime, Script};
 
 use crate::arguments::{Engine, Form, Program, Run, Tier};
 use crate::diagnostics::Diagnostics;
 use crate::failure::Failure;
-use crate::{output, source};
+use crate::loader::FileLoader;
+use crate::{output, source, wait};
 
 pub fn run(arguments: &Run) -> Result<(), Failure> {
-    let (builder, diagnostics) = Diagnostics::attach(configure(&arguments.engine), &arguments.engine)?;
+    let (builder, diagnostics) =
+        Diagnostics::attach(configure(&arguments.engine, arguments.program.file.as_deref()), &arguments.engine)?;
     // The process is about to end, which frees the heap faster than its destructor would.
     let mut runtime = ManuallyDrop::new(builder.build()?);
     let result = execute(&mut runtime, &arguments.program, &arguments.engine);
     result.and(diagnostics.finish())
 }
 
-pub fn configure(options: &Engine) -> Builder {
+/// `main` is the program's file, if it has one.
+pub fn configure(options: &Engine, main: Option<&Path>) -> Builder {
     let tier = match options.tier {
         Tier::Interpreter => surmise::Tier::Interpreter,
         Tier::Baseline => surmise::Tier::Baseline,
@@ -35,8 +39,11 @@ pub fn configure(options: &Engine) -> Builder {
         Form::Ir => Dump::Ir,
         Form::Asm => Dump::Assembly,
     });
-    let console = |level, text: &str| if level >= LogLevel::Warn { output::error_line(text) } else { output::print_line(text) };
-    let mut builder = Runtime::builder().tier(tier).compile_mode(mode).console(console);
+    let console =
+        |level, text: &str| if level >= LogLevel::Warn { output::error_line(text) } else { output::print_line(text) };
+    let mut builder = Runtime::builder().tier(tier).compile_mode(mode).console(console).timers().web_utilities();
+    builder = builder.console_colors(output::has_colors(&stdout()) && output::has_colors(&stderr()));
+    builder = builder.module_loader(FileLoader::new(main));
     builder = options.disable.iter().fold(builder, Builder::disable);
     builder = options.max_heap.into_iter().fold(builder, Builder::max_heap);
     builder = options.deopts_to_disable.into_iter().fold(builder, Builder::deopts_to_disable);
@@ -55,15 +62,42 @@ pub fn configure(options: &Engine) -> Builder {
     builder
 }
 
-/// Runs the preloads and the program, under one time limit.
-pub fn execute(runtime: &mut Runtime, program: &Program, options: &Engine) -> Result<(), Failure> {
-    let read = |path: &Path| Ok((path.display().to_string(), source::read_file(path).map_err(Failure::Usage)?));
-    let preloads = program.preload.iter().map(|path| read(path)).collect::<Result<Vec<_>, Failure>>()?;
+/// A file's name and text.
+pub fn read(path: &Path) -> Result<(String, String), Failure> {
+    Ok((path.display().to_string(), source::read_file(path).map_err(Failure::Usage)?))
+}
+
+enum Compiled {
+    Script(Script),
+    Module(Module),
+}
+
+fn compile(program: &Program) -> Result<Compiled, Failure> {
     let (name, text) = match (&program.eval, &program.file) {
         (Some(code), _) => ("<eval>".to_owned(), code.clone()),
         (None, Some(path)) if path != Path::new("-") => read(path)?,
+        (None, None) if stdin().is_terminal() => return Err(Failure::Usage("give a FILE, or -e CODE".into())),
         (None, _) => ("<stdin>".to_owned(), source::read_stdin().map_err(Failure::Usage)?),
     };
+    if program.module || !program.script && source::has_extension(Path::new(&name), "mjs") {
+        return Ok(Compiled::Module(Module::new(&name, &text)?));
+    }
+    let as_script = match if program.strict { Script::strict(&name, &text) } else { Script::new(&name, &text) } {
+        Ok(script) => return Ok(Compiled::Script(script)),
+        Err(error) if program.script => return Err(error.into()),
+        Err(error) => error,
+    };
+    // The reading that gets further is the one that the author meant.
+    let reach = |error: &Error| error.position().map(|at| (at.line, at.column));
+    let further = |as_module| if reach(&as_module) > reach(&as_script) { as_module } else { as_script };
+    Ok(Compiled::Module(Module::new(&name, &text).map_err(further)?))
+}
+
+/// Runs the preloads, the program and its timers, under one time limit.
+pub fn execute(runtime: &mut Runtime, program: &Program, options: &Engine) -> Result<(), Failure> {
+    let preloads = program.preload.iter().map(|path| read(path)).collect::<Result<Vec<_>, _>>()?;
+    let main = compile(program)?;
+    runtime.set_global("scriptArgs", program.args.as_slice())?;
     let start = Instant::now();
     let remaining = || options.timeout.map(|timeout| timeout.saturating_sub(start.elapsed()));
     for (name, text) in &preloads {
@@ -71,7 +105,15 @@ pub fn execute(runtime: &mut Runtime, program: &Program, options: &Engine) -> Re
         runtime.set_timeout(remaining());
         runtime.run::<()>(&script)?;
     }
-    let script = if program.strict { Script::strict(&name, &text) } else { Script::new(&name, &text) }?;
     runtime.set_timeout(remaining());
-    Ok(runtime.run(&script)?)
+    match main {
+        Compiled::Script(script) => runtime.run::<()>(&script)?,
+        Compiled::Module(module) => {
+            let evaluation = runtime.run_module(&module)?;
+            runtime.set_timeout(remaining());
+            wait::block_on(runtime.resolve_async::<()>(&evaluation))?;
+        }
+    }
+    runtime.set_timeout(remaining());
+    Ok(wait::block_on(runtime.run_event_loop_async())?)
 }

@@ -21,7 +21,9 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
 /// A failure reads `line:column: problem`.
 fn decode(mut bytes: Vec<u8>) -> Result<String, String> {
     match bytes.as_slice() {
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => return Err("1:1: UTF-32 is not supported; save the file as UTF-8".into()),
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
+            return Err("1:1: UTF-32 is not supported; save the file as UTF-8".into());
+        }
         [0xFF, 0xFE, rest @ ..] => return decode_utf16(rest, u16::from_le_bytes),
         [0xFE, 0xFF, rest @ ..] => return decode_utf16(rest, u16::from_be_bytes),
         [1..=0x7F, 0, 1..=0x7F, 0, ..] | [0, 1..=0x7F, 0, 1..=0x7F, ..] => {
@@ -43,7 +45,11 @@ fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String
     for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
         text.push(character.map_err(|error| format!("{}: invalid UTF-16 ({error})", end_of(&text)))?);
     }
-    if rest.is_empty() { Ok(text) } else { Err(format!("{}: invalid UTF-16 (the last byte has no partner)", end_of(&text))) }
+    if rest.is_empty() {
+        Ok(text)
+    } else {
+        Err(format!("{}: invalid UTF-16 (the last byte has no partner)", end_of(&text)))
+    }
 }
 
 /// The line and column that follow `text`.

@@ -3,12 +3,14 @@
 //! An [`Error`] copies all that it reports out of the heap when it is made, so it can be read on any thread and
 //! after its runtime is gone. Making one runs no script.
 
+use std::cell::Cell;
 use std::fmt;
 use std::sync::Arc;
 
 use surmise_vm::bytecode::{self, Source};
 use surmise_vm::{self as vm, BuiltinId, ErrorData, Termination, Throw};
 
+use crate::host::Collectable;
 use crate::{Context, Value, inspect};
 
 /// The result of everything that can fail.
@@ -86,7 +88,16 @@ impl Error {
             _ => BuiltinId::Error,
         };
         let message = message.into();
-        Error(Box::new(Details { kind, name: None, message, stack: None, origin: None, value: None, class, source: None }))
+        Error(Box::new(Details {
+            kind,
+            name: None,
+            message,
+            stack: None,
+            origin: None,
+            value: None,
+            class,
+            source: None,
+        }))
     }
 
     fn with_class(mut self, class: BuiltinId, name: &str) -> Error {
@@ -198,9 +209,16 @@ impl Error {
         let message = text_of(vm.names.message).unwrap_or_else(|| inspect::describe(vm, value));
         let mut error = Error::of(ErrorKind::Thrown, message);
         error.0.name = object.and_then(|object| object.constructor_name(vm));
-        error.0.stack = text_of(vm.names.stack).and_then(|stack| Some(stack[stack.find("\n    at ")? + 1..].to_owned()));
-        let origin = value.downcast::<ErrorData>().and_then(|data| data.origin.get());
-        error.0.origin = origin.map(|(code, offset)| (code.template().source.clone(), offset));
+        error.0.stack =
+            text_of(vm.names.stack).and_then(|stack| Some(stack[stack.find("\n    at ")? + 1..].to_owned()));
+        error.0.origin = vm.origin_of(value);
+        if let Some(host) = object.and_then(|object| HostError::of(vm, object)) {
+            let Error(original) = &*host.0;
+            error.0.source = original.source.clone();
+            if original.kind == ErrorKind::Syntax {
+                (error.0.kind, error.0.origin) = (original.kind, original.origin.clone());
+            }
+        }
         error.0.value = Some(Value::new(cx, value));
         error
     }
@@ -208,7 +226,56 @@ impl Error {
     /// What a script sees of this error.
     pub(crate) fn to_raw(&self, cx: &Context, vm: &vm::Context) -> vm::Value {
         let own = self.value().and_then(|value| value.raw(cx).ok());
-        own.unwrap_or_else(|| vm.new_error(self.0.class, &self.0.message).into())
+        own.unwrap_or_else(|| {
+            let object = vm.new_error(self.0.class, &self.0.message);
+            if self.0.source.is_some() || self.kind() == ErrorKind::Syntax {
+                HostError::attach(vm, object, self.clone());
+            }
+            object.into()
+        })
+    }
+
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Error {
+        self.0.kind = kind;
+        self
+    }
+
+    /// Says where in a larger value a conversion failed.
+    #[cold]
+    pub(crate) fn within(mut self, place: fmt::Arguments) -> Error {
+        if self.kind() == ErrorKind::Conversion {
+            self.0.message = format!("{place}: {}", self.0.message);
+        }
+        self
+    }
+}
+
+/// The host's error behind an error object, in a private property of that.
+struct HostError(Collectable<Error>);
+
+vm::trace_fields!(HostError {});
+
+#[derive(Default)]
+struct HostErrorKey(Cell<Option<vm::Key>>);
+
+vm::trace_fields!(HostErrorKey { 0 });
+
+impl vm::NativeData for HostError {
+    const NAME: &'static str = "HostError";
+}
+
+impl HostError {
+    fn attach(vm: &vm::Context, object: vm::Object, error: Error) {
+        let slot = &vm.state::<HostErrorKey>().0;
+        let key = slot.get().unwrap_or_else(|| vm::Symbol::new(vm, None, vm::SymbolKind::Private).into());
+        slot.set(Some(key));
+        let holder = vm::Instance::new(vm, None, HostError(Collectable::new(error)));
+        object.add_property(vm, key, holder, vm::Attributes::empty());
+    }
+
+    fn of(vm: &vm::Context, object: vm::Object) -> Option<vm::Instance<HostError>> {
+        object.downcast::<ErrorData>()?;
+        object.ordinary_get_own(vm, vm.state::<HostErrorKey>().0.get()?)?.value.downcast()
     }
 }
 
@@ -241,7 +308,7 @@ impl std::error::Error for Error {
 }
 
 /// A failure inside the runtime, where an exception can stay pending until it reaches the host.
-pub(crate) enum Failure {
+pub enum Failure {
     Pending(Throw),
     Error(Error),
 }

@@ -1,22 +1,117 @@
 //! A JavaScript engine in pure Rust, with a speculative JIT that explains its decisions.
+//!
+//! ```
+//! use std::time::Duration;
+//! use surmise::{Function, Runtime};
+//!
+//! let mut rt = Runtime::builder().max_heap(64 << 20).timeout(Duration::from_secs(5)).build()?;
+//! assert_eq!(rt.eval::<i32>("6 * 7")?, 42);
+//!
+//! rt.function("add", |a: f64, b: f64| a + b)?;
+//! rt.eval::<()>("function label(name, n) { return `${name}: ${add(n, 1)}` }")?;
+//!
+//! let label: Function = rt.global("label")?;
+//! assert_eq!(label.call::<String>(&mut rt, ("total", 2))?, "total: 3");
+//! # Ok::<(), surmise::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | set limits, state and globals | [`Builder`] |
+//! | run code | [`Context::eval`], [`Script`], [`Module`], [`ModuleLoader`] |
+//! | hold values | [`Value`], [`Object`], [`Function`], [`Promise`], [`Buffer`] |
+//! | convert values | [`FromJs`], [`IntoJs`], `Serde` |
+//! | give scripts Rust code | [`Context::function`], [`Context::async_function`], [`Class`] |
+//! | wait for promises and timers | [`Runtime::resolve`], [`Runtime::run_event_loop`] |
+//! | stop a script | [`Builder::timeout`], [`Builder::max_heap`], [`InterruptHandle`] |
+//! | see what the compilers decide | [`Builder::on_remark`] |
+//!
+//! A script reaches no file, network or environment variable unless the host gives it a function that does.
+//!
+//! # Features
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `jit` | yes | The compilers. Without it, no machine code is ever generated. |
+//! | `temporal` | yes | `Temporal` |
+//! | `serde` | yes | `Serde` |
+//! | `macros` | yes | The `class` attribute |
+//! | `url` | no | `URL` and `URLSearchParams` among the [web utilities](Builder::web_utilities) |
+//! | `test262` | no | The host object of the conformance suite |
 
 #![warn(missing_docs)]
 
 mod convert;
 mod error;
+mod host;
 mod inspect;
+mod interactive;
+mod module;
 mod remark;
 mod runtime;
 mod script;
+#[cfg(feature = "serde")]
+mod serde;
 #[cfg(feature = "test262")]
 mod test262;
 mod value;
 mod web;
 
-pub use convert::{FromJs, IntoJs};
+pub use convert::{FromJs, IntoArgs, IntoJs};
 pub use error::{Error, ErrorKind, Position, Result};
+pub use host::{Class, ClassBuilder, HostFunction, Instance, Param, Rest, This};
+pub use module::{Module, ModuleLoader};
 pub use remark::Remark;
 pub use runtime::{Builder, CompileMode, Context, Dump, InterruptHandle, Runtime, Tier};
 pub use script::Script;
-pub use value::{Type, Value};
+#[cfg(feature = "serde")]
+pub use serde::Serde;
+/// Implements [`Class`] from an `impl` block.
+///
+/// A function that takes `&self` or `&mut self` becomes a method, and any other a static method, under its name in
+/// camel case. Besides what a [`HostFunction`] takes, it may take a `&str`.
+///
+/// | Attribute | Meaning |
+/// |---|---|
+/// | `#[surmise::class(name = "…")]` | The name of the class, if not that of the type |
+/// | `#[js(constructor)]` | What `new` runs |
+/// | `#[js(get)]`, `#[js(set)]` | An accessor. A setter's name loses a leading `set_`. |
+/// | `#[js(name = "…")]` | The name of the member |
+/// | `#[js(skip)]` | Not for scripts |
+///
+/// ```
+/// struct Counter(u32);
+///
+/// #[surmise::class]
+/// impl Counter {
+///     #[js(constructor)]
+///     fn new(start: Option<u32>) -> Counter {
+///         Counter(start.unwrap_or(0))
+///     }
+///
+///     fn count_up(&mut self) {
+///         self.0 += 1;
+///     }
+///
+///     #[js(get)]
+///     fn value(&self) -> u32 {
+///         self.0
+///     }
+/// }
+///
+/// let mut rt = surmise::Runtime::new();
+/// rt.class::<Counter>()?;
+/// assert_eq!(rt.eval::<u32>("const c = new Counter(41); c.countUp(); c.value")?, 42);
+/// # Ok::<(), surmise::Error>(())
+/// ```
+#[cfg(feature = "macros")]
+pub use surmise_macros::class;
+pub use value::{Buffer, Function, Object, Promise, Type, Value};
 pub use web::LogLevel;
+
+const _: () = {
+    const fn can_move<T: Send>() {}
+    const fn can_be_shared<T: Send + Sync>() {}
+    can_move::<(Runtime, Builder)>();
+    can_be_shared::<(Error, Value, Function, Script, Module, InterruptHandle, Remark)>();
+};

@@ -12,7 +12,7 @@ mod typed_array;
 use surmise_vm::member::builtin;
 use surmise_vm::{Args, Builtin, BuiltinId, Context, Member, Throw};
 
-pub use atomics::{has_pending_waits, set_can_block, settle_due_waits, sleep_until_wait_is_due};
+pub use atomics::{has_pending_waits, next_wait_deadline, set_can_block, settle_due_waits};
 pub use data_view::DataView;
 pub use typed_array::new_typed_array;
 

@@ -217,7 +217,7 @@ impl<'s> Lexer<'s> {
     fn block_comment(&mut self, start: usize) -> Result<usize, Problem> {
         let body = &self.text[start + 2..];
         let Some(slash) = memchr::memchr_iter(b'/', body).find(|&at| at > 0 && body[at - 1] == b'*') else {
-            return problem(start, INVALID_TOKEN);
+            return problem(start, "Unterminated comment");
         };
         if !self.token.after_newline {
             self.token.after_newline = wtf8::line_end(&body[..slash]) < slash;

@@ -190,7 +190,12 @@ pub fn step(cx: &Context, frame: FrameRef) -> JsResult<()> {
         Instr::TypeOf { dst, src } => (dst, get(src).type_of(cx)),
         Instr::TypeOfIs { kind, dst, src } => (dst, (get(src).type_name() == kind).into()),
 
-        Instr::Throw { src } => return Err(cx.throw(get(src))),
+        Instr::Throw { src } => {
+            if let Some(at) = frame.describe().filter(|_| get(src).downcast::<crate::ErrorData>().is_none()) {
+                cx.note_origin(get(src), &at.code.template().source, at.offset);
+            }
+            return Err(cx.throw(get(src)));
+        }
         Instr::Catch { dst } => (dst, cx.take_exception(Throw::pending())?),
 
         Instr::NewEnvironment { fill, dst, parent, slots } => {

@@ -17,6 +17,8 @@ const ALIGNMENT: usize = 16;
 pub struct SharedBytes {
     start: NonNull<u8>,
     capacity: usize,
+    /// The vector that owns the bytes, if they came from one. Nothing reads it.
+    donor: Option<Vec<u8>>,
     length: AtomicUsize,
     waiters: Mutex<WaiterQueue>,
 }
@@ -34,7 +36,20 @@ impl SharedBytes {
     fn zeroed(length: usize, capacity: usize) -> Option<SharedBytes> {
         // SAFETY: the layout's size is not zero.
         let start = NonNull::new(unsafe { std::alloc::alloc_zeroed(SharedBytes::layout(capacity)?) })?;
-        Some(SharedBytes { start, capacity, length: AtomicUsize::new(length), waiters: Mutex::default() })
+        Some(SharedBytes { start, capacity, donor: None, length: AtomicUsize::new(length), waiters: Mutex::default() })
+    }
+
+    /// Takes over the vector's allocation, or copies it if that is not aligned for every element type.
+    pub fn from_vec(mut bytes: Vec<u8>) -> Option<SharedBytes> {
+        let (start, length) = (NonNull::new(bytes.as_mut_ptr())?, bytes.len());
+        if start.cast::<u64>().is_aligned() {
+            let (donor, waiters) = (Some(bytes), Mutex::default());
+            return Some(SharedBytes { start, capacity: length, donor, length: AtomicUsize::new(length), waiters });
+        }
+        let copy = SharedBytes::zeroed(length, length)?;
+        // SAFETY: both allocations hold `length` bytes.
+        unsafe { copy.start.copy_from_nonoverlapping(start, length) };
+        Some(copy)
     }
 
     /// The current length in bytes. A shared buffer grows by changing it atomically, within its maximum.
@@ -50,7 +65,7 @@ impl SharedBytes {
 
 impl Drop for SharedBytes {
     fn drop(&mut self) {
-        if let Some(layout) = SharedBytes::layout(self.capacity) {
+        if let Some(layout) = SharedBytes::layout(self.capacity).filter(|_| self.donor.is_none()) {
             // SAFETY: `zeroed` allocated `start` with this layout.
             unsafe { std::alloc::dealloc(self.start.as_ptr(), layout) };
         }

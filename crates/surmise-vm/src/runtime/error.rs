@@ -1,7 +1,10 @@
 //! Exceptions. A thrown value waits in the context, and callers pass on a zero-sized [`Throw`].
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fmt::Write;
+use std::sync::Arc;
+
+use surmise_bytecode::Source;
 
 use crate::{
     Array, Attributes, BuiltinId, Code, Context, Instance, JsString, Key, Marker, NativeData, Object, StringBuilder,
@@ -26,7 +29,7 @@ const DEFAULT_STACK_FRAMES: usize = 10;
 /// The internal slot of error objects.
 #[derive(Default)]
 pub struct ErrorData {
-    /// The source and byte offset where the error was made, or that a syntax error is about.
+    /// The source and byte offset where the error was made.
     pub origin: Cell<Option<(Code, u32)>>,
 }
 
@@ -41,7 +44,34 @@ impl NativeData for ErrorData {
     const INLINE_SLOTS: u8 = 4;
 }
 
+/// Where the latest value that does not know its own origin came from.
+#[derive(Default)]
+struct LatestOrigin {
+    value: Cell<Option<Value>>,
+    place: RefCell<Option<(Arc<Source>, u32)>>,
+}
+
+crate::trace_fields!(LatestOrigin { value });
+
 impl Context {
+    /// Notes a byte offset in `source` as the place of `value`. An object that is thrown again keeps its first.
+    pub fn note_origin(&self, value: Value, source: &Arc<Source>, offset: u32) {
+        let latest = self.state::<LatestOrigin>();
+        if latest.value.replace(Some(value)) != Some(value) || !value.is_object() {
+            latest.place.replace(Some((source.clone(), offset)));
+        }
+    }
+
+    /// The place to show for a thrown value.
+    pub fn origin_of(&self, value: Value) -> Option<(Arc<Source>, u32)> {
+        let latest = self.state::<LatestOrigin>();
+        if latest.value.get() == Some(value) {
+            return latest.place.borrow().clone();
+        }
+        let (code, offset) = value.downcast::<ErrorData>()?.origin.get()?;
+        Some((code.template().source.clone(), offset))
+    }
+
     #[inline]
     pub fn throw(&self, value: impl Into<Value>) -> Throw {
         self.exception.set(Some(value.into()));
@@ -65,7 +95,9 @@ impl Context {
 
     /// An error object with a `stack` and maybe a `message`. It runs no script.
     pub fn create_error(&self, prototype: Object, message: Option<JsString>, skip_through: Option<Code>) -> Object {
-        let origin = Cell::new(self.top_frame().map(|frame| (frame.code, frame.offset)));
+        let outside_builtins = || self.stack_trace(4).into_iter().find(|frame| !frame.code.is_builtin());
+        let frame = self.top_frame().filter(|frame| !frame.code.is_builtin()).or_else(outside_builtins);
+        let origin = Cell::new(frame.map(|frame| (frame.code, frame.offset)));
         let error = Instance::new(self, prototype, ErrorData { origin }).object();
         let stack = self.format_stack(error, message, skip_through);
         error.add_property(self, self.names.stack, stack, Attributes::HIDDEN);

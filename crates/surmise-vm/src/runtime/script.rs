@@ -44,13 +44,14 @@ impl Context {
 
     /// Throws what the parser or the generator reported. The error's stack starts with the place in `source`.
     #[cold]
-    pub fn syntax_failure(&self, error: &Error, source: &Source) -> Throw {
+    pub fn syntax_failure(&self, error: &Error, source: &Arc<Source>) -> Throw {
         let class = if error.kind == ErrorKind::Range { BuiltinId::RangeError } else { BuiltinId::SyntaxError };
         let object = self.new_error(class, &error.message);
         let at = source.line_column(error.position);
         let mut stack = format!("{error}\n    at {}:{}:{}", source.name(), at.line, at.column);
         self.stack_trace(9).iter().for_each(|frame| _ = write!(stack, "\n    at {frame}"));
         object.put_property(self, self.names.stack, crate::Property::data(self.string(&stack), Attributes::HIDDEN));
+        self.note_origin(object.into(), source, error.position);
         self.throw(object)
     }
 

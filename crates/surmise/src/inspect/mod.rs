@@ -1,21 +1,92 @@
-//! Values as text for people.
+//! Values as text for people, laid out as Node.js lays them out.
+//!
+//! No script runs meanwhile: getters are named and not called, and a proxy shows its target. So the objects cannot
+//! change under the printer, and printing an error cannot raise another.
 
-use surmise_vm::{Context, JsResult, Unpacked, Value};
+mod internals;
+mod layout;
+mod object;
+mod primitive;
 
-#[derive(Clone, Copy, Default)]
+pub(crate) use layout::width;
+use surmise_vm::{Context, JsResult, Object, Value};
+
+#[derive(Clone, Copy)]
 pub(crate) struct Style {
     pub colors: bool,
+    /// Objects nested more deeply than this show only their class.
+    pub depth: usize,
+    pub single_line: bool,
 }
 
-pub(crate) fn inspect(cx: &Context, value: Value, _: Style) -> JsResult<String> {
-    Ok(match value.unpack() {
-        Unpacked::Number(number) if number == 0.0 && number.is_sign_negative() => "-0".to_owned(),
-        Unpacked::BigInt(bigint) => format!("{}n", bigint.to_big()),
-        _ => value.describe(cx),
-    })
+impl Default for Style {
+    fn default() -> Style {
+        Style { colors: false, depth: 2, single_line: false }
+    }
+}
+
+struct Printer<'a> {
+    cx: &'a Context,
+    style: Style,
+    /// The objects being printed, outermost first. Each is also in a native frame, which keeps it alive.
+    open: Vec<Object>,
+    /// The objects that turned out to contain themselves. They are only compared.
+    circular: Vec<Object>,
+    indent: usize,
+    /// How deep the latest object lies. One with few levels inside it may go on one line.
+    latest_depth: usize,
+}
+
+pub(crate) fn inspect(cx: &Context, value: Value, style: Style) -> JsResult<String> {
+    Printer { cx, style, open: Vec::new(), circular: Vec::new(), indent: 0, latest_depth: 0 }.value(value)
+}
+
+/// A string as it is, and anything else inspected.
+pub(crate) fn display(cx: &Context, value: Value, style: Style) -> JsResult<String> {
+    value.as_string().map_or_else(|| inspect(cx, value, style), |text| Ok(text.to_rust(cx)))
 }
 
 /// A thrown value that has no message.
 pub(crate) fn describe(cx: &Context, value: Value) -> String {
-    value.as_string().map_or_else(|| value.describe(cx), |text| text.to_rust(cx))
+    let text = cx.catch(display(cx, value, Style { single_line: true, ..Style::default() }));
+    text.ok().and_then(Result::ok).unwrap_or_else(|| value.describe(cx))
+}
+
+/// The ANSI codes that start and end a colour.
+#[derive(Clone, Copy)]
+struct Color(u8, u8);
+
+impl Color {
+    const NULL: Color = Color(1, 22);
+    const PATTERN: Color = Color(31, 39);
+    const TEXT: Color = Color(32, 39);
+    const NUMBER: Color = Color(33, 39);
+    const DATE: Color = Color(35, 39);
+    const SPECIAL: Color = Color(36, 39);
+    const ABSENT: Color = Color(90, 39);
+}
+
+impl Printer<'_> {
+    fn value(&mut self, value: Value) -> JsResult<String> {
+        match value.as_object() {
+            Some(object) => self.object(object),
+            None => Ok(self.primitive(value)),
+        }
+    }
+
+    /// A value one step further in.
+    fn child(&mut self, value: Value) -> JsResult<String> {
+        self.indent += 2;
+        let text = self.value(value);
+        self.indent -= 2;
+        text
+    }
+
+    fn paint(&self, Color(start, end): Color, text: impl Into<String>) -> String {
+        if self.style.colors { format!("\x1b[{start}m{}\x1b[{end}m", text.into()) } else { text.into() }
+    }
+}
+
+fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

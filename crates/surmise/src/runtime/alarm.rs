@@ -5,6 +5,7 @@
 //! finds the deadline moved, and plans another.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -87,7 +88,8 @@ impl Shared {
     fn visit(self: &Arc<Self>) {
         let mut times = lock(&self.times);
         if times.deadline.take_if(|deadline| *deadline <= Instant::now()).is_some() {
-            (self.action)();
+            // The action may be a foreign waker, and other runtimes rely on this thread.
+            _ = catch_unwind(AssertUnwindSafe(&self.action));
         }
         let next = times.deadline;
         self.plan(&mut times, &mut lock(&SCHEDULE), next);

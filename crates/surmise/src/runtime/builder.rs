@@ -10,7 +10,7 @@ use surmise_vm as vm;
 
 use super::Host;
 use crate::web::{self, LogLevel};
-use crate::{Error, ErrorKind, Remark, Result, Runtime};
+use crate::{ModuleLoader, Remark, Result, Runtime};
 
 /// A way to run JavaScript. Each starts later and runs faster than the one before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -66,6 +66,7 @@ pub struct Builder {
     timeout: Option<Duration>,
     data: Vec<Box<dyn Any + Send>>,
     web: web::Choices,
+    loader: Option<Box<dyn ModuleLoader>>,
     tier: Tier,
     mode: CompileMode,
     disabled: Vec<String>,
@@ -88,14 +89,14 @@ impl Builder {
     }
 
     /// Limits the bytes of objects, strings, buffers, tables and code. A call that needs more fails with
-    /// [`ErrorKind::OutOfMemory`], which a script cannot catch.
+    /// [`ErrorKind::OutOfMemory`](crate::ErrorKind), which a script cannot catch.
     pub fn max_heap(mut self, bytes: usize) -> Builder {
         self.config.max_heap_bytes = Some(bytes);
         self
     }
 
     /// Limits the wall-clock time of each call from the host, its microtasks and host functions included. A call that
-    /// takes longer fails with [`ErrorKind::Timeout`], which a script cannot catch.
+    /// takes longer fails with [`ErrorKind::Timeout`](crate::ErrorKind), which a script cannot catch.
     pub fn timeout(mut self, timeout: Duration) -> Builder {
         self.timeout = Some(timeout);
         self
@@ -104,6 +105,32 @@ impl Builder {
     /// Defines `console`. `write` gets each formatted message, without a final line break.
     pub fn console(mut self, write: impl FnMut(LogLevel, &str) + Send + 'static) -> Builder {
         self.web.console = Some(Box::new(write));
+        self
+    }
+
+    /// Lets `console` colour the values that it formats, with ANSI escapes.
+    pub fn console_colors(mut self, colors: bool) -> Builder {
+        self.web.colors = colors;
+        self
+    }
+
+    /// Defines `setTimeout`, `setInterval`, `clearTimeout`, `clearInterval`, `queueMicrotask` and `performance`. Timers
+    /// run in [`Runtime::run_event_loop`] and [`Runtime::resolve`].
+    pub fn timers(mut self) -> Builder {
+        self.web.timers = true;
+        self
+    }
+
+    /// Defines `TextEncoder`, `TextDecoder`, `structuredClone`, `atob`, `btoa` and `DOMException`, and with the `url`
+    /// feature `URL` and `URLSearchParams`.
+    pub fn web_utilities(mut self) -> Builder {
+        self.web.utilities = true;
+        self
+    }
+
+    /// Lets scripts import what `loader` provides. Without one, every import fails.
+    pub fn module_loader(mut self, loader: impl ModuleLoader) -> Builder {
+        self.loader = Some(Box::new(loader));
         self
     }
 
@@ -182,7 +209,7 @@ impl Builder {
             let known = surmise_jit::switch_names();
             if !known.contains(&name.as_str()) {
                 let message = format!("cannot disable '{name}': the choices are {}", known.join(", "));
-                return Err(Error::of(ErrorKind::Usage, message));
+                return Err(crate::Error::of(crate::ErrorKind::Usage, message));
             }
         }
         let mut runtime = self.assemble();
@@ -195,14 +222,15 @@ impl Builder {
         let mut runtime = Runtime::own(vm::Context::new(self.config, &surmise_builtins::LIBRARY));
         *runtime.all_data() = std::mem::take(&mut self.data);
         runtime.set_timeout(self.timeout);
-        runtime.split(|cx, vm| {
+        runtime.split(|_, vm| {
             vm.enter(|| {
                 self.listen(vm);
                 #[cfg(feature = "jit")]
                 surmise_jit::install(vm, self.jit_options());
-                web::install(cx, vm, self.web);
+                web::install(vm, self.web);
+                crate::module::install(vm, self.loader);
                 #[cfg(feature = "test262")]
-                self.test262.into_iter().for_each(|print| crate::test262::install(vm, print));
+                self.test262.into_iter().for_each(|print| crate::test262::install(vm, print, (self.tier, self.mode)));
             })
         });
         runtime

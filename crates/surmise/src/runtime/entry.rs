@@ -6,8 +6,10 @@ use std::time::{Duration, Instant};
 use surmise_vm::{self as vm, Termination};
 
 use super::alarm::Alarm;
-use crate::convert::Raw;
+use super::event_loop::end_turn;
+use crate::convert::from_raw;
 use crate::error::Fallible;
+use crate::web::Timers;
 use crate::{Context, Error, FromJs, InterruptHandle, Result, Runtime, Script};
 
 /// Stops the clock however the entry ends, a panic in a conversion included.
@@ -25,9 +27,15 @@ impl Context {
     #[inline]
     pub(crate) fn enter<R>(&mut self, run: impl FnOnce(&mut Context, &vm::Context) -> Fallible<R>) -> Result<R> {
         if self.vm().is_entered() {
-            return self.split(|cx, vm| run(cx, vm).map_err(|failure| failure.into_error(cx, vm)));
+            return self.attempt(run);
         }
         self.enter_until(self.deadline(), run)
+    }
+
+    /// As [`Context::enter`], where the runtime is known to be entered.
+    #[inline]
+    pub(crate) fn attempt<R>(&mut self, run: impl FnOnce(&mut Context, &vm::Context) -> Fallible<R>) -> Result<R> {
+        self.split(|cx, vm| run(cx, vm).map_err(|failure| failure.into_error(cx, vm)))
     }
 
     /// As [`Context::enter`], and then runs the microtasks if no script is left on the stack.
@@ -36,8 +44,8 @@ impl Context {
         let is_outermost = !self.vm().is_entered();
         self.enter(|cx, vm| {
             let result = run(cx, vm)?;
-            if is_outermost && vm.has_jobs() {
-                vm.run_jobs()?;
+            if is_outermost {
+                end_turn(vm)?;
             }
             Ok(result)
         })
@@ -58,7 +66,7 @@ impl Context {
     ) -> Result<R> {
         self.split(|cx, vm| {
             let clock = Clock(deadline.map(|deadline| start_clock(vm, deadline)).transpose()?);
-            let result = vm.enter(|| run(cx, vm).map_err(|failure| failure.into_error(cx, vm)));
+            let result = vm.enter(|| cx.attempt(run));
             drop(clock);
             if vm.has_interrupt() {
                 cx.recover()?;
@@ -73,6 +81,8 @@ impl Context {
         let vm = self.vm();
         let Some(reason) = vm.enter(|| vm.poll()).err().and_then(|_| vm.clear_termination()) else { return Ok(()) };
         vm.discard_jobs();
+        vm.state::<Timers>().cancel_all(vm);
+        self.host().tasks.cancel_all(vm);
         self.host().panic.take().map_or(Err(Error::terminated(reason)), |payload| resume_unwind(payload))
     }
 
@@ -83,12 +93,12 @@ impl Context {
 
     /// Runs a compiled script in the global scope, and gives the value of its last statement.
     pub fn run<R: FromJs>(&mut self, script: &Script) -> Result<R> {
-        self.execute(|cx, vm| Ok(R::from_raw(Raw(vm.run_script(script.0.clone())?), cx)?))
+        self.execute(|cx, vm| Ok(from_raw(cx, vm.run_script(script.0.clone())?)?))
     }
 
     /// A handle with which another thread can stop this runtime's scripts.
     pub fn interrupt_handle(&self) -> InterruptHandle {
-        InterruptHandle { interrupter: self.vm().interrupter() }
+        InterruptHandle { interrupter: self.vm().interrupter(), waiter: self.host().waiter.clone() }
     }
 
     /// The bytes that count toward the heap limit, garbage that has not been collected yet included.

@@ -3,16 +3,26 @@
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::time::Duration;
 
 use surmise_vm::{self as vm, JsResult, Marker, Termination, Trace};
 
 use super::alarm::Alarm;
+use super::tasks::{Tasks, Waiter};
+use crate::Context;
+use crate::error::Fallible;
+use crate::host::Classes;
 use crate::value::Handles;
 
 #[derive(Default)]
 pub(crate) struct Host {
     pub handles: Handles,
+    pub classes: Classes,
+    pub tasks: Tasks,
+    pub(super) waiter: Arc<Waiter>,
+    /// Wakes the event loop for a timer.
+    pub(super) wake_up: OnceCell<Alarm>,
     pub(super) data: UnsafeCell<Vec<Box<dyn Any + Send>>>,
     pub(super) timeout: Cell<Option<Duration>>,
     pub(super) time_limit: OnceCell<Alarm>,
@@ -23,6 +33,8 @@ pub(crate) struct Host {
 impl Trace for Host {
     fn trace(&self, marker: &mut Marker) {
         self.handles.trace(marker);
+        self.classes.trace(marker);
+        self.tasks.trace(marker);
     }
 }
 
@@ -35,5 +47,14 @@ impl Host {
             vm.state::<Host>().panic.borrow_mut().get_or_insert(payload);
             vm.terminate(Termination::Host)
         })
+    }
+
+    /// As [`Host::guard`], for code that uses the runtime. Its errors become exceptions.
+    #[inline]
+    pub fn call<R>(vm: &vm::Context, run: impl FnOnce(&mut Context) -> Fallible<R>) -> JsResult<R> {
+        let run = || Context::reenter(vm, |cx| run(cx).map_err(|failure| failure.into_throw(cx, vm)));
+        let result = Host::guard(vm, run)?;
+        // The host's code may have swallowed the error that told it of a termination.
+        vm.poll().and(result)
     }
 }

@@ -4,15 +4,20 @@ mod alarm;
 mod builder;
 mod context;
 mod entry;
+mod event_loop;
 mod host;
+mod tasks;
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
+#[cfg(feature = "test262")]
+pub(crate) use alarm::lock;
 pub use builder::{Builder, CompileMode, Dump, Tier};
 pub use context::{Context, Runtime};
 pub(crate) use host::Host;
 use surmise_vm::{Interrupter, Termination};
+pub(crate) use tasks::Tasks;
 
 impl Runtime {
     /// A runtime with the standard library, no limits, and no way to reach the world outside.
@@ -58,12 +63,14 @@ impl fmt::Debug for Runtime {
 #[derive(Clone)]
 pub struct InterruptHandle {
     interrupter: Interrupter,
+    waiter: std::sync::Arc<tasks::Waiter>,
 }
 
 impl InterruptHandle {
     /// Makes the call in progress, or else the next one, fail with [`ErrorKind::Interrupted`](crate::ErrorKind).
     pub fn interrupt(&self) {
         self.interrupter.terminate(Termination::Interrupted);
+        self.waiter.wake();
     }
 }
 

@@ -1,5 +1,7 @@
 //! What the ECMAScript conformance suite asks of its host: `print` and `$262`, in every realm.
 
+mod agent;
+
 use std::cell::OnceCell;
 use std::sync::Arc;
 
@@ -7,12 +9,15 @@ use surmise_vm::member::{computed, method};
 use surmise_vm::{Args, ArrayBuffer, Attributes, Context, JsResult, Member, Object, Property, Value};
 
 use crate::runtime::Host;
+use crate::{CompileMode, Tier};
 
 pub(crate) type Printer = Arc<dyn Fn(&str) + Send + Sync>;
 
 #[derive(Default)]
 struct Harness {
     print: OnceCell<Printer>,
+    /// What further agents inherit.
+    compilers: OnceCell<(Tier, CompileMode)>,
 }
 
 surmise_vm::trace_fields!(Harness {});
@@ -21,8 +26,11 @@ static GLOBALS: &[Member] = &[method("print", 1, print)];
 
 static MEMBERS: &[Member] = &[
     computed("global", |cx| cx.global().into()),
+    computed("agent", agent::object),
     method("createRealm", 0, |cx, _, _| Ok(cx.in_realm(cx.create_realm(), || equip_realm(cx)).into())),
-    method("evalScript", 1, |cx, _, args| cx.evaluate(&cx.source_from_string("<script>", args.get(0).to_js_string(cx)?))),
+    method("evalScript", 1, |cx, _, args| {
+        cx.evaluate(&cx.source_from_string("<script>", args.get(0).to_js_string(cx)?))
+    }),
     method("detachArrayBuffer", 1, detach_array_buffer),
     method("gc", 0, |cx, _, _| {
         cx.collect_garbage();
@@ -30,9 +38,16 @@ static MEMBERS: &[Member] = &[
     }),
 ];
 
-pub(crate) fn install(cx: &Context, print: Printer) {
+pub(crate) fn install(cx: &Context, print: Printer, compilers: (Tier, CompileMode)) {
+    cx.state::<Harness>().compilers.get_or_init(|| compilers);
     cx.state::<Harness>().print.get_or_init(|| print);
     equip_realm(cx);
+}
+
+pub(crate) use agent::has_peers;
+
+pub(crate) fn is_installed(cx: &Context) -> bool {
+    cx.state::<Harness>().print.get().is_some()
 }
 
 /// Gives the current realm its globals, and returns its `$262`.

@@ -18,7 +18,6 @@ pub(super) struct Root {
     pub kind: Type,
 }
 
-
 pub(crate) struct Handles {
     /// Never reused, unlike an address.
     id: u64,

@@ -1,12 +1,19 @@
 //! Handles to JavaScript values. Each keeps its value alive, and reaches it only through its own runtime.
 
+pub(crate) mod buffer;
 mod handles;
+mod object;
+mod promise;
 
 use std::fmt;
 use std::sync::Arc;
 
+pub use buffer::Buffer;
 pub(crate) use handles::Handles;
 use handles::Root;
+pub(crate) use object::handle;
+pub use object::{Function, Object};
+pub use promise::Promise;
 use surmise_vm::{self as vm, Unpacked};
 
 use crate::{Context, Error, ErrorKind, FromJs, Result, inspect};

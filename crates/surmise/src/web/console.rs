@@ -1,14 +1,18 @@
 //! `console`. It formats, and the host writes. <https://console.spec.whatwg.org/>
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::time::Instant;
 
 use surmise_vm::member::{method, to_string_tag};
-use surmise_vm::{Attributes, Context, JsResult, Member, Object, Property, Value};
+use surmise_vm::{Args, Attributes, Context, JsResult, Member, Object, Property, Value};
 
+use super::format::{format, table};
 use crate::inspect::{Style, inspect};
 use crate::runtime::Host;
 
-/// Which method of `console` wrote a message.
+/// Which method of `console` wrote a message. Levels are ordered by severity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum LogLevel {
@@ -24,9 +28,16 @@ pub enum LogLevel {
 
 pub(crate) type Sink = Box<dyn FnMut(LogLevel, &str) + Send>;
 
+/// More groups than this indent no further.
+const MAX_GROUPS: usize = 64;
+
 #[derive(Default)]
 struct Console {
     sink: RefCell<Option<Sink>>,
+    colors: Cell<bool>,
+    groups: Cell<usize>,
+    counts: RefCell<HashMap<String, u64>>,
+    timers: RefCell<HashMap<String, Instant>>,
 }
 
 surmise_vm::trace_fields!(Console {});
@@ -37,19 +48,132 @@ static MEMBERS: &[Member] = &[
     method("debug", 0, |cx, _, args| log(cx, LogLevel::Debug, args.values)),
     method("warn", 0, |cx, _, args| log(cx, LogLevel::Warn, args.values)),
     method("error", 0, |cx, _, args| log(cx, LogLevel::Error, args.values)),
+    method("assert", 0, assert),
+    method("trace", 0, trace),
+    method("dir", 0, dir),
+    method("table", 0, |cx, _, args| match args.get(0).as_object() {
+        Some(rows) => write(cx, LogLevel::Info, &table(cx, rows, args.get(1))?),
+        None => log(cx, LogLevel::Info, args.values),
+    }),
+    method("group", 0, group),
+    method("groupCollapsed", 0, group),
+    method("groupEnd", 0, |cx, _, _| {
+        cx.state::<Console>().groups.update(|groups| groups.saturating_sub(1));
+        Ok(Value::UNDEFINED)
+    }),
+    method("count", 0, count),
+    method("countReset", 0, |cx, _, args| {
+        let label = label(cx, args)?;
+        cx.state::<Console>().counts.borrow_mut().get_mut(&label).map(std::mem::take);
+        Ok(Value::UNDEFINED)
+    }),
+    method("time", 0, time),
+    method("timeLog", 0, |cx, _, args| log_time(cx, &label(cx, args)?, args.rest(1), false)),
+    method("timeEnd", 0, |cx, _, args| log_time(cx, &label(cx, args)?, &[], true)),
+    method("clear", 0, |_, _, _| Ok(Value::UNDEFINED)),
     to_string_tag("console"),
 ];
 
-pub(super) fn install(cx: &Context, sink: Sink) {
+pub(super) fn install(cx: &Context, sink: Sink, colors: bool) {
     cx.state::<Console>().sink.replace(Some(sink));
+    cx.state::<Console>().colors.set(colors);
     let console = Object::new(cx);
     cx.realm().install(cx, console, MEMBERS);
     cx.global().put_property(cx, cx.key("console"), Property::data(console, Attributes::HIDDEN));
 }
 
-fn log(cx: &Context, level: LogLevel, values: &[Value]) -> JsResult<Value> {
-    let show = |value: &Value| value.as_string().map_or_else(|| inspect(cx, *value, Style::default()), |text| Ok(text.to_rust(cx)));
-    let text = values.iter().map(show).collect::<JsResult<Vec<_>>>()?.join(" ");
-    Host::guard(cx, || cx.state::<Console>().sink.borrow_mut().iter_mut().for_each(|sink| sink(level, &text)))?;
+fn style(cx: &Context) -> Style {
+    Style { colors: cx.state::<Console>().colors.get(), ..Style::default() }
+}
+
+fn write(cx: &Context, level: LogLevel, text: &str) -> JsResult<Value> {
+    let console = cx.state::<Console>();
+    let indent = "  ".repeat(console.groups.get().min(MAX_GROUPS));
+    let indented = (!indent.is_empty()).then(|| indent.clone() + &text.replace('\n', &format!("\n{indent}")));
+    let text = indented.as_deref().unwrap_or(text);
+    Host::guard(cx, || console.sink.borrow_mut().iter_mut().for_each(|sink| sink(level, text)))?;
     Ok(Value::UNDEFINED)
+}
+
+fn log(cx: &Context, level: LogLevel, values: &[Value]) -> JsResult<Value> {
+    write(cx, level, &format(cx, values, style(cx))?)
+}
+
+/// `heading`, and then the values if there are any.
+fn headed(cx: &Context, heading: &str, values: &[Value]) -> JsResult<String> {
+    Ok(if values.is_empty() { heading.to_owned() } else { format!("{heading}: {}", format(cx, values, style(cx))?) })
+}
+
+fn assert(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    if args.get(0).to_boolean() {
+        return Ok(Value::UNDEFINED);
+    }
+    write(cx, LogLevel::Error, &headed(cx, "Assertion failed", args.rest(1))?)
+}
+
+fn trace(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    let mut text = headed(cx, "Trace", args.values)?;
+    cx.stack_trace(10).iter().for_each(|frame| _ = write!(text, "\n    at {frame}"));
+    write(cx, LogLevel::Error, &text)
+}
+
+fn dir(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    let mut style = style(cx);
+    if let Some(options) = args.get(1).as_object() {
+        let depth = options.get(cx, cx.key("depth"))?;
+        style.depth =
+            if depth.is_null() { usize::MAX } else { depth.as_number().map_or(style.depth, |it| it as usize) };
+    }
+    write(cx, LogLevel::Info, &inspect(cx, args.get(0), style)?)
+}
+
+fn group(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    if !args.is_empty() {
+        log(cx, LogLevel::Info, args.values)?;
+    }
+    cx.state::<Console>().groups.update(|groups| groups + 1);
+    Ok(Value::UNDEFINED)
+}
+
+fn label(cx: &Context, args: &Args) -> JsResult<String> {
+    args.get(0).defined().map_or(Ok("default".to_owned()), |label| Ok(label.to_js_string(cx)?.to_rust(cx)))
+}
+
+/// What a label in one of the tables counts against the heap limit.
+fn cost(label: &str) -> usize {
+    label.len() + 64
+}
+
+fn count(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    let label = label(cx, args)?;
+    let mut counts = cx.state::<Console>().counts.borrow_mut();
+    let count = counts.entry(label.clone()).or_insert_with(|| {
+        cx.heap.add_external(cost(&label));
+        0
+    });
+    *count += 1;
+    write(cx, LogLevel::Info, &format!("{label}: {count}"))
+}
+
+fn time(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    let (label, timers) = (label(cx, args)?, &cx.state::<Console>().timers);
+    if timers.borrow().contains_key(&label) {
+        return write(cx, LogLevel::Warn, &format!("The timer '{label}' has already started"));
+    }
+    cx.heap.add_external(cost(&label));
+    timers.borrow_mut().insert(label, Instant::now());
+    Ok(Value::UNDEFINED)
+}
+
+fn log_time(cx: &Context, label: &str, values: &[Value], ends: bool) -> JsResult<Value> {
+    let timers = &cx.state::<Console>().timers;
+    let Some(seconds) = timers.borrow().get(label).map(|start| start.elapsed().as_secs_f64()) else {
+        return write(cx, LogLevel::Warn, &format!("There is no timer '{label}'"));
+    };
+    if ends {
+        timers.borrow_mut().remove(label);
+        cx.heap.remove_external(cost(label));
+    }
+    let time = if seconds < 1.0 { format!("{:.3}ms", seconds * 1000.0) } else { format!("{seconds:.3}s") };
+    write(cx, LogLevel::Info, format!("{label}: {time} {}", format(cx, values, style(cx))?).trim_end())
 }

@@ -153,9 +153,7 @@ pub fn settle_due_waits(cx: &Context) -> JsResult<bool> {
     settle(cx, Wait::is_due)
 }
 
-/// Blocks until [`settle_due_waits`] has work, or until `limit`. An interrupt ends it with an error.
-pub fn sleep_until_wait_is_due(cx: &Context, limit: Option<Instant>) -> JsResult<()> {
-    let promised = &cx.state::<Waits>().promised;
-    let deadline = promised.borrow().iter().filter_map(|(wait, _)| wait.deadline).chain(limit).min();
-    park(cx, deadline, &|| promised.borrow().iter().any(|(wait, _)| wait.waiter.is_notified()))
+/// When the first of those waits times out. A notification unparks the thread that started the wait.
+pub fn next_wait_deadline(cx: &Context) -> Option<Instant> {
+    cx.state::<Waits>().promised.borrow().iter().filter_map(|(wait, _)| wait.deadline).min()
 }

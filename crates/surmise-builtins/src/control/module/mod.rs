@@ -74,10 +74,22 @@ impl From<Module> for Value {
 impl Module {
     /// Parses a module, which takes the name of its source.
     pub fn compile(cx: &Context, source: &Arc<Source>) -> JsResult<Module> {
-        let CompiledModule { function, environment_size, info } =
+        let compiled =
             compile_module(source, &cx.parser_options()).map_err(|error| cx.syntax_failure(&error, source))?;
-        let exports = Exports::of(&info);
-        Ok(Module::new(cx, source.name(), Some(function), info, exports, environment_size))
+        Ok(Module::instantiate(cx, &compiled))
+    }
+
+    /// A new instance of a module that has been compiled already.
+    pub fn instantiate(cx: &Context, compiled: &CompiledModule) -> Module {
+        let CompiledModule { function, environment_size, info } = compiled;
+        Module::new(
+            cx,
+            function.source.name(),
+            Some(function.clone()),
+            info.clone(),
+            Exports::of(info),
+            *environment_size,
+        )
     }
 
     /// A module whose default export is the value of a JSON text.

@@ -66,7 +66,8 @@ fn subscribe_to_all(cx: &Context, class: Value, iterable: Value, combination: Bo
         if *kind != Combinator::Race {
             results.push(cx, Value::HOLE);
         }
-        let promise = if is_plain { Promise::coerce(cx, element)?.into() } else { resolve.call(cx, class, &[element])? };
+        let promise =
+            if is_plain { Promise::coerce(cx, element)?.into() } else { resolve.call(cx, class, &[element])? };
         remaining.set(remaining.get() + 1);
         if let Some(promise) = originals::untouched(cx, promise).filter(|_| is_plain) {
             promise.then_native(cx, &SETTLED, captures);

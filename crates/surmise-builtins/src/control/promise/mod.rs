@@ -166,6 +166,11 @@ impl Promise {
         Ok(())
     }
 
+    /// Fulfills the promise with `value`, even if that is a thenable.
+    pub fn fulfill(self, cx: &Context, value: Value) {
+        self.settle(cx, Phase::Fulfilled, value);
+    }
+
     pub fn reject(self, cx: &Context, reason: Value) {
         self.settle(cx, Phase::Rejected, reason);
         if !self.0.is_handled.get() {

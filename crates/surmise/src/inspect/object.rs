@@ -1,0 +1,289 @@
+//! What is shown of each kind of object.
+
+use surmise_vm::bytecode::CodeKind;
+use surmise_vm::{Array, ArrayBuffer, Closure, ErrorData, JsResult, Key, Kind, Object, Property, TypedArray, Value};
+
+use super::internals::{self, Internals};
+use super::layout::Parts;
+use super::{Color, Printer, plural};
+
+/// How many elements or entries of a collection are shown.
+const MAX_ITEMS: usize = 100;
+
+/// What the prototype chain says about an object.
+struct Names {
+    /// `None` without a prototype.
+    class: Option<String>,
+    tag: Option<String>,
+}
+
+impl Names {
+    /// Such as `Map(2) `, or `Stack [Tag] `.
+    fn prefix(&self, fallback: &str, size: &str) -> String {
+        let tag = self.tag.as_ref().filter(|&tag| tag != self.class.as_deref().unwrap_or(fallback));
+        let tag = tag.map(|tag| format!("[{tag}] ")).unwrap_or_default();
+        match &self.class {
+            Some(class) => format!("{class}{size} {tag}"),
+            None => format!("[{fallback}{size}: null prototype] {tag}"),
+        }
+    }
+
+    fn are_just(&self, class: &str) -> bool {
+        self.class.as_deref() == Some(class) && self.tag.is_none()
+    }
+}
+
+impl Printer<'_> {
+    pub(super) fn object(&mut self, object: Object) -> JsResult<String> {
+        self.cx.check_stack()?;
+        let internals = internals::of(self.cx, object, MAX_ITEMS)?;
+        if let Internals::Proxy(target) = internals {
+            return target.map_or(Ok(self.paint(Color::SPECIAL, "<Revoked Proxy>")), |target| self.object(target));
+        }
+        if self.open.contains(&object) {
+            if !self.circular.contains(&object) {
+                self.circular.push(object);
+            }
+            return Ok(self.paint(Color::SPECIAL, format!("[Circular *{}]", self.circular_number(object).unwrap_or(0))));
+        }
+        let (names, keys) = (self.names(object), self.shown_keys(object)?);
+        let mut parts = self.outline(object, &internals, &names);
+        if !keys.is_empty() || has_items(object, &internals) {
+            if self.open.len() > self.style.depth {
+                let name = names.prefix(if object.kind() == Kind::Array { "Array" } else { "Object" }, "");
+                let name =
+                    if names.class.is_some() { format!("[{}]", name.trim_end()) } else { name.trim_end().into() };
+                return Ok(self.paint(Color::SPECIAL, name));
+            }
+            self.latest_depth = self.open.len();
+            self.open.push(object);
+            self.add_items(object, &internals, &mut parts)?;
+            parts.is_numeric &= keys.is_empty();
+            for index in 0..keys.len() {
+                let (key, property) = (keys[index], self.own(object, keys[index])?);
+                let name =
+                    if self.is_enumerable(object, key)? { self.key(key) } else { format!("[{}]", self.key(key)) };
+                parts.entries.push(format!("{name}: {}", self.property(property)?));
+            }
+            self.open.pop();
+        }
+        let mark =
+            self.circular_number(object).map(|number| self.paint(Color::SPECIAL, format!("<ref *{number}>")) + " ");
+        Ok(mark.unwrap_or_default() + &self.lay_out(parts))
+    }
+
+    fn circular_number(&self, object: Object) -> Option<usize> {
+        self.circular.iter().position(|&other| other == object).map(|index| index + 1)
+    }
+
+    fn text_of(&self, object: Object, key: Key) -> Option<String> {
+        Some(object.peek(self.cx, key)?.value.as_string()?.to_rust(self.cx))
+    }
+
+    fn names(&self, object: Object) -> Names {
+        let cx = self.cx;
+        // An object's own `constructor` says what it is the prototype of, and not what it is.
+        let class =
+            object.shape(cx).prototype().map(|parent| parent.constructor_name(cx).unwrap_or_else(|| "Object".into()));
+        Names { class, tag: self.text_of(object, cx.symbols.to_string_tag).filter(|tag| !tag.is_empty()) }
+    }
+
+    /// `None` for the binding of a module that has not run yet.
+    fn own(&self, object: Object, key: Key) -> JsResult<Option<Property>> {
+        Ok(self.cx.catch(object.get_own(self.cx, key))?.ok().flatten())
+    }
+
+    fn is_enumerable(&self, object: Object, key: Key) -> JsResult<bool> {
+        Ok(self.own(object, key)?.is_none_or(Property::is_enumerable))
+    }
+
+    /// The keys of the properties that are not shown as items.
+    fn shown_keys(&self, object: Object) -> JsResult<surmise_vm::List<Key>> {
+        let cx = self.cx;
+        let is_indexed = matches!(object.kind(), Kind::Array | Kind::Arguments | Kind::TypedArray);
+        let is_indexed = is_indexed || object.wrapped_primitive().is_some_and(Value::is_string);
+        let is_error = object.downcast::<ErrorData>().is_some();
+        let all = if is_indexed { object.ordinary_own_keys(cx) } else { object.own_keys(cx)? };
+        let shown = surmise_vm::List::new(cx);
+        for index in 0..all.len() {
+            cx.poll()?;
+            let key = all[index];
+            let is_shown = match key {
+                _ if key.is_private() || is_indexed && key.as_index().is_some() => false,
+                _ if is_error && [cx.names.name, cx.names.message, cx.names.stack].contains(&key) => false,
+                _ if is_error && (key == cx.names.cause || key == cx.key("errors")) => true,
+                _ => self.is_enumerable(object, key)?,
+            };
+            if is_shown {
+                shown.push(cx, key);
+            }
+        }
+        Ok(shown)
+    }
+
+    fn property(&mut self, property: Option<Property>) -> JsResult<String> {
+        let Some(property) = property else { return Ok(self.paint(Color::SPECIAL, "<uninitialized>")) };
+        let Some(accessor) = property.accessor() else { return self.child(property.value) };
+        Ok(match (accessor.getter().is_object(), accessor.setter().is_object()) {
+            (true, true) => self.paint(Color::SPECIAL, "[Getter/Setter]"),
+            (true, false) => self.paint(Color::SPECIAL, "[Getter]"),
+            (false, true) => self.paint(Color::SPECIAL, "[Setter]"),
+            (false, false) => self.primitive(Value::UNDEFINED),
+        })
+    }
+
+    /// All but the entries.
+    fn outline(&self, object: Object, internals: &Internals, names: &Names) -> Parts {
+        let based = |base| Parts { base, ..Parts::default() };
+        let braced = |prefix| Parts { prefix, ..Parts::default() };
+        let listed = |prefix| Parts { prefix, is_list: true, is_numeric: true, ..Parts::default() };
+        let size = format!("({})", length_of(self.cx, object));
+        match (internals, object.kind(), object.wrapped_primitive()) {
+            (_, Kind::Array, _) if names.are_just("Array") => listed(String::new()),
+            (_, Kind::Array | Kind::TypedArray, _) => listed(names.prefix("Array", &size)),
+            (_, Kind::Arguments, _) => listed("[Arguments] ".into()),
+            (_, _, Some(primitive)) => {
+                let class = names.class.as_deref().unwrap_or("Object");
+                based(format!("[{class}: {}]", self.primitive(primitive)))
+            }
+            (Internals::Map(size, _), ..) => braced(names.prefix("Map", &format!("({size})"))),
+            (Internals::Set(size, _), ..) => braced(names.prefix("Set", &format!("({size})"))),
+            (Internals::Date(text), ..) => based(self.paint(Color::DATE, text)),
+            (Internals::RegExp(text), ..) => based(self.paint(Color::PATTERN, text)),
+            (Internals::Described(text), ..) => based(format!("{} <{text}>", names.tag.as_deref().unwrap_or("Object"))),
+            _ if object.is_callable() => based(self.paint(Color::SPECIAL, self.function(object))),
+            _ if object.downcast::<ErrorData>().is_some() => based(self.error(object, names)),
+            _ if names.are_just("Object") => Parts::default(),
+            _ if names.class.is_none() && names.tag.as_deref() == Some("Module") => braced(names.prefix("Module", "")),
+            _ => braced(names.prefix("Object", "")),
+        }
+    }
+
+    fn function(&self, function: Object) -> String {
+        let name = Some(function.function_name(self.cx)).filter(|name| !name.is_empty());
+        let template = function.cast::<Closure>().map(|closure| closure.code().template().clone());
+        let template = template.filter(|template| matches!(template.kind, CodeKind::Function(_)));
+        if template.as_ref().is_some_and(|template| template.is_class_constructor()) {
+            let parent = function.shape(self.cx).prototype().filter(|parent| !parent.is_proxy(self.cx));
+            let parent = parent.map(|parent| parent.function_name(self.cx)).filter(|name| !name.is_empty());
+            let parent = parent.map(|name| format!(" extends {name}")).unwrap_or_default();
+            return format!("[class {}{parent}]", name.as_deref().unwrap_or("(anonymous)"));
+        }
+        let kind = match template.map(|template| (template.is_async(), template.is_generator())) {
+            Some((true, true)) => "AsyncGeneratorFunction",
+            Some((true, false)) => "AsyncFunction",
+            Some((false, true)) => "GeneratorFunction",
+            _ => "Function",
+        };
+        name.map_or_else(|| format!("[{kind} (anonymous)]"), |name| format!("[{kind}: {name}]"))
+    }
+
+    fn error(&self, error: Object, names: &Names) -> String {
+        let [name, message, stack] =
+            [self.cx.names.name, self.cx.names.message, self.cx.names.stack].map(|key| self.text_of(error, key));
+        // A subclass seldom sets its `name`.
+        let subclass = names.class.clone().filter(|class| class.ends_with("Error") && name.as_deref() == Some("Error"));
+        let mut text = subclass.or(name).unwrap_or_else(|| "Error".into());
+        text.extend(message.filter(|message| !message.is_empty()).map(|message| format!(": {message}")));
+        let frames = stack.as_deref().and_then(|stack| Some(&stack[stack.find("\n    at ")?..]));
+        let text = frames
+            .filter(|_| !self.style.single_line)
+            .map_or_else(|| format!("[{text}]"), |frames| format!("{text}{frames}"));
+        text.replace('\n', &format!("\n{}", " ".repeat(self.indent)))
+    }
+
+    fn add_items(&mut self, object: Object, internals: &Internals, parts: &mut Parts) -> JsResult<()> {
+        let omitted = match *internals {
+            Internals::Map(size, items) => {
+                for index in (0..items.len()).step_by(2) {
+                    parts.entries.push(format!("{} => {}", self.child(items[index])?, self.child(items[index + 1])?));
+                }
+                size - parts.entries.len()
+            }
+            Internals::Set(size, items) => {
+                (0..items.len()).try_for_each(|index| self.child(items[index]).map(|text| parts.entries.push(text)))?;
+                size - parts.entries.len()
+            }
+            Internals::Holder(state, value) => {
+                let state = state.map(|state| self.paint(Color::SPECIAL, state));
+                let value = value.map(|value| self.child(value)).transpose()?;
+                parts.entries.push(state.into_iter().chain(value).collect::<Vec<_>>().join(" "));
+                0
+            }
+            _ => match object.downcast::<ArrayBuffer>() {
+                Some(buffer) => {
+                    parts.entries.extend([
+                        self.bytes(object)?,
+                        format!("byteLength: {}", self.primitive(buffer.length().into())),
+                    ]);
+                    0
+                }
+                None => self.add_elements(object, parts)?,
+            },
+        };
+        parts.is_cut = omitted > 0;
+        parts.entries.extend(parts.is_cut.then(|| format!("... {}", plural(omitted, "more item"))));
+        Ok(())
+    }
+
+    fn bytes(&self, object: Object) -> JsResult<String> {
+        let Some(buffer) = object.downcast::<ArrayBuffer>().filter(|buffer| !buffer.is_detached()) else {
+            return Ok(self.paint(Color::SPECIAL, "(detached)"));
+        };
+        let (cx, length) = (self.cx, buffer.length());
+        let prototype = cx.prototype(surmise_vm::BuiltinId::Uint8Array);
+        let view =
+            TypedArray::new(cx, prototype, surmise_vm::ElementType::Uint8, buffer, 0, Some(length.min(MAX_ITEMS)));
+        let bytes = (0..).map_while(|index| view.element(cx, index)?.as_int()).map(|byte| format!("{byte:02x}"));
+        let rest = (length > MAX_ITEMS).then(|| format!("... {}", plural(length - MAX_ITEMS, "more byte")));
+        Ok(format!(
+            "{}: <{}>",
+            self.paint(Color::SPECIAL, "[Uint8Contents]"),
+            bytes.chain(rest).collect::<Vec<_>>().join(" ")
+        ))
+    }
+
+    /// Says how many elements were left out.
+    fn add_elements(&mut self, list: Object, parts: &mut Parts) -> JsResult<usize> {
+        let (length, mut index, mut keys) = (length_of(self.cx, list), 0, None);
+        while index < length && parts.entries.len() < MAX_ITEMS {
+            let element = self.own(list, Key::index(index as u32))?;
+            parts.is_numeric &= element.is_some_and(|it| it.value.is_number() || it.value.as_bigint().is_some());
+            if element.is_some() {
+                parts.entries.push(self.property(element)?);
+                index += 1;
+                continue;
+            }
+            let keys = *keys.get_or_insert_with(|| list.ordinary_own_keys(self.cx));
+            let later = keys.iter().filter_map(|key| Some(key.as_index()? as usize)).find(|&next| next > index);
+            let next = later.unwrap_or(length).min(length);
+            parts.entries.push(self.paint(Color::ABSENT, format!("<{}>", plural(next - index, "empty item"))));
+            index = next;
+        }
+        Ok(length - index)
+    }
+}
+
+fn length_of(cx: &surmise_vm::Context, object: Object) -> usize {
+    match (object.cast::<Array>(), object.cast::<TypedArray>(), object.kind()) {
+        (Some(array), ..) => array.len() as usize,
+        (_, Some(array), _) => array.current_length().unwrap_or(0),
+        (.., Kind::Arguments) => {
+            let length = object.ordinary_get_own(cx, cx.names.length).and_then(|length| length.value.as_int());
+            length.map_or(0, |length| length.max(0) as usize)
+        }
+        _ => 0,
+    }
+}
+
+fn has_items(object: Object, internals: &Internals) -> bool {
+    match *internals {
+        Internals::Map(size, _) | Internals::Set(size, _) => size > 0,
+        Internals::Holder(..) => true,
+        _ => match (object.cast::<Array>(), object.kind()) {
+            (Some(array), _) => !array.is_empty(),
+            (_, Kind::TypedArray | Kind::Arguments) => true,
+            _ => object.downcast::<ArrayBuffer>().is_some(),
+        },
+    }
+}

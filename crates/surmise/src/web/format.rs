@@ -1,0 +1,117 @@
+//! The text of a console message: `%` directives, and tables.
+
+use surmise_vm::{BuiltinId, Closure, Context, JsResult, JsString, Object, Value};
+
+use crate::inspect::{Style, display, inspect, width};
+
+/// The values with spaces between them, after a leading string's directives have taken theirs.
+pub(super) fn format(cx: &Context, values: &[Value], style: Style) -> JsResult<String> {
+    let Some((&first, rest)) = values.split_first() else { return Ok(String::new()) };
+    let (mut text, mut rest) = (display(cx, first, style)?, rest.iter().copied().peekable());
+    if first.is_string() && values.len() > 1 && text.contains('%') {
+        let template = std::mem::take(&mut text);
+        let mut characters = template.chars().peekable();
+        while let Some(character) = characters.next() {
+            let is_directive = |&next: &char| next == '%' || "sdifjoOc".contains(next) && rest.peek().is_some();
+            match (character == '%').then(|| characters.next_if(is_directive)).flatten() {
+                None | Some('%') => text.push(character),
+                Some(letter) => append(cx, &mut text, &directive(cx, letter, rest.next().unwrap_or(first), style)?)?,
+            }
+        }
+    }
+    for value in rest {
+        text.push(' ');
+        append(cx, &mut text, &display(cx, value, style)?)?;
+    }
+    Ok(text)
+}
+
+/// A message is bounded as a string is, since many arguments can be one long string.
+fn append(cx: &Context, text: &mut String, piece: &str) -> JsResult<()> {
+    const SHORT: usize = 1 << 16;
+    if text.len() + piece.len() > SHORT {
+        JsString::check_length(cx, text.len() + piece.len())?;
+    }
+    text.push_str(piece);
+    cx.poll()
+}
+
+fn directive(cx: &Context, letter: char, value: Value, style: Style) -> JsResult<String> {
+    let plain = Style { colors: false, ..style };
+    let convert = |holder, name| cx.constructor(holder).value().invoke(cx, cx.key(name), &[value]);
+    let has_own_text =
+        |object: Object| object.peek(cx, cx.names.to_string).is_some_and(|it| it.value.cast::<Closure>().is_some());
+    match letter {
+        's' if value.as_object().is_some_and(has_own_text) => Ok(value.to_js_string(cx)?.to_rust(cx)),
+        's' => display(cx, value, Style { depth: 0, ..plain }),
+        'd' | 'i' if value.as_bigint().is_some() => inspect(cx, value, plain),
+        'd' | 'i' | 'f' if value.as_symbol().is_some() => Ok("NaN".to_owned()),
+        'd' => inspect(cx, Value::number(value.to_number(cx)?), plain),
+        'i' => inspect(cx, convert(BuiltinId::Number, "parseInt")?, plain),
+        'f' => inspect(cx, convert(BuiltinId::Number, "parseFloat")?, plain),
+        'j' => display(cx, convert(BuiltinId::Json, "stringify")?, plain),
+        'o' => inspect(cx, value, Style { depth: 4, ..style }),
+        'O' => inspect(cx, value, style),
+        _ => Ok(String::new()),
+    }
+}
+
+/// A row for each property of `data`. `wanted`, if it is an array, names the columns.
+pub(super) fn table(cx: &Context, data: Object, wanted: Value) -> JsResult<String> {
+    let show = |value| inspect(cx, value, Style { colors: false, depth: 0, single_line: true });
+    let (mut columns, mut rows) = (Vec::new(), Vec::new());
+    let is_fixed = wanted.is_array(cx)?;
+    if is_fixed {
+        wanted.iterate(cx, |name| name.to_js_string(cx).map(|name| columns.push(name.to_rust(cx))))?;
+    }
+    data.for_each_enumerable(
+        cx,
+        |key| !key.is_symbol(),
+        |key, row| {
+            let mut cells = Vec::new();
+            let mut add = |name: String, value| {
+                let known = columns.iter().position(|column| *column == name);
+                if known.is_some() || !is_fixed {
+                    let column = known.unwrap_or(columns.len());
+                    columns.extend(known.is_none().then_some(name));
+                    cells.resize(cells.len().max(column + 1), String::new());
+                    cells[column] = show(value)?;
+                }
+                cx.poll()
+            };
+            match row.as_object().filter(|row| !row.is_callable()) {
+                Some(row) => {
+                    row.for_each_enumerable(cx, |key| !key.is_symbol(), |key, value| add(key.display(cx), value))?
+                }
+                None => add("Values".to_owned(), row)?,
+            }
+            cells.insert(0, key.display(cx));
+            rows.push(cells);
+            cx.check_allocation(rows.len() * columns.len() * size_of::<String>())
+        },
+    )?;
+    columns.insert(0, "(index)".to_owned());
+    let widest = |column| {
+        rows.iter()
+            .chain([&columns])
+            .filter_map(|row: &Vec<String>| row.get(column))
+            .map(|cell: &String| width(cell))
+            .max()
+    };
+    let widths: Vec<usize> = (0..columns.len()).map(|column| widest(column).unwrap_or(0)).collect();
+    let rule = |[left, middle, right]: [&str; 3]| {
+        format!("{left}{}{right}", widths.iter().map(|width| "─".repeat(width + 2)).collect::<Vec<_>>().join(middle))
+    };
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().map(String::as_str).chain(std::iter::repeat(""));
+        widths
+            .iter()
+            .zip(cells)
+            .map(|(room, cell)| format!("│ {cell}{} ", " ".repeat(room - width(cell))))
+            .collect::<String>()
+            + "│\n"
+    };
+    let mut text = format!("{}\n{}{}\n", rule(["┌", "┬", "┐"]), line(&columns), rule(["├", "┼", "┤"]));
+    rows.iter().try_for_each(|row| append(cx, &mut text, &line(row)))?;
+    Ok(text + &rule(["└", "┴", "┘"]))
+}
