@@ -26,7 +26,7 @@ pub(crate) use state::is_unmodified;
 
 static REGEXP: Builtin = Builtin {
     statics: constructor::STATICS,
-    members: prototype::MEMBERS,
+    members: &prototype::MEMBERS,
     ..Builtin::class(BuiltinId::RegExp, "RegExp", 2, constructor::construct)
 };
 

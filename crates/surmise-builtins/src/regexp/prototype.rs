@@ -8,7 +8,8 @@ use super::exec::call_exec;
 use super::state::State;
 use super::{RegExp, RegExpData, constructor, protocol};
 
-pub(super) static MEMBERS: &[Member] = &[
+/// An array, not a slice: originals are recognized by their address, and only a static itself has a unique one.
+pub(super) static MEMBERS: [Member; 19] = [
     method("exec", 1, exec),
     getter("get dotAll", flag::<{ Flags::DOT_ALL.bits() }>),
     getter("get flags", flags),

@@ -98,3 +98,35 @@ pub(super) fn shape_for_prototype(cx: &Context, prototype: Object) -> Shape {
 pub(crate) fn is_unmodified(cx: &Context, value: Value) -> bool {
     cx.realm().state::<State>().unmodified(cx, value).is_some()
 }
+
+#[cfg(test)]
+mod tests {
+    use surmise_vm::Config;
+
+    use super::*;
+
+    /// Whether a new regular expression still takes the direct way after `change`, which gets it and its prototype.
+    fn stays_direct(change: impl FnOnce(&Context, Object, Object) -> surmise_vm::JsResult<()>) -> bool {
+        let cx = &*Context::new(Config::default(), &crate::LIBRARY);
+        cx.enter(|| {
+            let regexp = crate::regexp::create(cx, cx.string("a").into(), Value::UNDEFINED).ok().unwrap();
+            assert!(is_unmodified(cx, regexp.into()));
+            assert!(change(cx, regexp, cx.prototype(BuiltinId::RegExp)).is_ok());
+            is_unmodified(cx, regexp.into())
+        })
+    }
+
+    #[test]
+    fn harmless_changes_keep_the_direct_way_open() {
+        assert!(stays_direct(|cx, regexp, _| regexp.set(cx, cx.names.last_index, 3)));
+        assert!(stays_direct(|cx, _, prototype| prototype.set(cx, cx.key("extra"), 1)));
+    }
+
+    #[test]
+    fn observable_changes_close_it() {
+        assert!(!stays_direct(|cx, regexp, _| regexp.set(cx, cx.names.last_index, Object::new(cx))));
+        assert!(!stays_direct(|cx, regexp, _| regexp.set(cx, cx.names.exec, 1)));
+        assert!(!stays_direct(|cx, _, prototype| prototype.delete_or_throw(cx, cx.key("global"))));
+        assert!(!stays_direct(|cx, _, prototype| prototype.set(cx, cx.names.exec, prototype.get(cx, cx.key("test"))?)));
+    }
+}
