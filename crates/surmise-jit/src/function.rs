@@ -1,10 +1,11 @@
 //! What the JIT keeps about each function, inside its body.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use surmise_vm::{Body, Context, Marker, Trace};
 
+use crate::baseline::BaselineCode;
 use crate::engine::{Engine, Heat, Optimized};
 use crate::speculation::History;
 
@@ -12,6 +13,8 @@ use crate::speculation::History;
 pub struct FunctionData {
     pub history: History,
     pub(crate) heat: Heat,
+    /// `None` inside if compiling it has failed.
+    pub(crate) baseline: OnceCell<Option<Rc<BaselineCode>>>,
     /// Its valid optimized code: at most one for calls, and one for each loop header.
     pub(crate) optimized: RefCell<Vec<Rc<Optimized>>>,
 }
@@ -19,6 +22,10 @@ pub struct FunctionData {
 impl FunctionData {
     pub fn of(body: &Body) -> &FunctionData {
         body.jit_data()
+    }
+
+    pub(crate) fn baseline(&self) -> Option<&BaselineCode> {
+        self.baseline.get()?.as_deref()
     }
 
     /// The code that is entered at this loop header, or with `None` by a call.
@@ -37,6 +44,7 @@ impl Trace for FunctionData {
     }
 
     fn finalize(&self, cx: &Context) {
+        self.baseline().inspect(|&code| Engine::of(cx).registry.remove(cx, code));
         self.optimized.borrow().iter().for_each(|code| Engine::of(cx).registry.remove(cx, &**code));
     }
 }

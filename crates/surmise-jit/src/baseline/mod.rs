@@ -28,6 +28,7 @@ use compiler::Compiler;
 pub struct BaselineCode {
     code: surmise_codegen::Code,
     call_sites: CallSites,
+    instruction_size: usize,
     /// The offset of the entry that takes over the innermost frame, and goes on at the address in its `argv`.
     takeover: u32,
     /// The instruction index and the offset of the start and of each loop header, in order.
@@ -41,6 +42,7 @@ pub fn compile(cx: &Context, code: Code, memory: &CodeMemory) -> Option<Baseline
     Some(BaselineCode {
         code: memory.install(&assembly.bytes).ok()?,
         call_sites: CallSites::uniform(control::NATIVE_FRAME_BYTES),
+        instruction_size: assembly.instruction_size,
         takeover: assembly.offset_of(output.takeover),
         landings: output.landings.iter().map(|&(index, label)| (index, assembly.offset_of(label))).collect(),
     })
@@ -71,6 +73,11 @@ impl BaselineCode {
 
     pub fn code(&self) -> &surmise_codegen::Code {
         &self.code
+    }
+
+    /// How many bytes of the code are instructions.
+    pub fn instruction_size(&self) -> usize {
+        self.instruction_size
     }
 
     pub fn call_sites(&self) -> &CallSites {

@@ -8,6 +8,7 @@
 //!
 //! All of it but the `worker` runs on the runtime's own thread.
 
+mod baseline;
 mod compile;
 mod deoptimize;
 mod helpers;
@@ -93,8 +94,14 @@ impl Jit for Engine {
         self.initial_budget()
     }
 
-    fn budget_spent(&self, cx: &Context, frame: FrameRef, at_loop: bool) -> Option<JsResult<Value>> {
-        self.tier_up(cx, frame, at_loop)
+    fn budget_spent(
+        &self,
+        cx: &Context,
+        frame: FrameRef,
+        at_loop: bool,
+        is_interpreted: bool,
+    ) -> Option<JsResult<Value>> {
+        self.tier_up(cx, frame, at_loop, is_interpreted)
     }
 
     fn watchpoint_fired(&self, cx: &Context, watchpoint: Watchpoint) {

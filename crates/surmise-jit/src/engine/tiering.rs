@@ -22,6 +22,10 @@ const LONG_SLICE: i32 = 1 << 18;
 /// What a check counts for when the budget was zero.
 const TICK: u32 = 16;
 
+/// Enough to pay for the compilation, and for most sites to have the feedback that selects their templates.
+const BASELINE_HEAT: u32 = 400;
+const BASELINE_HEAT_PER_INSTRUCTION: u32 = 12;
+
 const CALLS_TO_OPTIMIZE: u32 = 1_000;
 /// Large functions cost more to compile, and so must do more to deserve it.
 const HEAT_PER_INSTRUCTION: u32 = 60;
@@ -94,12 +98,21 @@ impl Engine {
 
     /// A frame has used up its function's budget, at its start or on a loop header. If it then runs in a higher tier, this
     /// gives its result.
-    pub(super) fn tier_up(&self, cx: &Context, frame: FrameRef, at_loop: bool) -> Option<JsResult<Value>> {
+    pub(super) fn tier_up(
+        &self,
+        cx: &Context,
+        frame: FrameRef,
+        at_loop: bool,
+        is_interpreted: bool,
+    ) -> Option<JsResult<Value>> {
         let body = frame.body();
         let data = FunctionData::of(body);
         self.machine(cx)?;
         self.collect_finished(cx);
         data.heat.add_slice(body);
+        if self.heat_to_baseline(body, data) == Some(0) {
+            self.compile_baseline(cx, body);
+        }
         let header = at_loop.then(|| frame.index());
         if self.options.tier == Tier::Optimizer && data.optimized_at(header).is_none() {
             self.consider_optimizing(cx, frame, data, at_loop);
@@ -109,8 +122,17 @@ impl Engine {
             data.heat.grant(body, 0);
             return Some(self.take_over(cx, frame, code));
         }
-        data.heat.grant(body, self.next_budget(body, data, header));
-        None
+        let to_baseline = self.heat_to_baseline(body, data).map_or(i32::MAX, |left| left.min(SLICE as u32) as i32);
+        data.heat.grant(body, self.next_budget(body, data, header).min(to_baseline));
+        data.baseline().filter(|_| is_interpreted).map(|code| code.run(cx, frame))
+    }
+
+    /// How much more the function must run to get baseline code, if that is still to come.
+    fn heat_to_baseline(&self, body: &Body, data: &FunctionData) -> Option<u32> {
+        let size = body.bytecode.instrs.len() as u32;
+        let threshold = BASELINE_HEAT.saturating_add(size.saturating_mul(BASELINE_HEAT_PER_INSTRUCTION));
+        let left = if self.is_eager() { 0 } else { threshold.saturating_sub(data.heat.total.get()) };
+        (self.options.tier >= Tier::Baseline && data.baseline.get().is_none()).then_some(left)
     }
 
     fn consider_optimizing(&self, cx: &Context, frame: FrameRef, data: &FunctionData, at_loop: bool) {
@@ -160,7 +182,8 @@ impl Engine {
 
     /// Sends a function's calls to the best code that it has.
     pub(super) fn choose_entry(&self, body: &Body) {
-        let entry = FunctionData::of(body).optimized_at(None).map(|code| code.entry());
+        let data = FunctionData::of(body);
+        let entry = data.optimized_at(None).map(|code| code.entry()).or_else(|| Some(data.baseline()?.entry()));
         // SAFETY: the code was compiled from this function, which owns it until this is called again.
         unsafe { body.code.set_entry(entry) };
     }

@@ -25,9 +25,14 @@ pub fn loop_cost(length: usize) -> i32 {
 
 #[cold]
 #[inline(never)]
-pub(super) fn budget_spent(cx: &Context, frame: FrameRef, at_loop: bool) -> Option<JsResult<Value>> {
+pub(super) fn budget_spent(
+    cx: &Context,
+    frame: FrameRef,
+    at_loop: bool,
+    is_interpreted: bool,
+) -> Option<JsResult<Value>> {
     frame.body().budget.set(i32::MAX);
-    cx.jit()?.budget_spent(cx, frame, at_loop)
+    cx.jit()?.budget_spent(cx, frame, at_loop, is_interpreted)
 }
 
 /// Pops frames up to a handler, and gives its frame with the `pc` set.
@@ -367,7 +372,8 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
                 pc = header;
                 if cx.has_interrupt() || body.budget.get() < 0 {
                     attempt!(cx.poll());
-                    if let Some(result) = (body.budget.get() < 0).then(|| budget_spent(cx, frame, true)).flatten() {
+                    if let Some(result) = (body.budget.get() < 0).then(|| budget_spent(cx, frame, true, true)).flatten()
+                    {
                         finish!(result);
                     }
                 }
@@ -447,7 +453,7 @@ fn count_call(cx: &Context, frame: FrameRef) -> Option<JsResult<Value>> {
     let body = frame.body();
     body.calls.set(body.calls.get().wrapping_add(1));
     body.budget.set(body.budget.get() - body.entry_cost);
-    if body.budget.get() < 0 { budget_spent(cx, frame, false) } else { None }
+    if body.budget.get() < 0 { budget_spent(cx, frame, false, true) } else { None }
 }
 
 #[inline(never)]

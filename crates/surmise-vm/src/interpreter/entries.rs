@@ -62,7 +62,7 @@ pub unsafe extern "C" fn check_in(cx: &Context, index: u32, at_loop: bool) -> u6
     let frame = stand_on(cx, index);
     let result = match if at_loop { cx.poll() } else { cx.check_stack() } {
         Err(thrown) => Some(Err(thrown)),
-        Ok(()) => (frame.body().budget.get() < 0).then(|| budget_spent(cx, frame, at_loop)).flatten(),
+        Ok(()) => (frame.body().budget.get() < 0).then(|| budget_spent(cx, frame, at_loop, false)).flatten(),
     };
     result.map_or(GO_ON, |result| result.map_or(0, Value::bits))
 }

@@ -41,8 +41,15 @@ pub trait Jit: Any {
     fn first_budget(&self, code: Code) -> i32;
 
     /// The budget ran out at the start of `frame`, or at the loop header that it stands on. The JIT sets
-    /// the next budget, and may run the rest of the frame itself and give its result.
-    fn budget_spent(&self, cx: &Context, frame: FrameRef, at_loop: bool) -> Option<JsResult<Value>>;
+    /// the next budget, and may run the rest of the frame itself and give its result. Unless the frame
+    /// `is_interpreted`, it is in baseline code.
+    fn budget_spent(
+        &self,
+        cx: &Context,
+        frame: FrameRef,
+        at_loop: bool,
+        is_interpreted: bool,
+    ) -> Option<JsResult<Value>>;
 
     /// A watchpoint that code depends on has fired.
     fn watchpoint_fired(&self, cx: &Context, watchpoint: Watchpoint);

@@ -1,0 +1,39 @@
+//! Moving a function from the interpreter to baseline code.
+
+use std::rc::Rc;
+use std::time::Instant;
+
+use surmise_codegen::CallSites;
+use surmise_remarks::Code as RemarkCode;
+use surmise_vm::{Body, Context};
+
+use super::registry::Resident;
+use super::{Engine, report};
+use crate::baseline::{self, BaselineCode};
+use crate::function::FunctionData;
+
+impl Resident for BaselineCode {
+    fn code(&self) -> &surmise_codegen::Code {
+        self.code()
+    }
+
+    fn call_sites(&self) -> &CallSites {
+        self.call_sites()
+    }
+}
+
+impl Engine {
+    /// A function keeps its baseline code for life. If there is no memory for it, it stays in the interpreter.
+    pub(super) fn compile_baseline(&self, cx: &Context, body: &Body) {
+        let start = Instant::now();
+        let code = self.machine(cx).and_then(|machine| baseline::compile(cx, body.code, &machine.memory)).map(Rc::new);
+        if let Some(code) = &code {
+            let (time, bytes) = (start.elapsed(), code.code().size());
+            cx.remark(|| report::compiled(RemarkCode::Baseline, body.code, "compiled to baseline code", time, bytes));
+            self.publish_code(RemarkCode::Baseline, body.code, code.code(), code.instruction_size(), |_| None);
+            self.registry.add(cx, code.clone());
+        }
+        FunctionData::of(body).baseline.get_or_init(|| code);
+        self.choose_entry(body);
+    }
+}
