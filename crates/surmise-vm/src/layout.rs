@@ -59,6 +59,7 @@ offsets! {
     LIST_LENGTH = offset_of!(ListCell, length);
     LIST_ITEMS = offset_of!(ListCell, items);
     ENUMERATOR_KEYS = offset_of!(BoxedCell<Enumerator>, data) + offset_of!(Enumerator, keys);
+    ENUMERATOR_INLINE_START = offset_of!(BoxedCell<Enumerator>, data) + offset_of!(Enumerator, inline_start);
     ENUMERATOR_SHAPE = offset_of!(BoxedCell<Enumerator>, data) + offset_of!(Enumerator, shape_id);
     ENUMERATOR_INLINE_CAPACITY = offset_of!(BoxedCell<Enumerator>, data) + offset_of!(Enumerator, inline_capacity);
 }

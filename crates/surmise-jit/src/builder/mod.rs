@@ -1,10 +1,282 @@
-//! Bytecode and feedback into SSA.
+//! Bytecode and feedback into SSA, in one forward pass.
+//!
+//! Registers always hold tagged values: an unboxed result is boxed at once, and its users look through
+//! the box. Each instruction has a generic form that calls the VM, and takes it when its feedback is
+//! mixed or its bets have been lost. An inlined callee is built in place, in a [`Scope`] of its own.
 
+mod allocation;
+mod arguments;
+mod arithmetic;
+mod calls;
+mod compare;
+mod control;
+mod elements;
+mod exits;
+mod for_in;
+mod generic;
+mod inlining;
+mod instruction;
+mod intrinsics;
 mod output;
+mod plan;
+mod properties;
+mod rare;
+mod values;
+mod variables;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use surmise_bytecode::{Liveness, Reg};
+use surmise_optimizer::{BlockId, Builder, OnThrow, Op, Origin, StateId, ValueId};
+use surmise_remarks::{Code as RemarkCode, Remark};
+use surmise_vm::{Body, Code, Context, ShapeId, Value, Watchpoint};
 
 pub use output::{Bet, Built, Features, Place, Request, slot};
 
+use crate::function::FunctionData;
+use crate::speculation::{History, Optimism};
+
+type Shapes = SmallVec<[ShapeId; 2]>;
+
+/// The shapes that values had when they were last checked or made. They only guide the choice of what
+/// to check next, so a stale one costs a deoptimization and never an answer.
+type Hints = SmallVec<[(ValueId, Shapes); 4]>;
+
+/// An unfinished block that waits to be joined with others.
+#[derive(Clone)]
+struct Arm {
+    block: BlockId,
+    hints: Hints,
+    frequency: f32,
+}
+
+struct OpenLoop {
+    header: u32,
+    back: u32,
+    block: BlockId,
+    phis: Vec<(Reg, ValueId)>,
+}
+
+enum FrameArguments {
+    /// The function reads none beyond its parameters.
+    Unused,
+    Passed {
+        count: ValueId,
+        vector: ValueId,
+    },
+    Inlined(Vec<ValueId>),
+}
+
+/// What stands between a loaded function and a wrong call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Protection {
+    Nothing,
+    Watchpoint,
+    Checks(usize),
+}
+
+/// One copy of a function in the graph.
+struct Scope<'a> {
+    code: Code,
+    body: &'a Body,
+    history: &'a History,
+    liveness: Rc<Liveness>,
+    callee: ValueId,
+    new_target: ValueId,
+    arguments: FrameArguments,
+    registers: Vec<ValueId>,
+    protections: Vec<Protection>,
+
+    /// The instruction being built, with its place and its eager state once they are needed.
+    index: u32,
+    place: u32,
+    eager_state: Option<StateId>,
+
+    /// The forward edges to each instruction, with their registers.
+    pending: BTreeMap<u32, Vec<(Arm, Vec<ValueId>)>>,
+    loops: Vec<OpenLoop>,
+    returns: Vec<(Arm, ValueId)>,
+    /// Exceptions on their way to a caller's handler.
+    throws: Vec<Arm>,
+
+    caller: Option<(u32, StateId)>,
+    /// What the callers do with an exception.
+    outer_throw: OnThrow,
+    plan: Option<plan::NodeId>,
+    /// Turns this function's counts into executions for each entry of the root.
+    scale: f32,
+}
+
+struct GraphBuilder<'a> {
+    cx: &'a Context,
+    request: &'a Request,
+    root: &'a History,
+    optimism: Optimism,
+    ir: Builder,
+    scope: Scope<'a>,
+    /// The functions that the current one is inlined into, and itself.
+    stack: Vec<Code>,
+    plan: plan::Plan,
+
+    is_reachable: bool,
+    frequency: f32,
+    hints: Hints,
+    /// For the result of the current instruction.
+    protection: Protection,
+
+    /// The code and environment of each closure that the graph makes.
+    closures: FxHashMap<ValueId, (Code, ValueId)>,
+    /// The parent of each environment that the graph makes.
+    parents: FxHashMap<ValueId, ValueId>,
+    /// The phis that choose among known functions.
+    choices: FxHashMap<ValueId, Vec<Value>>,
+    livenesses: FxHashMap<u64, Rc<Liveness>>,
+
+    places: Vec<Place>,
+    roots: Vec<Value>,
+    watchpoints: Vec<Watchpoint>,
+    /// The bits of what `roots` and `watchpoints` hold.
+    listed: FxHashSet<u64>,
+}
+
 /// Collections must be paused until the result's roots are traced. `None` if the function is too large.
-pub fn build(_cx: &surmise_vm::Context, _request: &Request) -> Option<Built> {
-    None
+pub fn build(cx: &Context, request: &Request) -> Option<Built> {
+    const MAX_INSTRUCTIONS: usize = 60_000;
+    let code = request.closure.code();
+    let body = code.existing_body().filter(|body| body.bytecode.instrs.len() <= MAX_INSTRUCTIONS)?;
+    cx.in_realm(code.realm(), || {
+        let mut builder = GraphBuilder::new(cx, request, body);
+        builder.report_lost_optimism();
+        match request.osr {
+            Some(frame) => builder.enter_at_loop(frame),
+            None => builder.enter_at_start(),
+        }
+        builder.build_scope();
+        let GraphBuilder { ir, places, roots, watchpoints, .. } = builder;
+        Some(Built { graph: ir.finish(), places, roots, watchpoints })
+    })
+}
+
+impl<'a> Scope<'a> {
+    fn new(body: &'a Body, liveness: Rc<Liveness>, undefined: ValueId) -> Scope<'a> {
+        Scope {
+            code: body.code,
+            body,
+            history: &FunctionData::of(body).history,
+            liveness,
+            callee: undefined,
+            new_target: undefined,
+            arguments: FrameArguments::Unused,
+            registers: vec![undefined; body.bytecode.register_count.into()],
+            protections: vec![Protection::Nothing; body.bytecode.register_count.into()],
+            index: 0,
+            place: 0,
+            eager_state: None,
+            pending: BTreeMap::new(),
+            loops: Vec::new(),
+            returns: Vec::new(),
+            throws: Vec::new(),
+            caller: None,
+            outer_throw: OnThrow::Propagate,
+            plan: Some(plan::ROOT),
+            scale: 1.0 / body.calls.get().max(1) as f32,
+        }
+    }
+}
+
+impl<'a> GraphBuilder<'a> {
+    fn new(cx: &'a Context, request: &'a Request, body: &'a Body) -> GraphBuilder<'a> {
+        let mut ir = Builder::new();
+        let undefined = ir.constant(surmise_optimizer::Constant::Undefined);
+        let scope = Scope::new(body, Rc::new(Liveness::new(&body.bytecode)), undefined);
+        let optimism = request.optimism & scope.history.optimism();
+        GraphBuilder {
+            cx,
+            request,
+            root: scope.history,
+            optimism,
+            ir,
+            scope,
+            stack: vec![body.code],
+            plan: plan::Plan::new(body, request.osr.map(|frame| frame.index())),
+            is_reachable: true,
+            frequency: 1.0,
+            hints: Hints::new(),
+            protection: Protection::Nothing,
+            closures: FxHashMap::default(),
+            parents: FxHashMap::default(),
+            choices: FxHashMap::default(),
+            livenesses: FxHashMap::default(),
+            places: Vec::new(),
+            roots: Vec::new(),
+            watchpoints: Vec::new(),
+            listed: FxHashSet::default(),
+        }
+    }
+
+    fn has(&self, feature: Features) -> bool {
+        self.request.features.contains(feature)
+    }
+
+    #[inline]
+    fn get(&self, register: Reg) -> ValueId {
+        self.scope.registers[register.index()]
+    }
+
+    fn range(&self, first: Reg, count: u16) -> Vec<ValueId> {
+        self.scope.registers[first.index()..][..count.into()].to_vec()
+    }
+
+    #[inline]
+    fn emit(&mut self, op: Op, args: &[ValueId]) -> ValueId {
+        self.ir.emit(op, args)
+    }
+
+    fn move_to(&mut self, index: u32) {
+        let place = self.places.len() as u32;
+        self.places.push(Place { code: self.scope.code, index, caller: self.scope.caller.map(|(place, _)| place) });
+        (self.scope.index, self.scope.place, self.scope.eager_state) = (index, place, None);
+        self.ir.origin = Origin(place);
+    }
+
+    /// Reports a decision about the current instruction.
+    fn remark(&self, code: RemarkCode, complete: impl FnOnce(Remark) -> Remark) {
+        self.cx.remark(|| {
+            let chain = std::iter::successors(Some(self.places[self.scope.place as usize]), |place| {
+                Some(self.places[place.caller? as usize])
+            });
+            let mut positions: Vec<_> =
+                chain.map(|place| place.code.position(place.code.bytecode().positions[place.index as usize])).collect();
+            complete(Remark::new(code, positions.remove(0), "").with_inlining_stack(positions))
+        });
+    }
+
+    fn note(&self, code: RemarkCode, message: impl FnOnce() -> String) {
+        self.remark(code, |mut remark| {
+            remark.message = message();
+            remark
+        });
+    }
+
+    fn report_lost_optimism(&self) {
+        let code = self.scope.code;
+        for (optimism, remark) in Optimism::NAMED.into_iter().filter(|&(optimism, _)| !self.optimism.contains(optimism))
+        {
+            self.cx.remark(|| {
+                let reasons =
+                    crate::speculation::Reason::ALL.into_iter().filter(|reason| reason.optimism() == optimism);
+                let count: u32 = reasons.map(|reason| self.root.count(reason)).sum();
+                let cause = match self.request.optimism.contains(optimism) {
+                    true => format!("it was lost after {count} deoptimizations"),
+                    false => "it is switched off".to_owned(),
+                };
+                let message = format!("compiled without {remark}: {cause}");
+                Remark::new(remark, code.position(code.template().range.start), message)
+                    .with_field("deoptimizations", count)
+            });
+        }
+    }
 }

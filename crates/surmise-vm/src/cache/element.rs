@@ -16,7 +16,7 @@ const MAX_KEYED_PROPERTIES: u32 = 32;
 bitflags::bitflags! {
     #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
     #[repr(transparent)]
-    pub struct ElementFlags: u8 {
+    pub struct ElementFlags: u16 {
         /// An index past the end. For a store to an array: one that appended.
         const OUT_OF_BOUNDS = 1;
         /// A hole was read or filled.
@@ -32,6 +32,8 @@ bitflags::bitflags! {
         /// A `for`-`in` load could not use the enumerator's slot.
         const LEFT_ENUMERATOR = 1 << 6;
         const NEGATIVE_INDEX = 1 << 7;
+        /// A store changed its receiver's elements kind.
+        const TRANSITION = 1 << 8;
     }
 }
 
@@ -235,8 +237,12 @@ impl ElementSite {
             let end = object.cast().map_or(object.storage().capacity(), Array::len);
             self.note(if index < end { ElementFlags::HOLE } else { ElementFlags::OUT_OF_BOUNDS });
         }
+        let before = object.shape_id();
         object.put_element(cx, index, Property::data(value, Attributes::DEFAULT))?;
-        self.note_shape(cx, object.shape_id());
+        if object.shape_id() != before {
+            self.note(ElementFlags::TRANSITION);
+            self.note_shape(cx, object.shape_id());
+        }
         Ok(true)
     }
 

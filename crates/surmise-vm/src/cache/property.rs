@@ -16,6 +16,8 @@ pub struct InstanceOfProfile {
     pub constructor: Value,
     /// The shape of the left operand, or `None` if there have been several.
     pub shape: Option<ShapeId>,
+    /// The shapes of the first objects on the left; zero where unused.
+    pub objects: [ShapeId; 6],
 }
 
 #[repr(C)]
@@ -163,12 +165,22 @@ impl PropertySite {
     pub fn instance_of(&self, cx: &Context, value: Value, constructor: Value) -> JsResult<bool> {
         let profile = self.instance_of.get_or_init(|| {
             cx.tenure(constructor);
-            Box::new(Cell::new(InstanceOfProfile { constructor, shape: Some(shape_of(value)) }))
+            Box::new(Cell::new(InstanceOfProfile {
+                constructor,
+                shape: Some(shape_of(value)),
+                objects: [ShapeId(0); 6],
+            }))
         });
-        let known = profile.get();
+        let mut known = profile.get();
+        if let Some(object) = value.as_object()
+            && let Some(place) = known.objects.iter_mut().find(|place| **place == object.shape_id() || place.0 == 0)
+        {
+            *place = object.shape(cx).cached_id();
+        }
         profile.set(InstanceOfProfile {
             constructor: if known.constructor == constructor { constructor } else { Value::HOLE },
             shape: known.shape.filter(|&shape| shape == shape_of(value)),
+            objects: known.objects,
         });
         let method = constructor
             .is_callable()
@@ -184,7 +196,7 @@ impl PropertySite {
         self.entries().for_each(|entry| entry.trace(cx, marker));
         if let Some(profile) = self.instance_of_profile() {
             profile.constructor.trace(marker);
-            profile.shape.inspect(|&shape| cx.shapes.trace_id(shape, marker));
+            profile.objects.iter().for_each(|&shape| cx.shapes.trace_id(shape, marker));
         }
     }
 }

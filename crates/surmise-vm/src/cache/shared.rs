@@ -51,7 +51,7 @@ impl SharedCache {
     }
 
     #[inline(always)]
-    pub(super) fn find(&self, shape: ShapeId, key: Key, access: Access) -> Option<CacheEntry> {
+    pub fn find(&self, shape: ShapeId, key: Key, access: Access) -> Option<CacheEntry> {
         // SAFETY: the place is in the table, no reference to which outlives a method; a tagged entry was written.
         unsafe {
             let place = &*self.place(shape, key, access);
@@ -108,7 +108,7 @@ impl Value {
     }
 
     #[inline(never)]
-    pub(super) fn get_named(self, cx: &Context, key: Key) -> JsResult<Value> {
+    pub fn get_named(self, cx: &Context, key: Key) -> JsResult<Value> {
         match cx.shared_load_entry(self, key) {
             Some(entry) => entry.load(cx, self),
             None => load_uncached(cx, self, key),

@@ -308,8 +308,7 @@ impl Object {
             shape.rename(cx, kind);
             self.set_shape_id(shape.id());
         } else {
-            shape.leave(cx);
-            self.set_shape_id(shape.with_elements(cx, kind).id());
+            self.set_shape_id(shape.move_to_elements(cx, kind).id());
         }
         if let Some(array) = self.cast::<Array>().filter(|_| !shape.has(ShapeFlags::PROTOTYPE)) {
             array.note_transition(cx, from, kind);

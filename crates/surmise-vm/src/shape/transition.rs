@@ -159,6 +159,17 @@ impl Shape {
         }
     }
 
+    /// The shape that this one would be if its elements kind had never changed.
+    pub fn without_elements_change(self) -> Shape {
+        if let Some((parent, Edge::Elements(_))) = self.0.parent { parent } else { self }
+    }
+
+    /// [`Shape::with_elements`], for objects that are about to make that move.
+    pub fn move_to_elements(self, cx: &Context, kind: ElementsKind) -> Shape {
+        self.leave(cx);
+        self.with_elements(cx, kind)
+    }
+
     /// For a small plain object that is changing its prototype, the shared shape that it can move to.
     pub(crate) fn with_prototype(self, cx: &Context, prototype: Option<Object>) -> Option<Shape> {
         const MAX_REPLAYED: u32 = 16;

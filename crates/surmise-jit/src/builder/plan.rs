@@ -1,0 +1,158 @@
+//! The inlining plan: a tree of call sites, chosen from feedback before the graph is built.
+//!
+//! Candidates compete by weight: the code that they add over how often they are called, raised by
+//! their nesting level. The lightest is taken first, and its own calls then join the contest.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
+use surmise_bytecode::Instr;
+use surmise_vm::{Body, Code, Value};
+
+pub(super) type NodeId = usize;
+pub(super) const ROOT: NodeId = 0;
+
+/// Sizes count the instructions that have run.
+pub(super) const MAX_CALLEE_SIZE: u32 = 180;
+pub(super) const BUDGET: u32 = 700;
+/// A callee this small is hardly larger than its call, and needs no place in the plan.
+const TINY_SIZE: u32 = 18;
+/// For tiny callees and for targets that only the graph reveals.
+const UNPLANNED_BUDGET: u32 = 900;
+pub(super) const MAX_DEPTH: usize = 7;
+/// A call that is made less often than this for each entry of the root is not worth any code.
+const MIN_FREQUENCY: f32 = 0.05;
+
+struct Candidate<'a> {
+    parent: NodeId,
+    index: u32,
+    body: &'a Body,
+    frequency: f32,
+    depth: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Plan {
+    /// From a node, an instruction and a target to the node of that inlined copy; `None` if it lost.
+    decisions: FxHashMap<(NodeId, u32, u64), Option<NodeId>>,
+    sizes: FxHashMap<u64, u32>,
+    pub spent: u32,
+    spent_unplanned: u32,
+}
+
+fn identity(code: Code) -> u64 {
+    Value::from(code).bits()
+}
+
+/// The instructions on the paths that have been taken.
+fn executed_size(body: &Body) -> u32 {
+    let instrs = &body.bytecode.instrs;
+    let mut reached = vec![false; instrs.len() + 1];
+    reached[0] = true;
+    let mut size = 0;
+    for (index, instr) in instrs.iter().enumerate() {
+        if !reached[index] {
+            continue;
+        }
+        size += u32::from(!matches!(instr, Instr::Move { .. } | Instr::Jump { .. } | Instr::CheckInitialized { .. }));
+        match instr.as_branch() {
+            Some(branch) => {
+                let [stayed, jumped] = &body.branches[branch.site.index()];
+                reached[index + 1] |= stayed.get() > 0;
+                reached[branch.target.index()] |= jumped.get() > 0;
+            }
+            None => body.bytecode.for_each_successor(index as u32, |next| reached[next.index()] = true),
+        }
+    }
+    size
+}
+
+impl Plan {
+    pub fn new(root: &Body, osr_header: Option<u32>) -> Plan {
+        let mut plan = Plan::default();
+        let mut candidates = Vec::new();
+        let mut queue = BinaryHeap::new();
+        let outermost = osr_header
+            .and_then(|header| root.bytecode.loops.iter().find(|found| (found.header..=found.back).contains(&header)));
+        let mut next = Some((Candidate { parent: ROOT, index: 0, body: root, frequency: 1.0, depth: 0 }, ROOT));
+        let mut nodes = 1;
+        while let Some((taken, node)) = next.take() {
+            let first = outermost.filter(|_| node == ROOT).map_or(0, |found| found.header);
+            for candidate in calls_of(&taken, node).filter(|candidate| candidate.index >= first) {
+                let size = plan.size_of(candidate.body);
+                plan.decisions.insert((node, candidate.index, identity(candidate.body.code)), None);
+                if size <= MAX_CALLEE_SIZE && candidate.frequency >= MIN_FREQUENCY && candidate.depth <= MAX_DEPTH {
+                    let weight = (size as f32 + 4.0) / candidate.frequency * (1.0 + candidate.depth as f32 / 4.0);
+                    // Positive floats order as their bits do.
+                    queue.push(Reverse((weight.to_bits(), candidates.len())));
+                    candidates.push(Some(candidate));
+                }
+            }
+            while let Some(candidate) = next.is_none().then(|| candidates[queue.pop()?.0.1].take()).flatten() {
+                let size = plan.size_of(candidate.body);
+                if plan.spent + size <= BUDGET {
+                    plan.spent += size;
+                    plan.decisions
+                        .insert((candidate.parent, candidate.index, identity(candidate.body.code)), Some(nodes));
+                    next = Some((candidate, nodes));
+                    nodes += 1;
+                }
+            }
+        }
+        plan
+    }
+
+    pub fn size_of(&mut self, body: &Body) -> u32 {
+        *self.sizes.entry(identity(body.code)).or_insert_with(|| executed_size(body))
+    }
+
+    /// Whether the call gets its share of the budget, and if so its node, if it has one.
+    pub fn admit(
+        &mut self,
+        parent: Option<NodeId>,
+        index: u32,
+        callee: &Body,
+        frequency: f32,
+    ) -> Option<Option<NodeId>> {
+        let decision = parent.and_then(|parent| self.decisions.get(&(parent, index, identity(callee.code))).copied());
+        if let Some(Some(node)) = decision {
+            return Some(Some(node));
+        }
+        let size = self.size_of(callee);
+        let is_worthwhile = size <= TINY_SIZE
+            || decision.is_none() && frequency >= MIN_FREQUENCY && self.spent + size <= BUDGET + BUDGET / 2;
+        (is_worthwhile && self.spent_unplanned + size <= UNPLANNED_BUDGET).then(|| {
+            self.spent_unplanned += size;
+            self.spent += if size > TINY_SIZE { size } else { 0 };
+            None
+        })
+    }
+}
+
+fn calls_of<'a>(caller: &Candidate<'a>, node: NodeId) -> impl Iterator<Item = Candidate<'a>> {
+    let (body, depth) = (caller.body, caller.depth + 1);
+    let scale = caller.frequency / body.calls.get().max(1) as f32;
+    let sites = (0..).zip(&body.bytecode.instrs).filter_map(move |(index, instr)| match *instr {
+        Instr::Call { site, .. }
+        | Instr::CallPlain { site, .. }
+        | Instr::CallForward { site, .. }
+        | Instr::Construct { site, .. }
+        | Instr::ConstructForward { site, .. } => Some((index, &body.call_sites[site.index()])),
+        _ => None,
+    });
+    sites.flat_map(move |(index, site)| {
+        site.forwarded().unwrap_or(site).targets().into_iter().filter_map(move |target| {
+            // A function is inlined into itself only from the root, so that recursion cannot eat the budget.
+            let code =
+                target.code.filter(|&code| !code.template().never_inline() && (code != body.code || node == ROOT))?;
+            Some(Candidate {
+                parent: node,
+                index,
+                body: code.existing_body()?,
+                frequency: target.count as f32 * scale,
+                depth,
+            })
+        })
+    })
+}

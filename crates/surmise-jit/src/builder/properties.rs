@@ -1,0 +1,309 @@
+//! Named properties: cache entries, translated.
+
+use surmise_optimizer::{AliasClass, Barrier, Op, ValueId, Width};
+use surmise_remarks::Code as RemarkCode;
+use surmise_vm::cache::{Access, Action, CacheEntry, ElementFlags, ElementSite, PropertySite, resolve_load};
+use surmise_vm::{Accessor, Key, Location, ShapeFlags, ShapeId, TypedArray, Value, layout};
+
+use super::calls::Call;
+use super::{GraphBuilder, Protection, Shapes, generic};
+use crate::speculation::{Optimism, Reason};
+
+/// The shapes that one piece of code serves.
+pub(super) struct Case<T> {
+    pub shapes: Shapes,
+    pub how: T,
+}
+
+/// Gathers the shapes whose ways are `same`. Primitives and objects need different tests, and stay apart.
+pub(super) fn group<T>(ways: impl IntoIterator<Item = (ShapeId, T)>, same: impl Fn(&T, &T) -> bool) -> Vec<Case<T>> {
+    let mut cases: Vec<Case<T>> = Vec::new();
+    for (shape, how) in ways {
+        match cases.iter_mut().find(|case| case.shapes[0].is_object() == shape.is_object() && same(&case.how, &how)) {
+            Some(case) => case.shapes.push(shape),
+            None => cases.push(Case { shapes: Shapes::from_elem(shape, 1), how }),
+        }
+    }
+    cases
+}
+
+impl<'a> GraphBuilder<'a> {
+    /// Builds each case behind a test of its shapes. The last test is a guard, unless there is `other` to build.
+    pub(super) fn dispatch<T>(
+        &mut self,
+        receiver: ValueId,
+        cases: &[Case<T>],
+        reason: Reason,
+        mut build: impl FnMut(&mut Self, &Case<T>) -> ValueId,
+        other: Option<&dyn Fn(&mut Self) -> ValueId>,
+    ) -> ValueId {
+        let mut results = Vec::new();
+        for (position, case) in cases.iter().enumerate() {
+            let remaining = cases.len() - position;
+            let next = if remaining == 1 && other.is_none() {
+                self.check_shapes(receiver, &case.shapes, reason);
+                None
+            } else {
+                let matches = self.test_shapes(receiver, &case.shapes);
+                let next = self.fork(matches, 1.0 / (remaining as f32 + 0.1));
+                if case.shapes[0].is_object() {
+                    self.hint(receiver, &case.shapes);
+                }
+                next
+            };
+            if self.is_reachable {
+                let value = build(self, case);
+                self.finish_arm(&mut results, value);
+            }
+            self.resume(next);
+        }
+        if let Some(other) = other.filter(|_| self.is_reachable) {
+            let value = other(self);
+            self.finish_arm(&mut results, value);
+        }
+        self.join(results)
+    }
+
+    fn can_translate(&self, entry: &CacheEntry) -> bool {
+        let is_retired = self.cx.shape(entry.shape).is_some_and(|shape| shape.has(ShapeFlags::UNCACHEABLE));
+        let is_resizable = entry.action == Action::TypedArrayLength && entry.shape.elements().element_type().is_none();
+        entry.watch.holds() && !is_retired && !is_resizable
+    }
+
+    /// The entries that should cover `receiver`, and whether they leave out accesses that are known to happen.
+    fn entries_for(&mut self, site: &PropertySite, receiver: ValueId, access: Access) -> (Vec<CacheEntry>, bool) {
+        if !self.may_speculate() {
+            return (Vec::new(), true);
+        }
+        let cx = self.cx;
+        let for_shape = |shape| {
+            let known = self
+                .known(receiver)
+                .filter(|_| access == Access::Get)
+                .and_then(|known| resolve_load(cx, known, site.key));
+            let entry = known.or_else(|| site.entries().find(|entry| entry.shape == shape && entry.watch.holds()));
+            entry.or_else(|| cx.shared_cache().find(shape, site.key, access)).filter(|entry| self.can_translate(entry))
+        };
+        let hinted = self
+            .hinted_shapes(receiver)
+            .and_then(|shapes| shapes.into_iter().map(for_shape).collect::<Option<Vec<_>>>());
+        let (entries, is_partial) = match hinted {
+            Some(entries) => (entries, false),
+            None if site.is_megamorphic() => (Vec::new(), true),
+            None => {
+                let entries: Vec<_> = site.entries().filter(|entry| self.can_translate(entry)).collect();
+                // The first access of a lazy object, or the first store to a variable, has no entry either.
+                let has_failed = self.losses(Reason::WrongShape) + self.losses(Reason::InliningGuardFailed) > 0;
+                let is_partial = entries.is_empty() || site.saw_uncacheable() && has_failed;
+                (entries, is_partial)
+            }
+        };
+        entries.iter().for_each(|entry| self.depend_on(entry.watch));
+        (entries, is_partial)
+    }
+
+    fn has_never_run(site: &PropertySite) -> bool {
+        site.entries().next().is_none() && !site.saw_uncacheable()
+    }
+
+    /// An own property of a known object that has kept its first value.
+    pub(super) fn constant_property(&mut self, receiver: ValueId, key: Key) -> Option<Value> {
+        let cx = self.cx;
+        let object = self.known(receiver)?.as_object().filter(|object| object.exotic(cx).is_none())?;
+        let shape = object.shape_for(cx, Some(key));
+        let value = object.load(shape.locate(shape.find(key)?.slot));
+        (value.cast::<Accessor>().is_none() && self.assume(|| shape.watch_constant(cx, key))).then_some(value)
+    }
+
+    pub(super) fn get_property(&mut self, site: &'a PropertySite, receiver: ValueId) -> ValueId {
+        let key = site.key;
+        if let Some(value) = self.constant_property(receiver, key) {
+            self.protection = Protection::Watchpoint;
+            return self.constant(value);
+        }
+        let (entries, is_partial) = self.entries_for(site, receiver, Access::Get);
+        if let Some(left_out) = (entries.is_empty() && Self::has_never_run(site)).then(|| self.leave_out()).flatten() {
+            return left_out;
+        }
+        let are_methods =
+            !is_partial && entries.iter().all(|entry| entry.action == Action::Constant && entry.value.is_callable());
+        let guards_inlining = are_methods
+            && self.optimism.contains(Optimism::TYPE_CHECKED_INLINING)
+            && entries.iter().any(|entry| entry.value.cast::<surmise_vm::Closure>().is_some());
+        // A slot number is a place only together with its shape.
+        let same = |a: &CacheEntry, b: &CacheEntry| {
+            (a.action, a.offset, a.value) == (b.action, b.offset, b.value) && a.action != Action::OwnAccessor
+        };
+        let cases = group(entries.iter().map(|&entry| (entry.shape, entry)), same);
+        let generic = |this: &mut Self| match site.is_megamorphic() {
+            true => {
+                let key = this.constant(key.raw());
+                this.call_runtime(generic::get_megamorphic(), &[key, receiver])
+            }
+            false => {
+                let site = this.address(site);
+                this.call_runtime(generic::get_property(), &[site, receiver])
+            }
+        };
+        let reason = if guards_inlining { Reason::InliningGuardFailed } else { Reason::WrongShape };
+        let load = |this: &mut Self, case: &Case<CacheEntry>| this.load_by(&case.how, receiver, key, case.shapes.len());
+        let value = self.dispatch(receiver, &cases, reason, load, is_partial.then_some(&generic));
+        if are_methods {
+            let is_fixed = self
+                .known(receiver)
+                .and_then(Value::as_object)
+                .is_some_and(|it| !it.shape(self.cx).has(ShapeFlags::UNSTABLE));
+            self.protection = if is_fixed { Protection::Watchpoint } else { Protection::Checks(entries.len()) };
+            if self.known(value).is_none() {
+                self.choices.insert(value, cases.iter().map(|case| case.how.value).collect());
+            }
+        }
+        value
+    }
+
+    fn load_by(&mut self, entry: &CacheEntry, receiver: ValueId, key: Key, checks: usize) -> ValueId {
+        let cx = self.cx;
+        match entry.action {
+            Action::LoadInline => self.load_property(receiver, Location::Inline(entry.offset), key),
+            Action::LoadSlot => self.load_property(receiver, Location::OutOfLine(entry.offset), key),
+            Action::Inherited => {
+                let location = entry.value.as_object().map(|holder| holder.shape(cx).locate(entry.offset));
+                let holder = self.constant(entry.value);
+                self.load_property(holder, location.expect("a holder is an object"), key)
+            }
+            Action::Getter => self.call_accessor(entry.value, receiver, Vec::new(), checks),
+            Action::OwnAccessor => {
+                self.note(RemarkCode::UnresolvedTarget, || {
+                    format!("each object has its own getter for {}", key.display(cx))
+                });
+                let key = self.constant(key.raw());
+                self.call_runtime(generic::get_megamorphic(), &[key, receiver])
+            }
+            Action::ArrayLength => {
+                let length = self.array_length(receiver);
+                let is_dense = self
+                    .hints
+                    .iter()
+                    .any(|(known, shapes)| *known == receiver && shapes.iter().all(|it| it.elements().is_dense()));
+                if is_dense { self.box_int(length) } else { self.box_unsigned(length, true) }
+            }
+            Action::StringLength => {
+                let known =
+                    self.known(receiver).and_then(Value::as_string).map(|string| self.ir.int32(string.len() as i32));
+                let length = known.unwrap_or_else(|| self.emit(Op::StringLength, &[receiver]));
+                self.box_int(length)
+            }
+            Action::TypedArrayLength => {
+                let (_, length) = self.typed_array_parts(receiver);
+                self.box_int(length)
+            }
+            _ => self.constant(entry.value),
+        }
+    }
+
+    fn call_accessor(&mut self, function: Value, receiver: ValueId, arguments: Vec<ValueId>, checks: usize) -> ValueId {
+        let call = Call::new(self.constant(function), receiver, arguments, self.undefined());
+        let protection =
+            if self.known(receiver).is_some() { Protection::Watchpoint } else { Protection::Checks(checks) };
+        self.call_known(call, None, protection)
+    }
+
+    pub(super) fn array_length(&mut self, array: ValueId) -> ValueId {
+        self.load(array, layout::ARRAY_LENGTH, Width::Int32, AliasClass::ArrayLength)
+    }
+
+    /// The data pointer and the length of a typed array of fixed length, guarded against a detached buffer.
+    pub(super) fn typed_array_parts(&mut self, array: ValueId) -> (ValueId, ValueId) {
+        let never_detached = self.cx.no_buffer_detached;
+        if never_detached.holds() {
+            self.depend_on(never_detached);
+            if let Some(known) = self.known(array).and_then(Value::cast::<TypedArray>) {
+                return (self.word(known.data() as u64), self.ir.int32(known.current_length().unwrap_or(0) as i32));
+            }
+        } else {
+            let (buffer, null) = (self.load_fixed(array, layout::TYPED_ARRAY_BUFFER), self.word(0));
+            let data = self.load(buffer, layout::BUFFER_DATA, Width::Word, AliasClass::Field(u32::MAX));
+            let is_detached = self.emit(Op::WordEqual, &[data, null]);
+            self.guard(is_detached, false, Reason::OutOfBounds);
+        }
+        let data = self.load(array, layout::TYPED_ARRAY_DATA, Width::Word, AliasClass::Immutable);
+        (data, self.load(array, layout::TYPED_ARRAY_LENGTH, Width::Int32, AliasClass::Immutable))
+    }
+
+    pub(super) fn set_property(
+        &mut self,
+        site: &'a PropertySite,
+        receiver: ValueId,
+        value: ValueId,
+        access: Access,
+    ) -> ValueId {
+        let (entries, is_partial) = self.entries_for(site, receiver, access);
+        if let Some(left_out) = (entries.is_empty() && Self::has_never_run(site)).then(|| self.leave_out()).flatten() {
+            return left_out;
+        }
+        let same = |a: &CacheEntry, b: &CacheEntry| {
+            (a.action, a.offset, a.value, a.next_shape) == (b.action, b.offset, b.value, b.next_shape)
+        };
+        let cases = group(entries.iter().map(|&entry| (entry.shape, entry)), same);
+        let generic = |this: &mut Self| {
+            let operands = [this.address(site), receiver, value, this.ir.int32(access as i32)];
+            this.call_runtime(generic::set_property(), &operands);
+            value
+        };
+        let store = |this: &mut Self, case: &Case<CacheEntry>| {
+            this.store_by(&case.how, receiver, site.key, value, case.shapes.len());
+            value
+        };
+        self.dispatch(receiver, &cases, Reason::WrongShape, store, is_partial.then_some(&generic))
+    }
+
+    fn store_by(&mut self, entry: &CacheEntry, receiver: ValueId, key: Key, value: ValueId, checks: usize) {
+        let location = match entry.action {
+            Action::Setter => {
+                self.call_accessor(entry.value, receiver, vec![value], checks);
+                return;
+            }
+            Action::StoreInline | Action::AddInline => Location::Inline(entry.offset),
+            _ => Location::OutOfLine(entry.offset),
+        };
+        if entry.action == Action::GrowAndAdd {
+            self.emit(Op::GrowSlots { count: entry.offset + 1 }, &[receiver]);
+        }
+        self.store_property(receiver, location, key, value);
+        if entry.next_shape.is_object() {
+            // Shapes are old, so this needs no barrier.
+            let shape = self.shape(entry.next_shape);
+            self.emit(Op::StoreShape { shape, barrier: Barrier::None }, &[receiver]);
+            self.hint(receiver, &[entry.next_shape]);
+        }
+    }
+
+    /// The cache of a site whose key has always been the same name, once that is guarded.
+    pub(super) fn sole_name(&mut self, site: &'a ElementSite, key: ValueId) -> Option<&'a PropertySite> {
+        let is_sole = site.receiver_shapes().next().is_none()
+            && !site.flags.get().intersects(ElementFlags::MANY_NAMES | ElementFlags::SLOW);
+        let named = site.named().filter(|_| is_sole && self.losses(Reason::WrongType) == 0)?;
+        self.check_value(key, named.key.raw(), Reason::WrongType);
+        Some(named)
+    }
+
+    pub(super) fn has_property(&mut self, site: &'a ElementSite, receiver: ValueId, key: ValueId) -> ValueId {
+        let generic = |this: &mut Self| {
+            let site = this.address(site);
+            this.call_runtime(generic::has_property(), &[site, receiver, key])
+        };
+        let Some(named) = self.sole_name(site, key) else { return generic(self) };
+        let (entries, is_partial) = self.entries_for(named, receiver, Access::Get);
+        if entries.iter().any(|entry| !entry.shape.is_object()) {
+            return generic(self);
+        }
+        let cases = group(entries.iter().map(|entry| (entry.shape, entry.action != Action::Missing)), bool::eq);
+        self.dispatch(
+            receiver,
+            &cases,
+            Reason::WrongShape,
+            |this, case| this.constant(case.how),
+            is_partial.then_some(&generic),
+        )
+    }
+}
