@@ -66,7 +66,7 @@ impl Trace for RealmData {
         self.records.borrow().values().for_each(|shape| shape.trace(marker));
         self.array_values.trace(marker);
         self.array_iteration.trace(marker);
-        self.states.trace(marker);
+        // The states have no barrier, so they are traced as roots instead.
     }
 }
 
