@@ -153,7 +153,9 @@ impl GraphBuilder<'_> {
     pub(super) fn throw_by(&mut self, function: Function, args: &[ValueId]) {
         let (on_throw, block) = (self.on_throw(), self.ir.current_block());
         if on_throw == OnThrow::Handler {
-            self.call_runtime(Function { may_throw: false, ..function }, args);
+            // The pending exception is a write, which keeps the call in place.
+            let effects = CallEffects::Writes(surmise_optimizer::AliasClass::Field(u32::MAX));
+            self.call_runtime(Function { may_throw: false, effects, ..function }, args);
             return self.go_to_handler();
         }
         self.ir[block].cold = true;
