@@ -35,6 +35,15 @@ fn content_of(cell: Gc<Header>) -> Option<*mut dyn Content> {
 }
 
 impl Context {
+    /// Whether the verifier of barriers must pass the cell over: it tenures what it refers to, or its owner speaks for it.
+    #[cold]
+    fn has_no_barrier(&self, cell: Gc<Header>) -> bool {
+        match Kind::of(&cell) {
+            Kind::Shape | Kind::Code | Kind::Storage => true,
+            _ => self.realms.borrow().iter().any(|&realm| Value::from(realm) == Value::from_cell(cell)),
+        }
+    }
+
     #[inline(always)]
     fn trace_object(&self, object: Object, marker: &mut Marker) {
         let header = object.0.header();
@@ -83,6 +92,9 @@ impl Client for Context {
 
     #[inline(always)]
     fn trace_cell(&self, cell: Gc<Header>, marker: &mut Marker) {
+        if !self.is_collecting.get() && self.has_no_barrier(cell) {
+            return;
+        }
         // SAFETY: each arm takes the cell for what its kind says. Environments, accessors and storage hold
         // only values after their header, storage's bookkeeping word included.
         unsafe {
