@@ -8,11 +8,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use surmise_vm::{
-    Args, BuiltinId, Context, ElementType, JsResult, Marker, Method, NativeFunction, RecordLayout, SharedBytes, Trace,
-    TypedArray, Value, Waiter,
+    Args, Context, ElementType, JsResult, Marker, RecordLayout, SharedBytes, Trace, TypedArray, Value, Waiter,
 };
 
 use super::Place;
+use crate::control::Promise;
 
 /// How long a parked thread may go without looking for an interrupt.
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
@@ -61,13 +61,13 @@ impl Wait {
 #[derive(Default)]
 struct Waits {
     must_not_block: Cell<bool>,
-    /// Each unsettled `waitAsync`, oldest first, with the function that resolves its promise.
-    promised: RefCell<Vec<(Wait, Value)>>,
+    /// Each unsettled `waitAsync`, oldest first.
+    promised: RefCell<Vec<(Wait, Promise)>>,
 }
 
 impl Trace for Waits {
     fn trace(&self, marker: &mut Marker) {
-        self.promised.borrow().iter().for_each(|(_, resolve)| resolve.trace(marker));
+        self.promised.borrow().iter().for_each(|(_, promise)| promise.trace(marker));
     }
 }
 
@@ -100,16 +100,10 @@ pub fn wait(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
 
 pub fn wait_async(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     static RESULT: RecordLayout = RecordLayout(&["async", "value"]);
-    static KEEP_RESOLVER: Method = Method::new("", 2, |cx, _, args| {
-        args.callee.captures[0].set(cx, args.callee, args.get(0));
-        Ok(Value::UNDEFINED)
-    });
     let fields = match Wait::start(cx, args, false)? {
         Ok(wait) => {
-            let executor = NativeFunction::create(cx, &KEEP_RESOLVER, &[]);
-            let promise = cx.constructor(BuiltinId::Promise).construct(cx, &[executor.into()], None)?;
-            let resolve = executor.downcast::<NativeFunction>().map_or(Value::UNDEFINED, |it| it.captures[0].get());
-            cx.state::<Waits>().promised.borrow_mut().push((wait, resolve));
+            let promise = Promise::new(cx);
+            cx.state::<Waits>().promised.borrow_mut().push((wait, promise));
             [Value::TRUE, promise.into()]
         }
         Err(outcome) => [Value::FALSE, cx.intern(outcome).into()],
@@ -132,8 +126,8 @@ fn settle(cx: &Context, is_ready: fn(&Wait) -> bool) -> JsResult<bool> {
             return Ok(settled_any);
         };
         next += skipped;
-        let (wait, resolve) = promised.borrow_mut().remove(next);
-        resolve.call(cx, Value::UNDEFINED, &[cx.intern(wait.finish()).into()])?;
+        let (wait, promise) = promised.borrow_mut().remove(next);
+        promise.resolve(cx, cx.intern(wait.finish()).into())?;
         settled_any = true;
     }
 }
