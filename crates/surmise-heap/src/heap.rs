@@ -269,7 +269,8 @@ impl Heap {
 
     /// Whether `bytes` more fit under the limit now. After a full collection the answer may be better.
     pub fn can_allocate(&self, bytes: usize) -> bool {
-        self.policy.get().within_limit(self.used_bytes(), bytes)
+        let policy = self.policy.get();
+        policy.within_limit(if policy.has_limit() { self.used_bytes() } else { 0 }, bytes)
     }
 
     pub fn stats(&self) -> Stats {

@@ -36,6 +36,10 @@ impl Policy {
         }
     }
 
+    pub fn has_limit(&self) -> bool {
+        self.max_bytes != usize::MAX
+    }
+
     pub fn within_limit(&self, used_bytes: usize, more: usize) -> bool {
         used_bytes.checked_add(more).is_some_and(|total| total <= self.max_bytes)
     }

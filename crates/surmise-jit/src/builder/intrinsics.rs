@@ -2,7 +2,7 @@
 //! starts with its narrowest form, and widens as bets are lost at its site.
 
 use surmise_optimizer::{Accept, Condition, Constant, MinusZero, Op, Type, ValueId};
-use surmise_vm::cache::CallSite;
+use surmise_vm::cache::{CallSite, Seen};
 use surmise_vm::{ElementsKind, FastPath, Kind, Method, Value};
 
 use super::calls::Call;
@@ -46,7 +46,9 @@ impl GraphBuilder<'_> {
                 self.float_op(Op::Float64Call { function }, x, accept)
             }
             (FastPath::MathPow, &[base, exponent]) => self.power(base, exponent, accept),
-            (FastPath::MathAbs, &[x]) if first_try && !self.is_float(x) && self.losses(Reason::Overflow) == 0 => {
+            (FastPath::MathAbs, &[x])
+                if first_try && !self.is_probably_float(x) && self.losses(Reason::Overflow) == 0 =>
+            {
                 let int = self.int32(x);
                 let result = self.check(Op::CheckedAbs, &[int], Reason::Overflow);
                 self.box_int(result)
@@ -81,6 +83,15 @@ impl GraphBuilder<'_> {
         })
     }
 
+    /// An argument of unknown type is taken for a float if the arithmetic around the call has seen any.
+    fn is_probably_float(&self, value: ValueId) -> bool {
+        const NEARBY: usize = 24;
+        let (seen, index) = (&self.scope.body.seen, self.scope.index as usize);
+        let nearby = &seen[index.saturating_sub(NEARBY)..seen.len().min(index + NEARBY)];
+        self.is_float(value)
+            || !self.is(value, Type::INT32) && nearby.iter().any(|seen| seen.get().contains(Seen::DOUBLE))
+    }
+
     fn float_op(&mut self, op: Op, x: ValueId, accept: Accept) -> ValueId {
         let float = self.float64(x, accept);
         let result = self.emit(op, &[float]);
@@ -107,7 +118,7 @@ impl GraphBuilder<'_> {
     }
 
     fn extreme(&mut self, [int_op, float_op]: [Op; 2], arguments: &[ValueId], accept: Accept) -> ValueId {
-        let are_ints = accept == Accept::Numbers && !arguments.iter().any(|&argument| self.is_float(argument));
+        let are_ints = accept == Accept::Numbers && !arguments.iter().any(|&argument| self.is_probably_float(argument));
         let operands: Vec<_> =
             arguments.iter().map(|&it| if are_ints { self.int32(it) } else { self.float64(it, accept) }).collect();
         let result = operands[1..]

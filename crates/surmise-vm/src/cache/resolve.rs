@@ -44,11 +44,12 @@ pub fn resolve_load(cx: &Context, receiver: Value, key: Key) -> Option<CacheEntr
             let shape = transparent_shape(cx, object, key).filter(|shape| !shape.has(ShapeFlags::UNCACHEABLE))?;
             shape.cached_id();
             match shape.find(key).map(|entry| (entry, shape.locate(entry.slot))) {
+                // A unique shape stands for one object, so its accessor can be known as an inherited one is.
+                Some((entry, _))
+                    if entry.attributes.contains(Attributes::ACCESSOR) && shape.is_unique() && entry.maybe_constant => {
+                }
                 Some((entry, _)) if entry.attributes.contains(Attributes::ACCESSOR) => {
-                    // A unique shape stands for one object, so its accessor can be known as an inherited one is.
-                    if !shape.is_unique() || !entry.maybe_constant {
-                        return plain(Action::OwnAccessor, entry.slot);
-                    }
+                    return plain(Action::OwnAccessor, entry.slot);
                 }
                 Some((_, Location::Inline(offset))) => return plain(Action::LoadInline, offset),
                 Some((_, Location::OutOfLine(index))) => return plain(Action::LoadSlot, index),
@@ -125,7 +126,7 @@ pub(super) fn resolve_store(
         });
     }
     let edge = Edge::Add(key, Attributes::DEFAULT);
-    if shape.has(ShapeFlags::NOT_EXTENSIBLE) || !shape.can_grow_by(edge) {
+    if shape.has(ShapeFlags::NOT_EXTENSIBLE) || !shape.can_grow_by(edge, assigns) {
         return None;
     }
     let (action, offset) = match shape.locate(shape.slot_count()) {

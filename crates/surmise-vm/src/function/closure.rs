@@ -147,6 +147,13 @@ impl Code {
         self.0.body.get().map(|body| unsafe { &*std::ptr::from_ref(&**body) })
     }
 
+    /// The body, if it exists and calls go to the interpreter.
+    #[inline(always)]
+    pub(crate) fn interpreted_body<'a>(self) -> Option<&'a Body> {
+        // SAFETY: the pointer is null, or this code's own body.
+        unsafe { self.0.interpreted_body.get().as_ref() }
+    }
+
     /// Compiles the function if this is its first call.
     #[inline]
     pub fn body<'a>(self, cx: &Context) -> JsResult<&'a Body> {

@@ -228,11 +228,7 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
         macro_rules! call {
             ($dst:expr, $callee:expr, $this:expr, $arguments:expr, $new_target:expr, $site:expr) => {{
                 let (function, this, arguments, new_target) = (frame.get($callee), $this, $arguments, $new_target);
-                // SAFETY: a body that code points to is that code's own.
-                match function
-                    .cast::<Closure>()
-                    .and_then(|callee| Some((callee, unsafe { callee.code().0.interpreted_body.get().as_ref() }?)))
-                {
+                match function.cast::<Closure>().and_then(|callee| Some((callee, callee.code().interpreted_body()?))) {
                     Some((callee, callee_body)) => {
                         at(&body.call_sites, $site.index()).record(cx, function, Some(callee.code()));
                         attempt!(cx.poll());

@@ -259,17 +259,16 @@ fn declare_global(cx: &Context, op: RuntimeOp, key: Key, function: Value, flag: 
     let can_declare = existing.is_some() || global.is_extensible(cx)?;
     let attributes = if flag { Attributes::DEFAULT } else { Attributes::DEFAULT - Attributes::CONFIGURABLE };
     match op {
-        RuntimeOp::CheckGlobalLexical | RuntimeOp::CheckNoGlobalLexical => {
-            if is_lexical || op == RuntimeOp::CheckGlobalLexical && permanent.is_some() {
-                return Err(cx.syntax_error(format!("Identifier '{}' has already been declared", key.display(cx))));
-            }
+        RuntimeOp::CheckGlobalLexical | RuntimeOp::CheckNoGlobalLexical
+            if is_lexical || op == RuntimeOp::CheckGlobalLexical && permanent.is_some() =>
+        {
+            return Err(cx.syntax_error(format!("Identifier '{}' has already been declared", key.display(cx))));
         }
-        RuntimeOp::CheckGlobalVar => {
+        RuntimeOp::CheckGlobalVar
             if !can_declare
-                || flag && permanent.is_some_and(|existing| !existing.is_writable() || !existing.is_enumerable())
-            {
-                return Err(global.refused_definition(cx, key));
-            }
+                || flag && permanent.is_some_and(|existing| !existing.is_writable() || !existing.is_enumerable()) =>
+        {
+            return Err(global.refused_definition(cx, key));
         }
         RuntimeOp::DeclareGlobalLexical => {
             let attributes = if flag { Attributes::empty() } else { Attributes::WRITABLE };

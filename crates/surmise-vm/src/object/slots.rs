@@ -93,7 +93,7 @@ impl Object {
         let value = value.into();
         let mut shape = self.shape_for(cx, None);
         let edge = Edge::Add(key, attributes);
-        if !shape.is_unique() && !shape.can_grow_by(edge) {
+        if !shape.is_unique() && !shape.can_grow_by(edge, false) {
             shape = self.make_unique(cx);
         }
         let location = shape.locate(shape.next_slot());

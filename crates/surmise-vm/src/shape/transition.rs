@@ -12,6 +12,8 @@ use crate::{Attributes, Context, ElementsKind, Key, Kind, Layout, Marker, Object
 const MAX_CHILDREN: usize = 1024;
 /// An object with more properties than this becomes a dictionary.
 const MAX_PROPERTIES: u32 = 128;
+/// Assignments by name are how constructors fill their instances, which should share a shape however large.
+const MAX_ASSIGNED_PROPERTIES: u32 = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Debug)]
 pub enum Integrity {
@@ -102,10 +104,11 @@ impl Shape {
     }
 
     /// Whether an object that gains this property stays in the tree.
-    pub(crate) fn can_grow_by(self, edge: Edge) -> bool {
+    pub(crate) fn can_grow_by(self, edge: Edge, is_assignment: bool) -> bool {
         let crowded =
             matches!(&*self.0.transitions.borrow(), Transitions::Many(children) if children.len() >= MAX_CHILDREN);
-        !crowded && self.slot_count() < MAX_PROPERTIES || self.existing_child(edge).is_some()
+        !crowded && self.slot_count() < if is_assignment { MAX_ASSIGNED_PROPERTIES } else { MAX_PROPERTIES }
+            || self.existing_child(edge).is_some()
     }
 
     /// The shape at the end of `edge`.
