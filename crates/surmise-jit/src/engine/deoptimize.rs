@@ -62,8 +62,9 @@ impl Engine {
         if exit.info.kind == ExitKind::Forced {
             return cx.remark(|| report::forced_exit(code, exit));
         }
+        // The next full collection frees it. Looking for its other frames at each of their exits would take quadratic time.
         if !code.is_valid.get() {
-            return self.free_retired(cx);
+            return;
         }
         if bet.reason == Reason::UnreachedCode && !exit.info.hoisted && code.has_finished_its_loop(outermost, innermost)
         {
