@@ -66,7 +66,16 @@ impl GraphBuilder<'_> {
             let operands: Vec<_> = [self.ir.int32(site as i32)].into_iter().chain(values.iter().copied()).collect();
             return self.call_runtime(generic::new_array(), &operands);
         }
-        self.new_array_of(kind, site, values)
+        let array = self.new_array_of(kind, site, values);
+        self.latest_literal = Some((self.scope.place, array, values.to_vec()));
+        array
+    }
+
+    /// The values of `array`, if it is a literal without holes that nothing has had the chance to change.
+    pub(super) fn fresh_values(&self, array: ValueId) -> Option<Vec<ValueId>> {
+        let (place, literal, values) = self.latest_literal.as_ref()?;
+        let is_fresh = *literal == array && place + 1 == self.scope.place;
+        (is_fresh && values.iter().all(|&value| self.known(value) != Some(Value::HOLE))).then(|| values.clone())
     }
 
     pub(super) fn new_array_of(&mut self, kind: ElementsKind, site: u32, values: &[ValueId]) -> ValueId {

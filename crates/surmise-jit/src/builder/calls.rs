@@ -94,15 +94,17 @@ impl<'a> GraphBuilder<'a> {
             });
             return self.emit_call(&call, None);
         };
-        let passes_nothing = call.arguments.get(1).is_none_or(|&list| self.is(list, Type::NULLISH));
         let tag = if native.realm == cx.realm() { native.method.fast_path } else { FastPath::None };
-        if (tag == FastPath::FunctionCall || tag == FastPath::FunctionApply && passes_nothing)
-            && self.losses(Reason::WrongType) == 0
-        {
+        let forwarded = match (tag, call.arguments.get(1)) {
+            (FastPath::FunctionCall, _) => Some(call.arguments.get(1..).unwrap_or_default().to_vec()),
+            (FastPath::FunctionApply, Some(&list)) if !self.is(list, Type::NULLISH) => self.fresh_values(list),
+            (FastPath::FunctionApply, _) => Some(Vec::new()),
+            _ => None,
+        };
+        if let Some(arguments) = forwarded.filter(|_| self.losses(Reason::WrongType) == 0) {
             self.check_type(call.this, Type::CALLABLE);
-            let this = call.arguments.first().copied().unwrap_or(undefined);
-            let arguments = call.arguments.get(1..).filter(|_| tag == FastPath::FunctionCall).unwrap_or_default();
-            let inner = Call::new(call.this, this, arguments.to_vec(), undefined);
+            let inner =
+                Call::new(call.this, call.arguments.first().copied().unwrap_or(undefined), arguments, undefined);
             return self.call_known(inner, site.and_then(CallSite::forwarded), Protection::Watchpoint);
         }
         if let Some(result) = (native.realm == cx.realm()).then(|| self.intrinsic(native.method, &call, site)).flatten()

@@ -3,7 +3,7 @@
 use surmise_bytecode::Reg;
 use surmise_optimizer::{Accept, AliasClass, Barrier, Condition, HoleMode, Migration, Op, Type, ValueId, Width};
 use surmise_remarks::Code as RemarkCode;
-use surmise_vm::cache::{Access, ElementFlags, ElementSite};
+use surmise_vm::cache::{Access, ElementFlags, ElementSite, Seen};
 use surmise_vm::{BuiltinId, ElementType, ElementsKind, Key, Kind, Shape, ShapeFlags, ShapeId, layout};
 
 use super::properties::{Case, group};
@@ -212,15 +212,39 @@ impl<'a> GraphBuilder<'a> {
                 }
                 let saw_holes =
                     self.losses(Reason::Hole) > 0 || self.current_element_flags().contains(ElementFlags::HOLE);
-                // A hole that becomes undefined would force a number into its box, so it is first bet against.
                 let converts = kind.is_holey()
-                    && (saw_holes || kind == ElementsKind::HoleyAny)
+                    && (saw_holes || kind == ElementsKind::HoleyAny || !self.result_must_be_number())
                     && self.assume_no_inherited_elements(&case.shapes);
                 self.within_bounds((index, length), missing, |this, index| {
                     this.load_dense(kind, [elements, index, receiver], converts)
                 })
             }
         }
+    }
+
+    /// Whether the loaded value is next used where undefined would lose a bet anyway. The hole check can then
+    /// be that bet, and the number needs no box.
+    fn result_must_be_number(&self) -> bool {
+        const LOOKAHEAD: usize = 48;
+        let (body, index) = (self.scope.body, self.scope.index as usize);
+        let result = body.bytecode.instrs[index].def();
+        let following = body.bytecode.instrs.iter().zip(&body.seen).skip(index + 1).take(LOOKAHEAD);
+        for (instr, seen) in following {
+            let mut uses_result = false;
+            instr.for_each_use(|register| uses_result |= Some(register) == result);
+            let compare = instr.as_branch().and_then(|branch| match branch.condition {
+                surmise_bytecode::Condition::Compare { op, .. } => Some(op),
+                surmise_bytecode::Condition::Test { .. } => None,
+            });
+            if uses_result {
+                let is_arithmetic = instr.as_binary().is_some() || instr.as_unary().is_some() || compare.is_some();
+                return is_arithmetic && (Seen::OVERFLOW | Seen::DOUBLE | Seen::INT).contains(seen.get());
+            }
+            if instr.def() == result || instr.target().is_some() || !instr.falls_through() {
+                break;
+            }
+        }
+        false
     }
 
     fn current_element_flags(&self) -> ElementFlags {

@@ -133,6 +133,8 @@ struct GraphBuilder<'a> {
     parents: FxHashMap<ValueId, ValueId>,
     /// The phis that choose among known functions.
     choices: FxHashMap<ValueId, Vec<Value>>,
+    /// The latest array literal: its place, the array and its values.
+    latest_literal: Option<(u32, ValueId, Vec<ValueId>)>,
     livenesses: FxHashMap<u64, Rc<Liveness>>,
 
     places: Vec<Place>,
@@ -209,6 +211,7 @@ impl<'a> GraphBuilder<'a> {
             closures: FxHashMap::default(),
             parents: FxHashMap::default(),
             choices: FxHashMap::default(),
+            latest_literal: None,
             livenesses: FxHashMap::default(),
             places: Vec::new(),
             roots: Vec::new(),

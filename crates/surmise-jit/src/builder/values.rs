@@ -1,8 +1,8 @@
 //! Constants, conversions, shape checks and memory accesses: the words that the rest is written in.
 
 use surmise_optimizer::{
-    self as ir, Accept, AliasClass, Barrier, Condition, Constant, MinusZero, Op, ShapeInfo, ShapeSetId, Type, ValueId,
-    Width,
+    self as ir, Accept, AliasClass, Barrier, Condition, Constant, HoleMode, MinusZero, Op, ShapeInfo, ShapeSetId, Type,
+    ValueId, Width,
 };
 use surmise_vm::{Key, Kind, Location, ShapeFlags, ShapeId, Value, Watchpoint, layout};
 
@@ -162,6 +162,11 @@ impl GraphBuilder<'_> {
             self.ir.float64(number)
         } else if let Some(int) = self.unboxed(value, &[Op::BoxInt32]) {
             self.emit(Op::Int32ToFloat64, &[int])
+        } else if let Some(item) = self
+            .unboxed(value, &[Op::CheckHole { mode: HoleMode::Float64ToUndefined }])
+            .filter(|_| accept == Accept::Numbers)
+        {
+            self.check(Op::CheckHole { mode: HoleMode::Float64 }, &[item], Reason::WrongType)
         } else {
             let float = self.unboxed(value, &[Op::BoxFloat64, Op::BoxNumber]);
             float.unwrap_or_else(|| self.check(Op::CheckedToFloat64 { accept }, &[value], Reason::WrongType))

@@ -78,8 +78,9 @@ impl Object {
         let location = shape.locate(entry.slot);
         if entry.maybe_constant {
             let old = self.load(location);
-            if shape.is_unique() && (old.is_undefined() || old.is_hole()) {
-                // A declaration and its first assignment count as one.
+            let is_accessor = entry.attributes.contains(Attributes::ACCESSOR);
+            if shape.is_unique() && (old.is_undefined() || old.is_hole() || is_accessor) {
+                // A declaration and its first assignment count as one, and so do the two halves of an accessor.
                 shape.key_changed(cx, entry.key);
             } else if !shape.is_unique() || old != value {
                 shape.mark_overwritten(cx, entry);
