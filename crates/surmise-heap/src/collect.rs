@@ -74,7 +74,8 @@ impl Heap {
         let stack_bytes = stack::scan(self.stack_base.get(), &mut |word| keep_if_plausible(word, &mut stack_words));
 
         self.run(collection, &stack_words, stack_bytes, client);
-        if collection == Collection::Young && !self.can_allocate(bytes) {
+        // Even a full collection spares what the client holds only until the next one.
+        if !self.can_allocate(bytes) {
             self.run(Collection::Full, &stack_words, stack_bytes, client);
         }
         if !self.can_allocate(bytes) {

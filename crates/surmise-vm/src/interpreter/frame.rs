@@ -216,11 +216,11 @@ impl Context {
         Some(frame)
     }
 
-    /// Pushes a frame that optimized code was running, stopped at `index`, with a copy of its arguments.
-    /// The first of a group has no `caller`. The group goes to [`super::resume`].
+    /// Pushes a frame that optimized code was running, stopped at `index`. The first of a group has no
+    /// `caller`, and its arguments must stay in place; those of the others are copied. The group goes to [`super::resume`].
     pub fn rebuild_frame(&self, call: Activation, index: u32, caller: Option<FrameRef>) -> JsResult<FrameRef> {
         let (top, body) = (self.stack.top.get(), call.callee.code().body(self)?);
-        let bytes = size_of_val(call.arguments);
+        let bytes = if caller.is_some() { size_of_val(call.arguments) } else { 0 };
         let destination = caller.map_or(Frame::NATIVE, |caller| {
             caller.body().bytecode.instrs[caller.index() as usize]
                 .def()
@@ -229,10 +229,13 @@ impl Context {
         if top.wrapping_add(bytes + body.frame_bytes as usize) > self.stack.limit.wrapping_add(RESERVE_BYTES) {
             return Err(self.stack_overflow());
         }
-        // SAFETY: the copy fits, as just checked.
-        let arguments = unsafe {
-            top.cast::<Value>().copy_from_nonoverlapping(call.arguments.as_ptr(), call.arguments.len());
-            std::slice::from_raw_parts(top.cast(), call.arguments.len())
+        let arguments = match caller {
+            None => call.arguments,
+            // SAFETY: the copy fits, as just checked.
+            Some(_) => unsafe {
+                top.cast::<Value>().copy_from_nonoverlapping(call.arguments.as_ptr(), call.arguments.len());
+                std::slice::from_raw_parts(top.cast(), call.arguments.len())
+            },
         };
         self.stack.top.set(top.wrapping_add(bytes));
         let frame = self
