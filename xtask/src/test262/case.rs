@@ -19,7 +19,8 @@ const UNCAUGHT_ERROR: i32 = 1;
 pub enum Verdict {
     Passed,
     Failed(Failure),
-    /// The test is for an agent that cannot block, and the binary's can.
+    /// The test is for an agent that cannot block, and the binary's can. Or it needs proper tail calls, which the
+    /// engine lacks: whether its recursion then fits the stack depends on when the optimizer finishes.
     Skipped,
 }
 
@@ -74,7 +75,7 @@ impl Engine {
         let Some(metadata) = Metadata::parse(&source) else {
             return Ok(Verdict::Failed(Failure { reason: "has no front matter".to_owned(), ..Failure::default() }));
         };
-        if metadata.has("CanBlockIsFalse") {
+        if metadata.has("CanBlockIsFalse") || metadata.has("tail-call-optimization") {
             return Ok(Verdict::Skipped);
         }
         for &mode in Mode::all_for(&metadata) {

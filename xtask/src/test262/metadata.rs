@@ -2,6 +2,7 @@
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Metadata<'a> {
+    /// Its flags, and the features that it needs.
     pub flags: Vec<&'a str>,
     pub includes: Vec<&'a str>,
     /// The name of the error that the test must end with.
@@ -24,7 +25,7 @@ impl<'a> Metadata<'a> {
             // Serves both `[a, b]` and lines of `- a`.
             let mut items = value.split(['[', ']', ',', ' ']).filter(|item| !matches!(*item, "" | "-"));
             match key {
-                "flags" => metadata.flags.extend(items),
+                "flags" | "features" => metadata.flags.extend(items),
                 "includes" => metadata.includes.extend(items),
                 "negative" if value.starts_with("type:") => metadata.expected_error = items.next_back(),
                 _ => {}

@@ -100,7 +100,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     }
     let total = Tally::of(verdicts.values());
     if total.skipped > 0 {
-        println!("{} skipped, as they need an agent that cannot block.", total.skipped);
+        println!("{} skipped, as they need proper tail calls or an agent that cannot block.", total.skipped);
     }
     println!("{} passed, {} failed", total.passed, total.failed);
     Ok(if surprises == 0 || options.bless { ExitCode::SUCCESS } else { ExitCode::FAILURE })
