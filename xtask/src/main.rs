@@ -1,6 +1,7 @@
 //! Development tasks, run as `cargo xtask TASK`. They drive the `surmise` binary and link none of the engine.
 
 mod bench;
+mod fuzz;
 mod process;
 mod test262;
 mod workspace;
@@ -16,12 +17,15 @@ enum Task {
     Test262(test262::Options),
     /// Compare speed and memory with other engines, or with optimizations turned off
     Bench(bench::Options),
+    /// Run generated programs in every tier, and shrink those whose answers differ
+    Fuzz(fuzz::Options),
 }
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Test262(options) => test262::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::Fuzz(options) => fuzz::run(&options),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
