@@ -73,7 +73,12 @@ impl Engine {
         let (function, index, reason) = if exit.info.hoisted {
             (innermost.callee.code(), innermost.index(), Reason::Hoisted)
         } else {
-            let Place { code, index, .. } = plan.places[bet.place as usize];
+            // A handler that was left out may be that of a function which the throwing one is inlined into.
+            let holds_bet = |place: &Place| {
+                bet.reason != Reason::HandlerNotCompiled || place.code.bytecode().handler_at(place.index).is_some()
+            };
+            let holder = plan.inlining_chain(bet.place).find(holds_bet);
+            let Place { code, index, .. } = holder.unwrap_or(plan.places[bet.place as usize]);
             (code, index, bet.reason)
         };
         let history = &FunctionData::of(function.existing_body().expect("a compiled function has run")).history;

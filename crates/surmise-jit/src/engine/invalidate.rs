@@ -33,18 +33,23 @@ impl Engine {
             self.cool_down(plan.body());
             self.retired.borrow_mut().push(code.clone());
         }
+        self.walk(cx, |code, frame| {
+            if !code.is_valid.get() {
+                frame.redirect_to_lazy_exit();
+            }
+            true
+        });
         self.free_retired(cx);
     }
 
-    /// Frees the discarded code that no frame is in, and redirects the frames of the rest.
+    /// Frees the discarded code that no frame is in.
     pub(super) fn free_retired(&self, cx: &Context) {
         if self.retired.borrow().is_empty() {
             return;
         }
         let mut running = FxHashSet::default();
-        self.walk(cx, |code, frame| {
+        self.walk(cx, |code, _| {
             if !code.is_valid.get() {
-                frame.redirect_to_lazy_exit();
                 running.insert(code.number);
             }
             true
