@@ -18,8 +18,8 @@ use self::grammar::{Grammar, Random, Tree};
 use crate::process::{self, Finished};
 use crate::workspace;
 
-/// A program that needs more in the interpreter has grown some value out of bounds, and is skipped.
-const REFERENCE_LIMITS: [&str; 4] = ["--timeout", "2s", "--max-heap", "64MB"];
+/// A program that needs more in the interpreter would slow the whole run, and is skipped.
+const REFERENCE_LIMITS: [&str; 4] = ["--timeout", "500ms", "--max-heap", "64MB"];
 const LIMIT_REACHED: i32 = 3;
 const TIMEOUT: Duration = Duration::from_secs(20);
 
