@@ -31,6 +31,19 @@ pub enum Command {
     /// Run a program, and then its jobs and timers
     #[command(after_help = EXIT_STATUS)]
     Run(Run),
+    /// Start the REPL, even if standard input is no terminal
+    Repl(Repl),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Repl {
+    /// Run this classic script first; repeatable
+    #[arg(long, value_name = "FILE")]
+    pub preload: Vec<PathBuf>,
+    #[command(flatten)]
+    pub engine: Engine,
 }
 
 #[derive(Args)]

@@ -57,6 +57,10 @@ fn render(error: &Error, colors: bool) -> String {
         }
     }
     error.stack().inspect(|stack| _ = write!(text, "\n{stack}"));
+    if ["require", "module", "exports"].iter().any(|name| error.message().strip_prefix(name) == Some(" is not defined"))
+    {
+        text.push_str("\n(this looks like CommonJS, and only ES modules are supported: use `import` and `export`)");
+    }
     if error.kind() == ErrorKind::UnhandledRejection {
         text.push_str("\n(a promise was rejected with this, and nothing handled the rejection)");
     }

@@ -3,22 +3,25 @@
 //! A module is known by its real path, so that two routes to one file give one module. Its name is that path, made
 //! relative to the working directory where it lies inside; the main module keeps the name that the user typed.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use surmise::{Error, ModuleLoader, Result, Script};
 
+use crate::packages::Packages;
 use crate::source;
 
 pub struct FileLoader {
     main: Option<PathBuf>,
     names: HashMap<PathBuf, String>,
+    packages: LazyCell<Packages>,
 }
 
 impl FileLoader {
     pub fn new(main: Option<&Path>) -> FileLoader {
-        FileLoader { main: main.map(Path::to_owned), names: HashMap::new() }
+        FileLoader { main: main.map(Path::to_owned), names: HashMap::new(), packages: LazyCell::new(Packages::new) }
     }
 
     fn name_of(&mut self, real: PathBuf) -> String {
@@ -50,11 +53,11 @@ impl ModuleLoader for FileLoader {
                 .filter(|path| path.exists())
                 .unwrap_or_else(|| directory.join(unescape(specifier))),
             (Some(path), _) => unescape(path).into(),
-            (_, Some(("node", _))) => return Err(fail("it is built into Node.js, and Surmise has no Node.js APIs")),
+            (_, Some(("node", _))) => return Err(fail(crate::packages::BUILT_INTO_NODE)),
             (_, Some((scheme, _))) => {
                 return Err(fail(&format!("'{scheme}:' is not supported, only files and packages are")));
             }
-            _ => return Err(fail("it is not a path")),
+            _ => self.packages.find(directory, specifier).map_err(|reason| fail(&reason))?,
         };
         match path.canonicalize() {
             Ok(real) if real.is_dir() => Err(fail("it is a directory; name a file in it")),

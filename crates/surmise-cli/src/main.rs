@@ -5,18 +5,37 @@ mod diagnostics;
 mod failure;
 mod loader;
 mod output;
+mod packages;
+mod repl;
 mod run;
 mod source;
 mod wait;
 
-use clap::Parser;
+use std::io::{IsTerminal, stdin};
 
-use crate::arguments::{Cli, Command};
+use clap::{CommandFactory, Parser};
+
+use crate::arguments::{Cli, Command, Repl, Run};
 
 fn main() {
     let cli = Cli::parse();
-    let result = match cli.command.unwrap_or(Command::Run(cli.run)) {
+    let result = match cli.command.unwrap_or_else(|| implied_command(cli.run)) {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Repl(arguments) => repl::repl(&arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "surmise", &mut script);
+            output::print_line(String::from_utf8_lossy(&script).trim_end());
+            Ok(())
+        }
     };
     output::exit(result.map_or_else(|failure| failure.report(), |()| 0))
+}
+
+fn implied_command(run: Run) -> Command {
+    if run.program.file.is_none() && run.program.eval.is_none() && stdin().is_terminal() {
+        Command::Repl(Repl { preload: run.program.preload, engine: run.engine })
+    } else {
+        Command::Run(run)
+    }
 }

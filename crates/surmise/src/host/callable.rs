@@ -38,7 +38,6 @@ pub(super) fn create(vm: &vm::Context, name: &str, length: u32, is_constructor: 
     function
 }
 
-#[allow(improper_ctypes_definitions)]
 unsafe extern "C" fn enter(
     vm: &vm::Context,
     callee: vm::Object,

@@ -9,7 +9,10 @@ mod object;
 mod primitive;
 
 pub(crate) use layout::width;
-use surmise_vm::{Context, JsResult, Object, Value};
+use surmise_vm::{Context, JsResult, JsString, Object, Value};
+
+/// Text beyond this is bounded as a string is.
+pub(crate) const SHORT_TEXT: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Style {
@@ -35,10 +38,12 @@ struct Printer<'a> {
     indent: usize,
     /// How deep the latest object lies. One with few levels inside it may go on one line.
     latest_depth: usize,
+    /// The bytes of text so far. Shared objects can make the text far larger than the heap.
+    written: usize,
 }
 
 pub(crate) fn inspect(cx: &Context, value: Value, style: Style) -> JsResult<String> {
-    Printer { cx, style, open: Vec::new(), circular: Vec::new(), indent: 0, latest_depth: 0 }.value(value)
+    Printer { cx, style, open: Vec::new(), circular: Vec::new(), indent: 0, latest_depth: 0, written: 0 }.value(value)
 }
 
 /// A string as it is, and anything else inspected.
@@ -68,10 +73,16 @@ impl Color {
 
 impl Printer<'_> {
     fn value(&mut self, value: Value) -> JsResult<String> {
-        match value.as_object() {
-            Some(object) => self.object(object),
-            None => Ok(self.primitive(value)),
+        let before = self.written;
+        let text = match value.as_object() {
+            Some(object) => self.object(object)?,
+            None => self.primitive(value),
+        };
+        self.written = before + text.len();
+        if self.written > SHORT_TEXT {
+            JsString::check_length(self.cx, self.written)?;
         }
+        Ok(text)
     }
 
     /// A value one step further in.

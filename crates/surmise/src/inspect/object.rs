@@ -9,6 +9,8 @@ use super::{Color, Printer, plural};
 
 /// How many elements or entries of a collection are shown.
 const MAX_ITEMS: usize = 100;
+/// How far up the prototype chain a class with a name is looked for.
+const MAX_ANCESTORS: usize = 16;
 
 /// What the prototype chain says about an object.
 struct Names {
@@ -83,8 +85,10 @@ impl Printer<'_> {
     fn names(&self, object: Object) -> Names {
         let cx = self.cx;
         // An object's own `constructor` says what it is the prototype of, and not what it is.
-        let class =
-            object.shape(cx).prototype().map(|parent| parent.constructor_name(cx).unwrap_or_else(|| "Object".into()));
+        let ancestors =
+            |parent| std::iter::successors(Some(parent), |it: &Object| it.shape(cx).prototype()).take(MAX_ANCESTORS);
+        let class = object.shape(cx).prototype().map(|parent| ancestors(parent).find_map(|it| it.constructor_name(cx)));
+        let class = class.map(|name| name.unwrap_or_else(|| "Object".into()));
         Names { class, tag: self.text_of(object, cx.symbols.to_string_tag).filter(|tag| !tag.is_empty()) }
     }
 
@@ -100,7 +104,7 @@ impl Printer<'_> {
     /// The keys of the properties that are not shown as items.
     fn shown_keys(&self, object: Object) -> JsResult<surmise_vm::List<Key>> {
         let cx = self.cx;
-        let is_indexed = matches!(object.kind(), Kind::Array | Kind::Arguments | Kind::TypedArray);
+        let is_indexed = matches!(object.kind(), Kind::Array | Kind::TypedArray);
         let is_indexed = is_indexed || object.wrapped_primitive().is_some_and(Value::is_string);
         let is_error = object.downcast::<ErrorData>().is_some();
         let all = if is_indexed { object.ordinary_own_keys(cx) } else { object.own_keys(cx)? };
@@ -111,10 +115,16 @@ impl Printer<'_> {
             let is_shown = match key {
                 _ if key.is_private() || is_indexed && key.as_index().is_some() => false,
                 _ if is_error && [cx.names.name, cx.names.message, cx.names.stack].contains(&key) => false,
-                _ if is_error && (key == cx.names.cause || key == cx.key("errors")) => true,
+
                 _ => self.is_enumerable(object, key)?,
             };
             if is_shown {
+                shown.push(cx, key);
+            }
+        }
+        // An error shows these too, although they are not enumerable.
+        for key in is_error.then(|| [cx.names.cause, cx.key("errors")]).into_iter().flatten() {
+            if !self.is_enumerable(object, key)? {
                 shown.push(cx, key);
             }
         }
@@ -137,11 +147,11 @@ impl Printer<'_> {
         let based = |base| Parts { base, ..Parts::default() };
         let braced = |prefix| Parts { prefix, ..Parts::default() };
         let listed = |prefix| Parts { prefix, is_list: true, is_numeric: true, ..Parts::default() };
-        let size = format!("({})", length_of(self.cx, object));
+        let size = format!("({})", length_of(object));
         match (internals, object.kind(), object.wrapped_primitive()) {
             (_, Kind::Array, _) if names.are_just("Array") => listed(String::new()),
             (_, Kind::Array | Kind::TypedArray, _) => listed(names.prefix("Array", &size)),
-            (_, Kind::Arguments, _) => listed("[Arguments] ".into()),
+            (_, Kind::Arguments, _) => braced("[Arguments] ".into()),
             (_, _, Some(primitive)) => {
                 let class = names.class.as_deref().unwrap_or("Object");
                 based(format!("[{class}: {}]", self.primitive(primitive)))
@@ -245,7 +255,7 @@ impl Printer<'_> {
 
     /// Says how many elements were left out.
     fn add_elements(&mut self, list: Object, parts: &mut Parts) -> JsResult<usize> {
-        let (length, mut index, mut keys) = (length_of(self.cx, list), 0, None);
+        let (length, mut index, mut keys) = (length_of(list), 0, None);
         while index < length && parts.entries.len() < MAX_ITEMS {
             let element = self.own(list, Key::index(index as u32))?;
             parts.is_numeric &= element.is_some_and(|it| it.value.is_number() || it.value.as_bigint().is_some());
@@ -264,26 +274,15 @@ impl Printer<'_> {
     }
 }
 
-fn length_of(cx: &surmise_vm::Context, object: Object) -> usize {
-    match (object.cast::<Array>(), object.cast::<TypedArray>(), object.kind()) {
-        (Some(array), ..) => array.len() as usize,
-        (_, Some(array), _) => array.current_length().unwrap_or(0),
-        (.., Kind::Arguments) => {
-            let length = object.ordinary_get_own(cx, cx.names.length).and_then(|length| length.value.as_int());
-            length.map_or(0, |length| length.max(0) as usize)
-        }
-        _ => 0,
-    }
+fn length_of(object: Object) -> usize {
+    let typed = || object.cast::<TypedArray>()?.current_length();
+    object.cast::<Array>().map(|array| array.len() as usize).or_else(typed).unwrap_or(0)
 }
 
 fn has_items(object: Object, internals: &Internals) -> bool {
     match *internals {
         Internals::Map(size, _) | Internals::Set(size, _) => size > 0,
         Internals::Holder(..) => true,
-        _ => match (object.cast::<Array>(), object.kind()) {
-            (Some(array), _) => !array.is_empty(),
-            (_, Kind::TypedArray | Kind::Arguments) => true,
-            _ => object.downcast::<ArrayBuffer>().is_some(),
-        },
+        _ => length_of(object) > 0 || object.downcast::<ArrayBuffer>().is_some(),
     }
 }

@@ -54,8 +54,10 @@ impl Wake for TaskWaker {
 /// A future's output, waiting for the runtime to convert it.
 type Output = Box<dyn FnOnce(&mut Context) -> Result<vm::Value>>;
 
+type BoxedFuture = Pin<Box<dyn Future<Output = Output> + Send>>;
+
 struct Task {
-    future: Collectable<RefCell<Pin<Box<dyn Future<Output = Output> + Send>>>>,
+    future: Collectable<RefCell<BoxedFuture>>,
     promise: vm::Value,
     waker: Arc<TaskWaker>,
     bytes: usize,

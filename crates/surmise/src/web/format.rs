@@ -2,7 +2,7 @@
 
 use surmise_vm::{BuiltinId, Closure, Context, JsResult, JsString, Object, Value};
 
-use crate::inspect::{Style, display, inspect, width};
+use crate::inspect::{SHORT_TEXT, Style, display, inspect, width};
 
 /// The values with spaces between them, after a leading string's directives have taken theirs.
 pub(super) fn format(cx: &Context, values: &[Value], style: Style) -> JsResult<String> {
@@ -28,8 +28,7 @@ pub(super) fn format(cx: &Context, values: &[Value], style: Style) -> JsResult<S
 
 /// A message is bounded as a string is, since many arguments can be one long string.
 fn append(cx: &Context, text: &mut String, piece: &str) -> JsResult<()> {
-    const SHORT: usize = 1 << 16;
-    if text.len() + piece.len() > SHORT {
+    if text.len() + piece.len() > SHORT_TEXT {
         JsString::check_length(cx, text.len() + piece.len())?;
     }
     text.push_str(piece);
