@@ -261,7 +261,7 @@ impl Body {
         self.property_sites.iter().for_each(|site| site.trace(cx, marker));
         self.element_sites.iter().for_each(|site| site.trace(cx, marker));
         self.call_sites.iter().for_each(|site| site.trace(marker));
-        if let Some(data) = self.jit_data.get() {
+        if let Some(data) = self.existing_jit_data() {
             data.trace(marker);
             data.trace_shape_ids(cx, marker);
         }
@@ -272,6 +272,13 @@ impl Body {
         cx.heap.remove_external(self.counted_bytes);
         self.allocation_sites.iter().for_each(|site| cx.allocation_sites.release(site.get()));
         self.call_sites.iter().for_each(|site| site.release(cx));
-        self.jit_data.get().inspect(|data| data.finalize(cx));
+        if let Some(data) = self.existing_jit_data() {
+            data.finalize(cx);
+        }
+    }
+
+    /// Out of its box, which passes on only [`Trace::trace`].
+    fn existing_jit_data(&self) -> Option<&dyn Content> {
+        self.jit_data.get().map(|data| &**data)
     }
 }
