@@ -31,6 +31,8 @@ pub enum Command {
     /// Run a program, and then its jobs and timers
     #[command(after_help = EXIT_STATUS)]
     Run(Run),
+    /// Run a program, and say which lines are slow, why, and what to change
+    Explain(crate::explain::Explain),
     /// Start the REPL, even if standard input is no terminal
     Repl(Repl),
     /// Print a completion script for a shell

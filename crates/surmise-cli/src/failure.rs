@@ -14,6 +14,8 @@ pub enum Failure {
     /// Wrong usage or an unreadable file.
     Usage(String),
     Limit(String),
+    /// The findings that `--deny` forbids.
+    Denied(String),
 }
 
 impl From<Error> for Failure {
@@ -32,6 +34,7 @@ impl Failure {
         let (text, status) = match self {
             Failure::Script(error) => (render(error, output::has_colors(&std::io::stderr())), 1),
             Failure::Usage(message) => (format!("surmise: {message}"), 2),
+            Failure::Denied(findings) => (format!("surmise: denied: {findings}"), 1),
             Failure::Limit(message) => (format!("surmise: {message}"), 3),
         };
         output::error_line(&text);

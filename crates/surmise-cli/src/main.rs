@@ -2,6 +2,7 @@
 
 mod arguments;
 mod diagnostics;
+mod explain;
 mod failure;
 mod loader;
 mod output;
@@ -21,6 +22,7 @@ fn main() {
     let cli = Cli::parse();
     let result = match cli.command.unwrap_or_else(|| implied_command(cli.run)) {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Explain(arguments) => explain::explain(&arguments),
         Command::Repl(arguments) => repl::repl(&arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -43,6 +43,8 @@
 
 mod convert;
 mod error;
+#[cfg(feature = "explain")]
+mod explain;
 mod host;
 mod inspect;
 mod interactive;
@@ -59,6 +61,8 @@ mod web;
 
 pub use convert::{FromJs, IntoArgs, IntoJs};
 pub use error::{Error, ErrorKind, Position, Result};
+#[cfg(feature = "explain")]
+pub use explain::{Finding, Report};
 pub use host::{Class, ClassBuilder, HostFunction, Instance, Param, Rest, This};
 pub use module::{Module, ModuleLoader};
 pub use remark::Remark;

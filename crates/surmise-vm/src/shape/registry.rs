@@ -146,6 +146,7 @@ impl Shape {
             unique: OnceCell::new(),
         }));
         cx.shapes.assign_id(shape, layout.elements);
+        cx.announce_shape(shape);
         shape
     }
 

@@ -75,6 +75,8 @@ pub struct Builder {
     perf_map: bool,
     remark_listeners: Vec<RemarkListener>,
     dumps: Option<Dumps>,
+    #[cfg(feature = "explain")]
+    explain: bool,
     #[cfg(feature = "test262")]
     test262: Option<crate::test262::Printer>,
 }
@@ -194,6 +196,14 @@ impl Builder {
         self
     }
 
+    /// Samples the runtime and keeps its remarks, for [`Runtime::report`]. That takes a thread, and memory that grows
+    /// with the time that scripts run.
+    #[cfg(feature = "explain")]
+    pub fn explain(mut self) -> Builder {
+        self.explain = true;
+        self
+    }
+
     /// Defines `$262` and `print` for the ECMAScript conformance suite, and ignores unhandled rejections. These let a
     /// script start threads that no limit reaches.
     #[cfg(feature = "test262")]
@@ -212,9 +222,32 @@ impl Builder {
                 return Err(crate::Error::of(crate::ErrorKind::Usage, message));
             }
         }
+        #[cfg(feature = "explain")]
+        let mut runtime = if self.explain { self.assemble_recorded()? } else { self.assemble() };
+        #[cfg(not(feature = "explain"))]
         let mut runtime = self.assemble();
         // A heap limit too small for the globals shows here.
         runtime.enter_until(None, |_, _| Ok(()))?;
+        Ok(runtime)
+    }
+
+    #[cfg(feature = "explain")]
+    fn assemble_recorded(mut self) -> Result<Runtime> {
+        let kept = crate::explain::Dumps::default();
+        if let Some(dumps) = &mut self.dumps {
+            let (kept, sink) = (kept.clone(), dumps.sink.clone());
+            dumps.sink = Arc::new(move |text| {
+                kept.keep(text);
+                sink(text);
+            });
+        }
+        let has_optimizer = cfg!(feature = "jit") && self.tier == Tier::Optimizer;
+        let is_background = self.mode == CompileMode::Background;
+        let runtime = self.assemble();
+        let vm = runtime.vm();
+        let started = vm.state::<crate::explain::Recorder>().start(vm, kept, has_optimizer, is_background);
+        started
+            .map_err(|error| crate::Error::of(crate::ErrorKind::Usage, format!("cannot start sampling: {error}")))?;
         Ok(runtime)
     }
 
@@ -246,7 +279,7 @@ impl Builder {
         }
         if let Some(dumps) = self.dumps.as_ref().filter(|dumps| dumps.forms.contains(&Dump::Bytecode)) {
             let (function, sink) = (dumps.function.clone(), dumps.sink.clone());
-            vm.set_bytecode_listener(Box::new(move |code| {
+            vm.add_bytecode_listener(Box::new(move |code| {
                 if function.as_ref().map_or(!code.is_builtin(), |name| *name == code.name()) {
                     let at = code.position(code.template().range.start);
                     guard(&mut || sink(&format!("bytecode of {} ({at})\n{}", code.name(), code.bytecode())));

@@ -1,0 +1,94 @@
+//! `surmise explain`: runs a program, and says why it was slow.
+
+use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use clap::builder::PossibleValuesParser;
+use clap::{Args, ValueEnum};
+use surmise::{Dump, Finding, Report};
+
+use crate::arguments::Run;
+use crate::diagnostics::Diagnostics;
+use crate::failure::Failure;
+use crate::{output, run};
+
+/// For a larger program, the page has the optimizer's listings only for `--function`.
+const MAX_LISTED_BYTES: u64 = 64 * 1024;
+
+#[derive(Args)]
+pub struct Explain {
+    /// How to print the report; with json, the program's own output goes to stderr
+    #[arg(long, value_enum, default_value = "text", help_heading = "Report")]
+    format: Format,
+    /// Write the report as one page that works offline
+    #[arg(long, value_name = "OUT", help_heading = "Report")]
+    html: Option<PathBuf>,
+    /// Write the samples as a .cpuprofile
+    #[arg(long, value_name = "OUT", help_heading = "Report")]
+    cpu_profile: Option<PathBuf>,
+    /// Exit with status 1 if there is a finding with one of these codes
+    #[arg(long, value_name = "CODE,…", value_delimiter = ',', help_heading = "Report")]
+    #[arg(value_parser = PossibleValuesParser::new(Finding::codes()))]
+    deny: Vec<String>,
+    #[command(flatten)]
+    run: Run,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn explain(arguments: &Explain) -> Result<(), Failure> {
+    let Run { program, engine } = &arguments.run;
+    let (mut builder, diagnostics) = Diagnostics::attach(run::configure(engine, program.file.as_deref()), engine)?;
+    if arguments.format == Format::Json {
+        builder = builder.console(|_, text| output::error_line(text));
+    }
+    let is_large = program.file.iter().flat_map(fs::metadata).any(|file| file.len() > MAX_LISTED_BYTES);
+    if arguments.html.is_some() && engine.dump.is_empty() && (engine.function.is_some() || !is_large) {
+        builder = builder.dump(&[Dump::Ir, Dump::Assembly], engine.function.as_deref(), |_| {});
+    }
+    let mut runtime = ManuallyDrop::new(builder.explain().build()?);
+    let result = run::execute(&mut runtime, program, engine).and(diagnostics.finish());
+    if matches!(result, Err(Failure::Usage(_))) {
+        return result;
+    }
+    let report = runtime.report_with_source_maps(read_map)?;
+    match (result, present(&report, arguments)) {
+        (Err(failure), Err(other)) => {
+            other.report();
+            Err(failure)
+        }
+        (result, presented) => result.and(presented),
+    }
+}
+
+/// A script chooses the path, and reading a pipe or a device might never end.
+fn read_map(path: &str) -> io::Result<String> {
+    if fs::metadata(path)?.is_file() { fs::read_to_string(path) } else { Err(io::Error::other("it is not a file")) }
+}
+
+fn write(path: &Path, text: String) -> Result<(), Failure> {
+    fs::write(path, text).map_err(|error| Failure::Usage(format!("cannot write {}: {error}", path.display())))
+}
+
+fn present(report: &Report, arguments: &Explain) -> Result<(), Failure> {
+    report.warnings().iter().for_each(|warning| output::error_line(&format!("surmise: warning: {warning}")));
+    let text = match (arguments.format, &arguments.run.engine.function) {
+        (Format::Json, _) => Ok(report.to_json()),
+        (Format::Text, None) => Ok(report.to_string()),
+        (Format::Text, Some(name)) => {
+            report.describe_function(name).ok_or_else(|| Failure::Usage(format!("no function called '{name}' ran")))
+        }
+    };
+    text.iter().for_each(|text| output::print_line(text));
+    arguments.html.iter().try_for_each(|path| write(path, report.to_html()))?;
+    arguments.cpu_profile.iter().try_for_each(|path| write(path, report.to_cpu_profile()))?;
+    text?;
+    let denied = report.findings().iter().filter(|finding| arguments.deny.iter().any(|code| code == finding.code()));
+    let denied: Vec<_> = denied.map(|finding| format!("{} at {}", finding.code(), finding.position())).collect();
+    if denied.is_empty() { Ok(()) } else { Err(Failure::Denied(denied.join(", "))) }
+}

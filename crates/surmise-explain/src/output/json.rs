@@ -1,0 +1,92 @@
+//! The report as data. The page reads this too.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+use surmise_remarks::Remark;
+
+use crate::story::Story;
+use crate::{Finding, Place, Report, Tier};
+
+/// Raised whenever a key changes its meaning or goes away.
+const VERSION: u32 = 1;
+/// How many of the hottest functions have their story told.
+const MAX_STORIES: usize = 50;
+
+fn place(place: &Place) -> Value {
+    let Place { file, line, column, function, excerpt, label } = place;
+    json!({ "file": file, "line": line, "column": column, "function": function, "excerpt": excerpt, "label": label })
+}
+
+impl Report {
+    pub fn json(&self) -> String {
+        self.data(&self.stories(&self.featured_functions())).to_string()
+    }
+
+    /// The parts of the total time.
+    pub(super) fn time_parts(&self) -> Vec<(&'static str, u64)> {
+        let profile = &self.profile;
+        let rest = [("collector", profile.collector), ("compiler", profile.compiler), ("other", profile.outside)];
+        Tier::NAMES.into_iter().zip(profile.tiers).chain(rest).collect()
+    }
+
+    /// The hottest functions, and others to fill the list.
+    pub(super) fn featured_functions(&self) -> Vec<usize> {
+        let unsampled = (0..self.recording.functions.len()).filter(|&function| self.profile.own_time(function) == 0);
+        self.profile.hottest().into_iter().chain(unsampled).take(MAX_STORIES).collect()
+    }
+
+    pub(super) fn line_times(&self) -> BTreeMap<(&str, u32), u64> {
+        let mut lines = BTreeMap::new();
+        for (node, time) in self.recording.nodes.iter().zip(&self.profile.nodes).filter(|(_, time)| **time > 0) {
+            let (file, line, _) = self.sources.locate(&node.frame.position);
+            *lines.entry((file, line)).or_default() += time;
+        }
+        lines
+    }
+
+    pub(super) fn data(&self, stories: &[Story]) -> Value {
+        let finding = |finding: &Finding| {
+            json!({
+                "code": finding.kind.code(),
+                "message": finding.message,
+                "suggestion": finding.kind.suggestion(),
+                "time_us": finding.time,
+                "slow": Value::from_iter(finding.slow.iter().map(place)),
+                "causes": Value::from_iter(finding.causes.iter().map(place)),
+            })
+        };
+        let line = |((file, line), time)| json!({ "file": file, "line": line, "time_us": time });
+        json!({
+            "version": VERSION,
+            "total_us": self.profile.total,
+            "time_us": Value::from_iter(self.time_parts()),
+            "background_compiler_us": self.recording.background_compiler_time,
+            "findings": Value::from_iter(self.findings.iter().map(finding)),
+            "functions": Value::from_iter(stories.iter().map(|story| self.story_data(story))),
+            "lines": Value::from_iter(self.line_times().into_iter().map(line)),
+            "warnings": self.warnings(),
+        })
+    }
+
+    fn story_data(&self, story: &Story) -> Value {
+        let remark = |remark: &Remark, key: &str, value: u64| {
+            let (file, line, column) = self.sources.locate(&remark.position);
+            json!({
+                "pass": remark.pass().name(), "outcome": remark.outcome().name(), "code": remark.code.name(),
+                "file": file, "line": line, "column": column, "message": remark.message, key: value,
+            })
+        };
+        let start = &self.recording.functions[story.function].start;
+        let (file, line, column) = self.sources.locate(start);
+        let calls = story.inlining.iter().map(|it| remark(it, "depth", it.inlining_stack.len() as u64));
+        json!({
+            "name": *start.function, "file": file, "line": line, "column": column,
+            "time_us": Value::from_iter(Tier::NAMES.into_iter().zip(self.profile.functions[story.function])),
+            "never_optimized": story.never_optimized,
+            "events": Value::from_iter(story.events.iter().map(|&(time, it)| remark(it, "at_us", time))),
+            "inlining": Value::from_iter(calls),
+            "decisions": Value::from_iter(story.decisions.iter().map(|&(it, count)| remark(it, "count", count as u64))),
+        })
+    }
+}

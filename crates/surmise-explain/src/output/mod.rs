@@ -1,0 +1,6 @@
+//! The forms of a report.
+
+mod cpu_profile;
+mod json;
+mod page;
+mod text;
