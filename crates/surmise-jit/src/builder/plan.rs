@@ -14,15 +14,17 @@ pub(super) type NodeId = usize;
 pub(super) const ROOT: NodeId = 0;
 
 /// Sizes count the instructions that have run.
-pub(super) const MAX_CALLEE_SIZE: u32 = 180;
-pub(super) const BUDGET: u32 = 700;
+pub(super) const MAX_CALLEE_SIZE: u32 = 130;
+/// Most hot functions of real programs run for milliseconds, which a larger graph would spend on being compiled.
+pub(super) const BUDGET: u32 = 360;
 /// A callee this small is hardly larger than its call, and needs no place in the plan.
 const TINY_SIZE: u32 = 18;
 /// For tiny callees and for targets that only the graph reveals.
-const UNPLANNED_BUDGET: u32 = 900;
+const UNPLANNED_BUDGET: u32 = 400;
 pub(super) const MAX_DEPTH: usize = 7;
 /// A call that is made less often than this for each entry of the root is not worth any code.
-const MIN_FREQUENCY: f32 = 0.05;
+const MIN_FREQUENCY: f32 = 0.2;
+const MIN_TINY_FREQUENCY: f32 = 0.03;
 
 struct Candidate<'a> {
     parent: NodeId,
@@ -120,7 +122,7 @@ impl Plan {
             return Some(Some(node));
         }
         let size = self.size_of(callee);
-        let is_worthwhile = size <= TINY_SIZE
+        let is_worthwhile = size <= TINY_SIZE && frequency >= MIN_TINY_FREQUENCY
             || decision.is_none() && frequency >= MIN_FREQUENCY && self.spent + size <= BUDGET + BUDGET / 2;
         (is_worthwhile && self.spent_unplanned + size <= UNPLANNED_BUDGET).then(|| {
             self.spent_unplanned += size;
