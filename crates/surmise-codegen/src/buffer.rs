@@ -8,8 +8,6 @@
 //! | main line | out of line | out of line, nested | ... | jump tables, constants |
 //! ```
 
-use rustc_hash::FxHashMap;
-
 use crate::target::{self, Jump};
 
 /// A position in the code, which may be used before it is bound.
@@ -84,10 +82,12 @@ pub(crate) struct Buffer {
     references: Vec<Reference>,
     tables: Vec<(Label, Vec<Label>)>,
     constants: Vec<(Label, u128, bool)>,
-    constant_labels: FxHashMap<(u128, bool), Label>,
+    #[cfg(not(target_arch = "aarch64"))]
+    constant_labels: rustc_hash::FxHashMap<(u128, bool), Label>,
 }
 
 impl Buffer {
+    #[cfg(not(target_arch = "aarch64"))]
     #[inline]
     pub fn byte(&mut self, byte: u8) {
         self.current.bytes.push(byte);
@@ -134,6 +134,7 @@ impl Buffer {
     }
 
     /// A pooled word, or with `vector` an aligned pair of words.
+    #[cfg(not(target_arch = "aarch64"))]
     pub fn constant(&mut self, bits: u128, vector: bool) -> Label {
         if let Some(&label) = self.constant_labels.get(&(bits, vector)) {
             return label;

@@ -125,7 +125,7 @@ impl Trampolines {
                 let site = code.offset_of(address).and_then(|offset| sites.find(offset));
                 let site = site.expect("a return address belongs to no call site");
                 let frame = Frame { owner, site, entries_above, code, stack_pointer };
-                stack_pointer = frame.frame_pointer() + 16;
+                stack_pointer = frame.frame_pointer() + crate::target::FRAME_LINKAGE;
                 return Some(frame);
             }
             None

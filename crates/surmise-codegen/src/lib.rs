@@ -5,6 +5,8 @@
 //! The optimizing compiler adds register allocation by going through [`lir`]. [`Trampolines`] lead from Rust into
 //! generated code and out of it again, and walk its frames.
 
+#[cfg(target_arch = "aarch64")]
+mod arm64;
 mod buffer;
 mod frames;
 pub mod lir;
@@ -12,8 +14,12 @@ mod memory;
 mod operand;
 mod portable;
 mod trampolines;
+#[cfg(not(target_arch = "aarch64"))]
 mod x64;
 
+#[cfg(target_arch = "aarch64")]
+use arm64 as target;
+#[cfg(not(target_arch = "aarch64"))]
 use x64 as target;
 
 pub use buffer::{Assembly, Label};
@@ -28,7 +34,12 @@ pub use target::disassemble;
 pub use target::{Features, MacroAssembler, regs};
 pub use trampolines::{ExitHandler, Location, SavedRegisters, Trampolines};
 
-/// Whether this machine can run the code that this crate generates.
+/// Whether clients may run the code that this crate generates on this machine.
+///
+/// The AArch64 back end passes this crate's tests, but stays off until whole programs have been checked on it.
 pub const fn is_supported() -> bool {
-    cfg!(all(target_arch = "x86_64", target_os = "linux", not(miri)))
+    CAN_RUN && cfg!(target_arch = "x86_64")
 }
+
+/// Whether this machine has both a back end and code memory.
+const CAN_RUN: bool = cfg!(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_os = "linux", not(miri)));

@@ -1,5 +1,5 @@
 //! Runs each operation with every way of overlapping its registers, and compares the result with Rust's.
-#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#![cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_os = "linux"))]
 
 use surmise_codegen::Width::*;
 use surmise_codegen::regs::*;
@@ -265,7 +265,7 @@ fn freed_memory_is_merged_and_reused() {
     assert_eq!(memory.install(&[0; 350]).unwrap().address(), start);
 }
 
-#[cfg(feature = "disassemble")]
+#[cfg(all(feature = "disassemble", target_arch = "x86_64"))]
 #[test]
 fn a_near_jump_takes_two_bytes() {
     let mut masm = MacroAssembler::new();

@@ -1,5 +1,5 @@
 //! Builds functions in the low-level IR and runs them, with exits, slow calls and stack walks.
-#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#![cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_os = "linux"))]
 
 use std::cell::{Cell, OnceCell, RefCell};
 

@@ -16,7 +16,7 @@ impl DualMapping {
     pub fn new(size: usize) -> io::Result<Self> {
         use std::os::fd::{AsRawFd, FromRawFd};
 
-        if !crate::is_supported() {
+        if !crate::CAN_RUN {
             return Err(io::ErrorKind::Unsupported.into());
         }
         // SAFETY: the name is a C string that outlives the call.

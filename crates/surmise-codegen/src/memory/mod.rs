@@ -1,7 +1,7 @@
 //! Executable memory.
 //!
 //! Code lives in chunks that are mapped twice: once to be written and once to be run. No address is ever both, and
-//! installing code is a copy, with no system call. Nothing is mapped until the first installation.
+//! installing code is a copy, with no system call on x86-64. Nothing is mapped until the first installation.
 
 mod mapping;
 
@@ -59,7 +59,10 @@ impl CodeMemory {
             address = chunk.place(bytes);
             chunks.push(chunk);
         }
-        Ok(Code { memory: self.clone(), address: address.expect("a new chunk has room"), size: bytes.len() })
+        let code = Code { memory: self.clone(), address: address.expect("a new chunk has room"), size: bytes.len() };
+        #[cfg(target_arch = "aarch64")]
+        crate::target::publish_code(code.bytes());
+        Ok(code)
     }
 
     /// How many bytes installed code occupies.

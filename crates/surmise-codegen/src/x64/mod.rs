@@ -19,6 +19,8 @@ pub(crate) use stubs::{EXIT_STUB_SIZE, REGISTER_COUNT};
 
 use crate::buffer::Buffer;
 
+/// The bytes from a frame's `FRAME` up to its caller's `STACK`.
+pub(crate) const FRAME_LINKAGE: usize = 16;
 pub(crate) const LOOP_ALIGNMENT: u32 = 32;
 /// Whether integer instructions overwrite their first source.
 pub(crate) const TWO_ADDRESS: bool = true;

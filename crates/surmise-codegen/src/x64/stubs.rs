@@ -45,7 +45,7 @@ impl MacroAssembler {
         for reg in ALLOCATABLE.floats() {
             self.store_float(field(offset_of!(SavedRegisters, float), reg.0), reg);
         }
-        self.load_address(ARG0, FRAME.at(16));
+        self.load_address(ARG0, FRAME.at(super::FRAME_LINKAGE as i32));
         self.store(W64, CONTEXT.at(exit_sp), ARG0);
         self.mov(ARG0, CONTEXT);
         self.mov(ARG1, SCRATCH);
