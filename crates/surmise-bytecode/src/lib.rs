@@ -21,7 +21,9 @@ pub use bytecode::{
 pub use compile::{CompiledModule, compile_dynamic_function, compile_eval, compile_module, compile_script};
 pub use instr::*;
 pub use liveness::{Liveness, RegisterSet};
-pub use surmise_syntax::{Error, ErrorKind, EvalContext, FunctionFlags, FunctionKind, ModuleInfo, Options, Source, Text, Units};
+pub use surmise_syntax::{
+    Error, ErrorKind, EvalContext, FunctionFlags, FunctionKind, ModuleInfo, Options, Source, Text, Units,
+};
 pub use template::{CodeKind, FunctionTemplate};
 
 const _: () = {

@@ -2,7 +2,9 @@
 
 use surmise_vm::bytecode::coroutine::ResumeMode;
 use surmise_vm::member::method;
-use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, IteratorRecord, JsResult, NativeData, Value, trace_fields};
+use surmise_vm::{
+    Args, Builtin, BuiltinId, Context, Instance, IteratorRecord, JsResult, NativeData, Value, trace_fields,
+};
 
 use super::promise::{Handlers, Promise, await_value};
 
