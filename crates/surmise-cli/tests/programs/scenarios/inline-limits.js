@@ -1,7 +1,7 @@
 // Calls that stay calls for their size, their number, or the want of a target.
 const statements = (count) => "x = (x * 3 + 1) & 1023;".repeat(count) + "return x;";
 const huge = new Function("x", statements(200));
-const [a, b, c, d, e, f, g, h] = Array.from({ length: 8 }, () => new Function("x", statements(50)));
+const [a, b, c, d, e, f, g, h] = Array.from({ length: 8 }, () => new Function("x", statements(35)));
 const many = Array.from({ length: 16 }, (_, n) => new Function("x", `return x + ${n}`));
 function large(x) { "never inline"; return huge(x); } // expect: inlining missed too-large
 function greedy(x) { "never inline"; return a(b(c(d(e(f(g(h(x)))))))); } // expect: inlining missed over-budget
