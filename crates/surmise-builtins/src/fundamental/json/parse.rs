@@ -123,9 +123,12 @@ impl<'a, C: Unit> Parser<'a, C> {
 
     #[inline(always)]
     fn eat(&mut self, byte: u8) -> bool {
-        let found = self.peek() == byte;
-        self.at += usize::from(found);
-        found
+        // Adding the comparison's result to `at`, and then branching on it, goes wrong in release builds by Rust 1.95.
+        if self.peek() != byte {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     /// Passes an opening bracket, and the closing one too if it comes next.
