@@ -11,7 +11,7 @@ use surmise_vm::bytecode::{self, Source};
 use surmise_vm::{self as vm, BuiltinId, ErrorData, Termination, Throw};
 
 use crate::host::Collectable;
-use crate::{Context, Value, inspect};
+use crate::{Context, Value};
 
 /// The result of everything that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -217,7 +217,7 @@ impl Error {
     fn with_causes(cx: &Context, vm: &vm::Context, value: vm::Value, causes: usize) -> Error {
         let object = value.as_object();
         let text_of = |key| Some(object?.peek(vm, key)?.value.as_string()?.to_rust(vm));
-        let message = text_of(vm.names.message).unwrap_or_else(|| inspect::describe(vm, value));
+        let message = text_of(vm.names.message).unwrap_or_else(|| surmise_inspect::describe(vm, value));
         let mut error = Error::of(ErrorKind::Thrown, message);
         error.0.name = object.and_then(|object| object.constructor_name(vm));
         error.0.stack =

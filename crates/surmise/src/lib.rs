@@ -47,7 +47,6 @@ mod error;
 #[cfg(feature = "explain")]
 mod explain;
 mod host;
-mod inspect;
 mod interactive;
 mod module;
 mod remark;

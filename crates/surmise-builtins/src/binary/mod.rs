@@ -6,6 +6,7 @@
 mod array_buffer;
 mod atomics;
 mod data_view;
+mod source;
 mod span;
 mod typed_array;
 
@@ -14,6 +15,8 @@ use surmise_vm::{Args, Builtin, BuiltinId, Context, Member, Throw};
 
 pub use atomics::{has_pending_waits, next_wait_deadline, set_can_block, settle_due_waits};
 pub use data_view::DataView;
+pub use source::adopt_bytes;
+pub use span::Span;
 pub use typed_array::new_typed_array;
 
 /// The one list of element types, each with its array's constructor.

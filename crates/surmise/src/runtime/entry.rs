@@ -9,7 +9,6 @@ use super::alarm::Alarm;
 use super::event_loop::end_turn;
 use crate::convert::from_raw;
 use crate::error::Fallible;
-use crate::web::Timers;
 use crate::{Context, Error, ErrorKind, FromJs, InterruptHandle, Result, Runtime, Script};
 
 /// Stops the clock however the entry ends, a panic in a conversion included.
@@ -84,7 +83,9 @@ impl Context {
         let Some(reason) = vm.enter(|| vm.poll()).err().and_then(|_| vm.termination()) else { return Ok(()) };
         vm.discard_jobs();
         surmise_builtins::collections::clear_kept_objects(vm);
-        vm.state::<Timers>().cancel_all(vm);
+        if let Some(events) = self.host().events.get() {
+            events.cancel_all(vm);
+        }
         self.host().tasks.cancel_all(vm);
         if reason == Termination::HeapLimit {
             // Out here no stack is scanned. Later, a stale word there could keep all that the script built.

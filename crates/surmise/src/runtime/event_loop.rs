@@ -17,7 +17,6 @@ use surmise_vm::{self as vm, JsResult, Termination};
 use super::alarm::Alarm;
 use super::tasks::Tasks;
 use crate::error::Fallible;
-use crate::web::Timers;
 use crate::{Context, Error, ErrorKind, FromJs, Promise, Result, Runtime};
 
 /// After this many events the loop lets its executor run something else.
@@ -50,7 +49,8 @@ fn conformance_suite(_vm: &vm::Context) -> (bool, bool) {
 }
 
 fn advance(cx: &mut Context, vm: &vm::Context, goal: Option<&Promise>) -> Fallible<Progress> {
-    let (timers, (ignores_rejections, has_peers)) = (vm.state::<Timers>(), conformance_suite(vm));
+    let events = cx.host().events.get();
+    let (ignores_rejections, has_peers) = conformance_suite(vm);
     for event in 0..EVENTS_PER_POLL {
         vm.poll()?;
         end_turn(vm)?;
@@ -62,10 +62,13 @@ fn advance(cx: &mut Context, vm: &vm::Context, goal: Option<&Promise>) -> Fallib
         }
         // The sources take turns at going first, so that none starves another.
         let mut sources: [&dyn Fn() -> JsResult<bool>; 3] =
-            [&|| Tasks::poll_one(vm), &|| timers.run_due(vm), &|| binary::settle_due_waits(vm)];
+            [&|| Tasks::poll_one(vm), &|| events.map_or(Ok(false), |events| events.run_due(vm)), &|| {
+                binary::settle_due_waits(vm)
+            }];
         sources.rotate_left(event % 3);
         if !sources.iter().try_fold(false, |has_run, source| if has_run { Ok(true) } else { source() })? {
-            let next = timers.next_due().into_iter().chain(binary::next_wait_deadline(vm)).min();
+            let next =
+                events.and_then(|events| events.next_due(vm)).into_iter().chain(binary::next_wait_deadline(vm)).min();
             let can_be_woken = !cx.host().tasks.is_empty() || has_peers && binary::has_pending_waits(vm);
             return Ok(if next.is_some() || can_be_woken { Progress::Waiting(next) } else { Progress::Idle });
         }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use surmise_vm::{self as vm, JsResult, Marker, Termination, Trace};
 
+use super::EventSource;
 use super::alarm::Alarm;
 use super::tasks::{Tasks, Waiter};
 use crate::Context;
@@ -20,6 +21,7 @@ pub(crate) struct Host {
     pub handles: Handles,
     pub classes: Classes,
     pub tasks: Tasks,
+    pub events: Cell<Option<&'static dyn EventSource>>,
     pub(super) waiter: Arc<Waiter>,
     /// Wakes the event loop for a timer.
     pub(super) wake_up: OnceCell<Alarm>,

@@ -5,6 +5,7 @@ mod builder;
 mod context;
 mod entry;
 mod event_loop;
+mod events;
 mod host;
 mod tasks;
 
@@ -15,6 +16,7 @@ use std::ops::{Deref, DerefMut};
 pub(crate) use alarm::lock;
 pub use builder::{Builder, CompileMode, Dump, Tier};
 pub use context::{Context, Runtime};
+pub(crate) use events::EventSource;
 pub(crate) use host::Host;
 use surmise_vm::{Interrupter, Termination};
 pub(crate) use tasks::Tasks;

@@ -1,10 +1,10 @@
 //! Bytes that the host and a script both see, without copying.
 
 use std::ptr::NonNull;
-use std::sync::Arc;
 
-use surmise_builtins::binary::DataView;
-use surmise_vm::{self as vm, ArrayBuffer, BuiltinId, ElementType, SharedBytes, TypedArray};
+use surmise_builtins::binary::Span;
+pub(crate) use surmise_builtins::binary::adopt_bytes as adopt;
+use surmise_vm as vm;
 
 use super::object::handle;
 use crate::{Context, Error, ErrorKind, Object, Result};
@@ -26,31 +26,12 @@ pub struct Buffer(Object);
 handle!([] Buffer: Object, "an ArrayBuffer or a view of one", is_buffer);
 
 pub(crate) fn is_buffer(value: vm::Value) -> bool {
-    value.cast::<TypedArray>().is_some()
-        || value.downcast::<ArrayBuffer>().is_some()
-        || value.downcast::<DataView>().is_some()
-}
-
-/// A `Uint8Array` that takes over `bytes`.
-pub(crate) fn adopt(vm: &vm::Context, bytes: Vec<u8>) -> vm::JsResult<vm::Value> {
-    let length = bytes.len();
-    vm.check_allocation(length)?;
-    let bytes = SharedBytes::from_vec(bytes).ok_or_else(|| vm.range_error("Array buffer allocation failed"))?;
-    let buffer = ArrayBuffer::over(vm, vm.prototype(BuiltinId::ArrayBuffer), Arc::new(bytes), false, false);
-    Ok(TypedArray::new(vm, vm.prototype(BuiltinId::Uint8Array), ElementType::Uint8, buffer, 0, Some(length)).into())
+    Span::of_source(value).is_some()
 }
 
 /// The bytes of a value that [`is_buffer`], which last until a script or the collector next runs.
 fn span(value: vm::Value) -> Result<NonNull<[u8]>> {
-    let (buffer, offset, length) = match (value.cast::<TypedArray>(), value.downcast::<DataView>()) {
-        (Some(array), _) => {
-            let length = array.current_length().unwrap_or(0) * array.element_type().size();
-            (Some(array.buffer()), array.byte_offset(), length)
-        }
-        (_, Some(view)) => (Some(view.buffer), view.byte_offset, view.current_length().unwrap_or(0)),
-        _ => (value.downcast(), 0, value.downcast::<ArrayBuffer>().map_or(0, |buffer| buffer.length())),
-    };
-    let Some(buffer) = buffer.filter(|buffer| !buffer.is_shared) else {
+    let Some(Span { buffer, offset, length }) = Span::of_source(value).filter(|span| !span.buffer.is_shared) else {
         return Err(Error::of(ErrorKind::Conversion, "the bytes of a SharedArrayBuffer cannot be borrowed"));
     };
     let start = NonNull::new(buffer.data().wrapping_add(offset)).filter(|_| length > 0);

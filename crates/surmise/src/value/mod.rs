@@ -14,9 +14,10 @@ use handles::Root;
 pub(crate) use object::handle;
 pub use object::{Function, Object};
 pub use promise::Promise;
+use surmise_inspect as inspect;
 use surmise_vm::{self as vm, Unpacked};
 
-use crate::{Context, Error, ErrorKind, FromJs, Result, inspect};
+use crate::{Context, Error, ErrorKind, FromJs, Result};
 
 /// What `typeof` tells apart, with `null` on its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -64,7 +64,7 @@ impl Promise {
     }
 
     /// `None` if `value` is no promise, and `Some(None)` while it is pending.
-    pub(crate) fn outcome_of(value: vm::Value) -> Option<Option<Result<vm::Value, vm::Value>>> {
+    fn outcome_of(value: vm::Value) -> Option<Option<Result<vm::Value, vm::Value>>> {
         Some(match raw::Promise::from_value(value)?.state() {
             PromiseState::Pending => None,
             PromiseState::Fulfilled(value) => Some(Ok(value)),

@@ -5,28 +5,23 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::time::Instant;
 
+use surmise_inspect::{Style, inspect};
 use surmise_vm::member::{self, to_string_tag};
 use surmise_vm::{Args, Attributes, Context, JsResult, Member, NativeFn, Object, Property, Value};
 
 use super::format::{format, table};
-use crate::inspect::{Style, inspect};
-use crate::runtime::Host;
 
-/// Which method of `console` wrote a message. Levels are ordered by severity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum LogLevel {
-    /// `debug`
+/// How severe a message is.
+#[derive(Clone, Copy)]
+pub enum Level {
     Debug,
-    /// `log`, `info`, `dir`, `table`, `count`, `group` and the timers.
     Info,
-    /// `warn`
     Warn,
-    /// `error`, `trace` and a failed `assert`.
     Error,
 }
 
-pub(crate) type Sink = Box<dyn FnMut(LogLevel, &str) + Send>;
+/// Gets each formatted message. It fails only to end the run.
+pub type Sink = Box<dyn FnMut(&Context, Level, &str) -> JsResult<()> + Send>;
 
 /// More groups than this indent no further.
 const MAX_GROUPS: usize = 64;
@@ -48,18 +43,18 @@ const fn method(name: &'static str, function: NativeFn) -> Member {
 }
 
 static MEMBERS: &[Member] = &[
-    method("log", |cx, _, args| log(cx, LogLevel::Info, args.values)),
-    method("info", |cx, _, args| log(cx, LogLevel::Info, args.values)),
-    method("debug", |cx, _, args| log(cx, LogLevel::Debug, args.values)),
-    method("warn", |cx, _, args| log(cx, LogLevel::Warn, args.values)),
-    method("error", |cx, _, args| log(cx, LogLevel::Error, args.values)),
+    method("log", |cx, _, args| log(cx, Level::Info, args.values)),
+    method("info", |cx, _, args| log(cx, Level::Info, args.values)),
+    method("debug", |cx, _, args| log(cx, Level::Debug, args.values)),
+    method("warn", |cx, _, args| log(cx, Level::Warn, args.values)),
+    method("error", |cx, _, args| log(cx, Level::Error, args.values)),
     method("assert", assert),
     method("trace", trace),
     method("dir", dir),
-    method("dirxml", |cx, _, args| log(cx, LogLevel::Info, args.values)),
+    method("dirxml", |cx, _, args| log(cx, Level::Info, args.values)),
     method("table", |cx, _, args| match args.get(0).as_object() {
-        Some(rows) => write(cx, LogLevel::Info, &table(cx, rows, args.get(1))?),
-        None => log(cx, LogLevel::Info, args.values),
+        Some(rows) => write(cx, Level::Info, &table(cx, rows, args.get(1))?),
+        None => log(cx, Level::Info, args.values),
     }),
     method("group", group),
     method("groupCollapsed", group),
@@ -80,7 +75,7 @@ static MEMBERS: &[Member] = &[
     to_string_tag("console"),
 ];
 
-pub(super) fn install(cx: &Context, sink: Sink, colors: bool) {
+pub fn install_console(cx: &Context, sink: Sink, colors: bool) {
     cx.state::<Console>().sink.replace(Some(sink));
     cx.state::<Console>().colors.set(colors);
     let console = Object::new(cx);
@@ -92,16 +87,18 @@ fn style(cx: &Context) -> Style {
     Style { colors: cx.state::<Console>().colors.get(), ..Style::default() }
 }
 
-fn write(cx: &Context, level: LogLevel, text: &str) -> JsResult<Value> {
+fn write(cx: &Context, level: Level, text: &str) -> JsResult<Value> {
     let console = cx.state::<Console>();
     let indent = "  ".repeat(console.groups.get().min(MAX_GROUPS));
     let indented = (!indent.is_empty()).then(|| indent.clone() + &text.replace('\n', &format!("\n{indent}")));
     let text = indented.as_deref().unwrap_or(text);
-    Host::guard(cx, || console.sink.borrow_mut().iter_mut().for_each(|sink| sink(level, text)))?;
+    if let Some(sink) = &mut *console.sink.borrow_mut() {
+        sink(cx, level, text)?;
+    }
     Ok(Value::UNDEFINED)
 }
 
-fn log(cx: &Context, level: LogLevel, values: &[Value]) -> JsResult<Value> {
+fn log(cx: &Context, level: Level, values: &[Value]) -> JsResult<Value> {
     write(cx, level, &format(cx, values, style(cx))?)
 }
 
@@ -114,13 +111,13 @@ fn assert(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     if args.get(0).to_boolean() {
         return Ok(Value::UNDEFINED);
     }
-    write(cx, LogLevel::Error, &headed(cx, "Assertion failed", args.rest(1))?)
+    write(cx, Level::Error, &headed(cx, "Assertion failed", args.rest(1))?)
 }
 
 fn trace(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let mut text = headed(cx, "Trace", args.values)?;
     cx.stack_trace(10).iter().for_each(|frame| _ = write!(text, "\n    at {frame}"));
-    write(cx, LogLevel::Error, &text)
+    write(cx, Level::Error, &text)
 }
 
 fn dir(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
@@ -130,12 +127,12 @@ fn dir(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
         style.depth =
             if depth.is_null() { usize::MAX } else { depth.as_number().map_or(style.depth, |it| it as usize) };
     }
-    write(cx, LogLevel::Info, &inspect(cx, args.get(0), style)?)
+    write(cx, Level::Info, &inspect(cx, args.get(0), style)?)
 }
 
 fn group(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     if !args.is_empty() {
-        log(cx, LogLevel::Info, args.values)?;
+        log(cx, Level::Info, args.values)?;
     }
     cx.state::<Console>().groups.update(|groups| groups + 1);
     Ok(Value::UNDEFINED)
@@ -158,13 +155,13 @@ fn count(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
         0
     });
     *count += 1;
-    write(cx, LogLevel::Info, &format!("{label}: {count}"))
+    write(cx, Level::Info, &format!("{label}: {count}"))
 }
 
 fn time(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let (label, timers) = (label(cx, args)?, &cx.state::<Console>().timers);
     if timers.borrow().contains_key(&label) {
-        return write(cx, LogLevel::Warn, &format!("The timer '{label}' has already started"));
+        return write(cx, Level::Warn, &format!("The timer '{label}' has already started"));
     }
     cx.heap.add_external(cost(&label));
     timers.borrow_mut().insert(label, Instant::now());
@@ -174,12 +171,12 @@ fn time(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
 fn log_time(cx: &Context, label: &str, values: &[Value], ends: bool) -> JsResult<Value> {
     let timers = &cx.state::<Console>().timers;
     let Some(seconds) = timers.borrow().get(label).map(|start| start.elapsed().as_secs_f64()) else {
-        return write(cx, LogLevel::Warn, &format!("There is no timer '{label}'"));
+        return write(cx, Level::Warn, &format!("There is no timer '{label}'"));
     };
     if ends {
         timers.borrow_mut().remove(label);
         cx.heap.remove_external(cost(label));
     }
     let time = if seconds < 1.0 { format!("{:.3}ms", seconds * 1000.0) } else { format!("{seconds:.3}s") };
-    write(cx, LogLevel::Info, format!("{label}: {time} {}", format(cx, values, style(cx))?).trim_end())
+    write(cx, Level::Info, format!("{label}: {time} {}", format(cx, values, style(cx))?).trim_end())
 }

@@ -10,7 +10,11 @@ use surmise_vm::{Args, Attributes, Context, Job, JsResult, List, Marker, Member,
 /// What a timer's entries in the two tables count against the heap limit.
 const TIMER_BYTES: usize = 128;
 
-pub(super) static GLOBALS: &[Member] = &[
+pub fn install_timers(cx: &Context) {
+    cx.realm().install(cx, cx.global(), GLOBALS);
+}
+
+static GLOBALS: &[Member] = &[
     method("setTimeout", 1, |cx, _, args| start(cx, args, false)),
     method("setInterval", 1, |cx, _, args| start(cx, args, true)),
     method("clearTimeout", 0, clear),
@@ -67,7 +71,7 @@ struct Schedule {
 }
 
 #[derive(Default)]
-pub(crate) struct Timers(RefCell<Schedule>);
+pub struct Timers(RefCell<Schedule>);
 
 impl Trace for Timers {
     fn trace(&self, marker: &mut Marker) {

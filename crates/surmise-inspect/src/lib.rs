@@ -1,21 +1,23 @@
-//! Values as text for people, laid out as Node.js lays them out.
+//! Values as text for people, laid out as Node.js lays them out. Internal to Surmise, with no stable API.
 //!
 //! No script runs meanwhile: getters are named and not called, and a proxy shows its target. So the objects cannot
 //! change under the printer, and printing an error cannot raise another.
+
+#![forbid(unsafe_code)]
 
 mod internals;
 mod layout;
 mod object;
 mod primitive;
 
-pub(crate) use layout::width;
+pub use layout::width;
 use surmise_vm::{Context, JsResult, JsString, Object, Value};
 
 /// Text beyond this is bounded as a string is.
-pub(crate) const SHORT_TEXT: usize = 1 << 16;
+pub const SHORT_TEXT: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Style {
+pub struct Style {
     pub colors: bool,
     /// Objects nested more deeply than this show only their class.
     pub depth: usize,
@@ -42,17 +44,17 @@ struct Printer<'a> {
     written: usize,
 }
 
-pub(crate) fn inspect(cx: &Context, value: Value, style: Style) -> JsResult<String> {
+pub fn inspect(cx: &Context, value: Value, style: Style) -> JsResult<String> {
     Printer { cx, style, open: Vec::new(), circular: Vec::new(), indent: 0, latest_depth: 0, written: 0 }.value(value)
 }
 
 /// A string as it is, and anything else inspected.
-pub(crate) fn display(cx: &Context, value: Value, style: Style) -> JsResult<String> {
+pub fn display(cx: &Context, value: Value, style: Style) -> JsResult<String> {
     value.as_string().map_or_else(|| inspect(cx, value, style), |text| Ok(text.to_rust(cx)))
 }
 
 /// A thrown value that has no message.
-pub(crate) fn describe(cx: &Context, value: Value) -> String {
+pub fn describe(cx: &Context, value: Value) -> String {
     let text = cx.catch(display(cx, value, Style { single_line: true, ..Style::default() }));
     text.ok().and_then(Result::ok).unwrap_or_else(|| value.describe(cx))
 }

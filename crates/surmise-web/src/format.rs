@@ -1,9 +1,8 @@
 //! The text of a console message: `%` directives, and tables.
 
 use surmise_builtins::collections::{Cursor, Map, Set};
+use surmise_inspect::{SHORT_TEXT, Style, display, inspect, width};
 use surmise_vm::{BuiltinId, Closure, Context, JsResult, JsString, Object, Value};
-
-use crate::inspect::{SHORT_TEXT, Style, display, inspect, width};
 
 /// The values with spaces between them, after a leading string's directives have taken theirs.
 pub(super) fn format(cx: &Context, values: &[Value], style: Style) -> JsResult<String> {

@@ -1,7 +1,6 @@
 //! Whether an object's entries go on one line, in columns, or on a line each.
 
-use icu_properties::CodePointMapData;
-use icu_properties::props::{EastAsianWidth, GeneralCategory};
+use unicode_width::UnicodeWidthStr;
 
 use super::Printer;
 
@@ -29,26 +28,12 @@ pub(super) struct Parts {
     pub is_cut: bool,
 }
 
-fn columns_of(character: char) -> usize {
-    if character.is_ascii() {
-        return 1;
-    }
-    match (
-        CodePointMapData::<GeneralCategory>::new().get(character),
-        CodePointMapData::<EastAsianWidth>::new().get(character),
-    ) {
-        (GeneralCategory::NonspacingMark | GeneralCategory::EnclosingMark | GeneralCategory::Format, _) => 0,
-        (_, EastAsianWidth::Wide | EastAsianWidth::Fullwidth) => 2,
-        _ => 1,
-    }
-}
-
 /// The columns that a terminal takes to show `text`, which may have colour codes.
-pub(crate) fn width(text: &str) -> usize {
+pub fn width(text: &str) -> usize {
     let mut pieces = text.split('\x1b');
     let first = pieces.next().unwrap_or_default();
     let visible = pieces.map(|piece| piece.split_once('m').map_or(piece, |(_, rest)| rest));
-    visible.chain([first]).flat_map(str::chars).map(columns_of).sum()
+    visible.chain([first]).map(str::width).sum()
 }
 
 impl Printer<'_> {

@@ -1,7 +1,9 @@
 //! What is shown of each kind of object.
 
 use surmise_vm::bytecode::CodeKind;
-use surmise_vm::{Array, ArrayBuffer, Closure, ErrorData, JsResult, Key, Kind, Object, Property, TypedArray, Value};
+use surmise_vm::{
+    Array, ArrayBuffer, Closure, ErrorData, JsResult, Key, Kind, Object, Property, TypedArray, Unpacked, Value,
+};
 
 use super::internals::{self, Internals};
 use super::layout::Parts;
@@ -165,7 +167,7 @@ impl Printer<'_> {
             (_, Kind::Array | Kind::TypedArray, _) => listed(names.prefix("Array", &size)),
             (_, Kind::Arguments, _) => braced("[Arguments] ".into()),
             (_, _, Some(primitive)) => {
-                let kind = format!("{:?}", crate::Type::of(primitive));
+                let kind = wrapper_class(primitive);
                 let subclass = names.class.as_ref().filter(|&class| *class != kind);
                 let subclass = subclass.map(|class| format!(" ({class})")).unwrap_or_default();
                 based(format!("[{kind}{subclass}: {}]", self.primitive(primitive)))
@@ -298,6 +300,16 @@ impl Printer<'_> {
             index = next;
         }
         Ok(length - index)
+    }
+}
+
+fn wrapper_class(primitive: Value) -> &'static str {
+    match primitive.unpack() {
+        Unpacked::Boolean(_) => "Boolean",
+        Unpacked::Number(_) => "Number",
+        Unpacked::BigInt(_) => "BigInt",
+        Unpacked::Symbol(_) => "Symbol",
+        _ => "String",
     }
 }
 

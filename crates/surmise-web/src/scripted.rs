@@ -18,7 +18,11 @@ macro_rules! scripted {
     };
 }
 
-pub(super) static GLOBALS: &[Member] = &[
+pub fn install_utilities(cx: &Context) {
+    cx.realm().install(cx, cx.global(), GLOBALS);
+}
+
+static GLOBALS: &[Member] = &[
     scripted!("DOMException" in "exception.js"),
     scripted!("TextEncoder" in "encoding.js"),
     scripted!("TextDecoder" in "encoding.js"),

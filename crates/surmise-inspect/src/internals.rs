@@ -2,11 +2,10 @@
 
 use surmise_builtins::binary::DataView;
 use surmise_builtins::collections::{Cursor, IterationKind, Map, Set, remaining_entries};
+use surmise_builtins::control::promise::{Promise, PromiseState};
 use surmise_builtins::regexp::RegExpData;
 use surmise_builtins::time::Date;
 use surmise_vm::{Array, Context, JsResult, List, Object, Value};
-
-use crate::Promise;
 
 pub(super) enum Internals {
     None,
@@ -61,11 +60,11 @@ pub(super) fn of(cx: &Context, object: Object, max_items: usize) -> JsResult<Int
     } else if let Some(regexp) = object.downcast::<RegExpData>() {
         let source = Some(regexp.source().to_rust(cx)).filter(|source| !source.is_empty());
         Internals::RegExp(format!("/{}/{}", source.as_deref().unwrap_or("(?:)"), regexp.flags()))
-    } else if let Some(outcome) = Promise::outcome_of(value) {
-        match outcome {
-            None => Internals::Holder(Some("<pending>"), None),
-            Some(Ok(value)) => Internals::Holder(None, Some(value)),
-            Some(Err(reason)) => Internals::Holder(Some("<rejected>"), Some(reason)),
+    } else if let Some(promise) = Promise::from_value(value) {
+        match promise.state() {
+            PromiseState::Pending => Internals::Holder(Some("<pending>"), None),
+            PromiseState::Fulfilled(value) => Internals::Holder(None, Some(value)),
+            PromiseState::Rejected(reason) => Internals::Holder(Some("<rejected>"), Some(reason)),
         }
     } else if matches!(class.name, "WeakMap" | "WeakSet") {
         Internals::Holder(Some("<items unknown>"), None)

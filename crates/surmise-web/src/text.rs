@@ -1,13 +1,11 @@
 //! Strings to and from bytes, for `TextEncoder` and `TextDecoder`.
 
-use surmise_vm::{Args, Array, Context, JsResult, Value};
-
-use crate::convert::scalars::from_text;
-use crate::value::buffer;
+use surmise_builtins::binary::{Span, adopt_bytes};
+use surmise_vm::{Args, Array, Context, JsResult, JsString, Value};
 
 /// `(text)`, to UTF-8.
 pub(super) fn encode(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
-    buffer::adopt(cx, args.get(0).to_js_string(cx)?.to_rust(cx).into_bytes())
+    adopt_bytes(cx, args.get(0).to_js_string(cx)?.to_rust(cx).into_bytes())
 }
 
 #[derive(Default)]
@@ -28,7 +26,7 @@ impl Decoded {
 /// `(bytes, encoding, fatal, stream)`, to the text and the count of bytes left over.
 pub(super) fn decode(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let encoding = args.get(1).to_js_string(cx)?.to_rust(cx);
-    let bytes = buffer::copy_bytes(args.get(0)).map_err(|error| cx.type_error(error.message()))?;
+    let bytes = Span::of_source(args.get(0)).map_or(Vec::new(), |span| span.inspect((), |bytes, ()| bytes.to_vec()));
     let mut decoded = match encoding.as_str() {
         "utf-16le" => from_utf16(&bytes, u16::from_le_bytes),
         "utf-16be" => from_utf16(&bytes, u16::from_be_bytes),
@@ -41,7 +39,8 @@ pub(super) fn decode(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     if decoded.is_malformed && args.get(2).to_boolean() {
         return Err(cx.type_error(format!("The encoded data was not valid for encoding {encoding}")));
     }
-    Ok(Array::from_slice(cx, &[from_text(cx, &decoded.text)?, decoded.unfinished.into()]).into())
+    JsString::check_length(cx, decoded.text.len())?;
+    Ok(Array::from_slice(cx, &[cx.string(&decoded.text).into(), decoded.unfinished.into()]).into())
 }
 
 fn from_utf8(bytes: &[u8]) -> Decoded {

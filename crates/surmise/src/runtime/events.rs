@@ -1,0 +1,17 @@
+//! What the event loop runs besides the host's futures. The loop knows such work only through this trait.
+
+use std::time::Instant;
+
+use surmise_vm::{self as vm, JsResult};
+
+/// Work that scripts schedule for later, such as timers. Its state is in the VM.
+pub(crate) trait EventSource: Sync {
+    /// Runs one event if any is due, and says whether one was.
+    fn run_due(&self, vm: &vm::Context) -> JsResult<bool>;
+
+    /// When the next event is due, if any is scheduled.
+    fn next_due(&self, vm: &vm::Context) -> Option<Instant>;
+
+    /// Drops the work that a terminated script left behind.
+    fn cancel_all(&self, vm: &vm::Context);
+}
