@@ -1,6 +1,7 @@
 //! The JavaScript standard library. Internal to Surmise, with no stable API.
 //!
-//! Each family of built-ins lists its objects in `BUILTINS`, and what it adds to the global object in `GLOBALS`.
+//! Each family of built-ins lists what it adds to the global object in `GLOBALS`, and the objects that have a variant
+//! of [`BuiltinId`] in `BUILTINS`.
 
 pub mod binary;
 pub mod collections;
@@ -15,9 +16,8 @@ use surmise_vm::{Builtin, BuiltinId, Library};
 macro_rules! library {
     ($($family:ident),*) => {
         fn builtin(id: BuiltinId) -> &'static Builtin {
-            static EMPTY: Builtin = Builtin::object(BuiltinId::Object, "Object", &[]);
-            // A built-in whose feature is switched off is an empty object.
-            [$($family::BUILTINS),*].into_iter().flatten().find(|builtin| builtin.id == id).map_or(&EMPTY, |builtin| builtin)
+            let mut builtins = [$($family::BUILTINS),*].into_iter().flatten();
+            builtins.find(|builtin| builtin.id == id).expect("a family lists each built-in that the VM names")
         }
 
         pub static LIBRARY: Library = Library {

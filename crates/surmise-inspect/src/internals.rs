@@ -36,23 +36,25 @@ pub(super) fn of(cx: &Context, object: Object, max_items: usize) -> JsResult<Int
         Internals::Proxy(cx.catch(object.unwrap_proxies(cx))?.ok())
     } else if let Some(map) = Map::from_value(value) {
         let items = List::new(cx);
-        std::iter::from_fn(|| map.advance(cursor))
-            .take(max_items)
-            .for_each(|entry| items.extend(cx, &[entry.0, entry.1]));
+        for (key, value) in std::iter::from_fn(|| map.advance(cursor)).take(max_items) {
+            items.extend(cx, &[key, value])?;
+        }
         Internals::Map(map.size(), items)
     } else if let Some(set) = Set::from_value(value) {
         let items = List::new(cx);
-        std::iter::from_fn(|| set.advance(cursor)).take(max_items).for_each(|(item, _)| items.push(cx, item));
+        for (item, _) in std::iter::from_fn(|| set.advance(cursor)).take(max_items) {
+            items.push(cx, item)?;
+        }
         Internals::Set(set.size(), items)
     } else if let Some((kind, entries)) = remaining_entries::<2>(value) {
-        iterator(cx, ["Map Iterator", "Map Entries"], kind, entries, max_items)
+        iterator(cx, ["Map Iterator", "Map Entries"], kind, entries, max_items)?
     } else if let Some((kind, entries)) = remaining_entries::<1>(value) {
-        iterator(cx, ["Set Iterator", "Set Entries"], kind, entries, max_items)
+        iterator(cx, ["Set Iterator", "Set Entries"], kind, entries, max_items)?
     } else if let Some(view) = object.downcast::<DataView>() {
         let fields = List::new(cx);
         let values = [view.current_length().unwrap_or(0).into(), view.byte_offset.into(), view.buffer.into()];
         for (name, value) in ["byteLength", "byteOffset", "buffer"].into_iter().zip(values) {
-            fields.extend(cx, &[cx.intern(name).into(), value]);
+            fields.extend(cx, &[cx.intern(name).into(), value])?;
         }
         Internals::Fields(fields, true)
     } else if let Some(date) = object.downcast::<Date>() {
@@ -79,7 +81,7 @@ fn iterator(
     kind: IterationKind,
     mut entries: impl Iterator<Item = (Value, Value)>,
     max_items: usize,
-) -> Internals {
+) -> JsResult<Internals> {
     let items = List::new(cx);
     for (key, value) in entries.by_ref().take(max_items) {
         let item = match kind {
@@ -87,9 +89,9 @@ fn iterator(
             IterationKind::Values => value,
             IterationKind::Entries => Array::from_slice(cx, &[key, value]).into(),
         };
-        items.push(cx, item);
+        items.push(cx, item)?;
     }
-    Internals::Iterator(names[usize::from(kind == IterationKind::Entries)], items.len() + entries.count(), items)
+    Ok(Internals::Iterator(names[usize::from(kind == IterationKind::Entries)], items.len() + entries.count(), items))
 }
 
 /// `URL` and `URLSearchParams` are written in JavaScript, and keep their state in one private field.
@@ -105,10 +107,16 @@ fn of_url(cx: &Context, object: Object, max_items: usize) -> Option<Internals> {
     match tag.as_str() {
         "URL" => {
             let parts = field("#parts")?;
-            let keys = parts.ordinary_own_keys(cx);
-            for index in 0..keys.len().min(max_items) {
-                let text = parts.ordinary_get_own(cx, keys[index])?.value.as_string()?;
-                items.extend(cx, &[keys[index].to_value(cx), text.into()]);
+            for key in parts
+                .ordinary_own_keys(cx)
+                .map_err(|_| cx.terminate(surmise_vm::Termination::HeapLimit))
+                .ok()?
+                .iter()
+                .take(max_items)
+            {
+                let text = parts.ordinary_get_own(cx, key)?.value.as_string()?;
+                items.push_or_terminate(cx, key.to_value(cx));
+                items.push_or_terminate(cx, text.into());
             }
             Some(Internals::Fields(items, false))
         }
@@ -117,7 +125,8 @@ fn of_url(cx: &Context, object: Object, max_items: usize) -> Option<Internals> {
             let count = pairs.cast::<Array>()?.len();
             for index in (0..count).take(max_items) {
                 let pair = element(pairs, index)?.as_object()?;
-                items.extend(cx, &[element(pair, 0)?.as_string()?.into(), element(pair, 1)?.as_string()?.into()]);
+                items.push_or_terminate(cx, element(pair, 0)?.as_string()?.into());
+                items.push_or_terminate(cx, element(pair, 1)?.as_string()?.into());
             }
             Some(Internals::Pairs(count as usize, items))
         }

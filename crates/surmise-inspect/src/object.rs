@@ -70,8 +70,8 @@ impl Printer<'_> {
             self.open.push(object);
             self.add_items(object, &internals, &mut parts)?;
             parts.is_numeric &= keys.is_empty();
-            for index in 0..keys.len() {
-                let (key, property) = (keys[index], self.own(object, keys[index])?);
+            for key in keys.iter() {
+                let property = self.own(object, key)?;
                 let name =
                     if self.is_enumerable(object, key)? { self.key(key) } else { format!("[{}]", self.key(key)) };
                 parts.entries.push(format!("{name}: {}", self.property(property)?));
@@ -122,24 +122,24 @@ impl Printer<'_> {
         let is_indexed = matches!(object.kind(), Kind::Array | Kind::TypedArray);
         let is_indexed = is_indexed || object.wrapped_primitive().is_some_and(Value::is_string);
         let is_error = object.downcast::<ErrorData>().is_some();
-        let all = if is_indexed { object.ordinary_own_keys(cx) } else { object.own_keys(cx)? };
+        let all = if is_indexed { object.ordinary_own_keys(cx)? } else { object.own_keys(cx)? };
         let shown = surmise_vm::List::new(cx);
         for index in 0..all.len() {
             cx.poll()?;
-            let key = all[index];
+            let key = all.at(index);
             let is_shown = match key {
                 _ if key.is_private() || is_indexed && key.as_index().is_some() => false,
                 _ if is_error && [cx.names.name, cx.names.message, cx.names.stack].contains(&key) => false,
                 _ => self.is_enumerable(object, key)?,
             };
             if is_shown {
-                shown.push(cx, key);
+                shown.push(cx, key)?;
             }
         }
         // An error shows these too, although they are not enumerable.
         for key in is_error.then(|| [cx.names.cause, cx.key("errors")]).into_iter().flatten() {
             if !self.is_enumerable(object, key)? {
-                shown.push(cx, key);
+                shown.push(cx, key)?;
             }
         }
         Ok(shown)
@@ -227,19 +227,24 @@ impl Printer<'_> {
         let omitted = match *internals {
             Internals::Map(size, items) | Internals::Pairs(size, items) => {
                 for index in (0..items.len()).step_by(2) {
-                    parts.entries.push(format!("{} => {}", self.child(items[index])?, self.child(items[index + 1])?));
+                    parts.entries.push(format!(
+                        "{} => {}",
+                        self.child(items.at(index))?,
+                        self.child(items.at(index + 1))?
+                    ));
                 }
                 size - parts.entries.len()
             }
             Internals::Set(size, items) | Internals::Iterator(_, size, items) => {
-                (0..items.len()).try_for_each(|index| self.child(items[index]).map(|text| parts.entries.push(text)))?;
+                (0..items.len())
+                    .try_for_each(|index| self.child(items.at(index)).map(|text| parts.entries.push(text)))?;
                 size - parts.entries.len()
             }
             Internals::Fields(items, is_hidden) => {
                 for index in (0..items.len()).step_by(2) {
-                    let name = self.key(items[index].to_key(self.cx)?);
+                    let name = self.key(items.at(index).to_key(self.cx)?);
                     let name = if is_hidden { format!("[{name}]") } else { name };
-                    parts.entries.push(format!("{name}: {}", self.child(items[index + 1])?));
+                    parts.entries.push(format!("{name}: {}", self.child(items.at(index + 1))?));
                 }
                 0
             }
@@ -293,7 +298,10 @@ impl Printer<'_> {
                 index += 1;
                 continue;
             }
-            let keys = *keys.get_or_insert_with(|| list.ordinary_own_keys(self.cx));
+            let keys = match keys {
+                Some(keys) => keys,
+                None => *keys.insert(list.ordinary_own_keys(self.cx)?),
+            };
             let later = keys.iter().filter_map(|key| Some(key.as_index()? as usize)).find(|&next| next > index);
             let next = later.unwrap_or(length).min(length);
             parts.entries.push(self.paint(Color::ABSENT, format!("<{}>", plural(next - index, "empty item"))));

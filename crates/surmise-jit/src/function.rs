@@ -46,7 +46,8 @@ impl FunctionData {
     }
 }
 
-impl Trace for FunctionData {
+// SAFETY: only plans hold handles, and only this runtime shares the code.
+unsafe impl Trace for FunctionData {
     fn trace(&self, marker: &mut Marker) {
         self.optimized.borrow().iter().for_each(|code| code.plan.trace(marker));
     }

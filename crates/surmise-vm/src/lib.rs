@@ -9,6 +9,9 @@
 //! - A field of a cell that can come to hold a new reference is a [`GcCell`] or a [`GcRefCell`].
 //! - Any allocation may collect, but nothing moves.
 
+// Derived code names this crate as every other does.
+extern crate self as surmise_vm;
+
 pub mod cache;
 mod function;
 pub mod interpreter;
@@ -26,20 +29,21 @@ pub use function::{
     Args, Body, BoundFunction, CallEntry, Changes, Closure, Code, Environment, FastPath, Faster, Gives, ImportLink,
     Method, NativeFn, NativeFunction, QuietStep, Shortcut, StepFn, Stepped, Twin,
 };
-pub use memory::{Boxed, GcCell, GcRefCell, Kind, List, Marker, RootId, Roots, Trace};
+pub use memory::{Boxed, GcCell, GcRefCell, Kind, List, Marker, Root, Trace, keep_alive};
 pub use object::{
     Accessor, Arguments, Array, ArrayBuffer, Attributes, Class, DOUBLE_HOLE, Dense, Descriptor, ElementType,
-    ElementsKind, Enumerator, Exotic, Instance, NativeData, Object, Property, SharedBytes, StringWrapper, TypedArray,
-    Waiter, WaiterQueue, Wrapper, f16_from_f64, f16_to_f64, needs_more_slots,
+    ElementsKind, Enumerator, Exotic, Instance, NativeData, Object, Property, ReadOnly, SharedBytes, StringWrapper,
+    TypedArray, Waiter, WaiterQueue, Wrapper, f16_from_f64, f16_to_f64, needs_more_slots,
 };
 pub use operations::{Hint, IteratorRecord};
-pub use realm::{Builtin, BuiltinId, Member, Realm, RealmData, RecordLayout, member};
+pub use realm::{Builtin, BuiltinId, Extension, Member, Realm, RealmData, RecordLayout, joined, member};
 pub use runtime::{
     Config, Context, ErrorData, Interrupter, Interruption, Jit, Job, JsResult, Library, Observer, StackFrame,
     Termination, Throw, Trampoline,
 };
-pub use shape::{Entry, Integrity, Layout, Location, Shape, ShapeFlags, ShapeId, Watchpoint};
+pub use shape::{Entry, Family, Integrity, Layout, Location, Shape, ShapeFlags, ShapeId, Watchpoint};
 pub use string::{Chars, JsString, StringBuilder};
 pub use surmise_bytecode as bytecode;
+pub use surmise_derive::{Root, Trace};
 pub use surmise_heap::Footprint;
 pub use value::{JsBigInt, Key, Symbol, SymbolKind, Unpacked, Value, exact_int32};

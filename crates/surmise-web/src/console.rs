@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use surmise_inspect::{Style, inspect};
 use surmise_vm::member::{self, to_string_tag};
-use surmise_vm::{Args, Attributes, Context, JsResult, Member, NativeFn, Object, Property, Value};
+use surmise_vm::{Args, Attributes, Context, JsResult, Member, NativeFn, Object, Property, Root, Value};
 
 use super::format::{format, table};
 
@@ -26,7 +26,7 @@ pub type Sink = Box<dyn FnMut(&Context, Level, &str) -> JsResult<()> + Send>;
 /// More groups than this indent no further.
 const MAX_GROUPS: usize = 64;
 
-#[derive(Default)]
+#[derive(Default, Root)]
 struct Console {
     sink: RefCell<Option<Sink>>,
     colors: Cell<bool>,
@@ -34,8 +34,6 @@ struct Console {
     counts: RefCell<HashMap<String, u64>>,
     timers: RefCell<HashMap<String, Instant>>,
 }
-
-surmise_vm::trace_fields!(Console {});
 
 /// Libraries wrap the console by enumerating it.
 const fn method(name: &'static str, function: NativeFn) -> Member {

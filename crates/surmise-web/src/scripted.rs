@@ -7,7 +7,7 @@ use std::cell::RefCell;
 
 use surmise_vm::bytecode::Source;
 use surmise_vm::member::{getter, method};
-use surmise_vm::{Args, Attributes, Context, Descriptor, JsResult, Kind, Member, Object, Value};
+use surmise_vm::{Args, Attributes, Context, Descriptor, JsResult, Kind, Member, Object, Root, Value};
 
 use super::text;
 
@@ -46,13 +46,11 @@ static NATIVES: &[Member] = &[
 ];
 
 /// The result of each file that has run.
-#[derive(Default)]
+#[derive(Default, Root)]
 struct Loaded {
     files: RefCell<Vec<&'static str>>,
     results: RefCell<Vec<Value>>,
 }
-
-surmise_vm::trace_fields!(Loaded { results });
 
 fn load(cx: &Context, name: &str, file: &'static str, source: &str) -> JsResult<Value> {
     let loaded = cx.state::<Loaded>();

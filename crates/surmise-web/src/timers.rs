@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use surmise_vm::member::{computed, method, to_string_tag};
-use surmise_vm::{Args, Attributes, Context, Job, JsResult, List, Marker, Member, Object, Trace, Value};
+use surmise_vm::{Args, Attributes, Context, Job, JsResult, List, Member, Object, Root, Trace, Value};
 
 /// What a timer's entries in the two tables count against the heap limit.
 const TIMER_BYTES: usize = 128;
@@ -28,9 +28,8 @@ static PERFORMANCE: &[Member] = &[
     to_string_tag("Performance"),
 ];
 
+#[derive(Root)]
 struct Origin(Instant);
-
-surmise_vm::trace_fields!(Origin {});
 
 impl Default for Origin {
     fn default() -> Origin {
@@ -55,14 +54,14 @@ fn queue_microtask(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     Ok(Value::UNDEFINED)
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 struct Timer {
     callback: Object,
     arguments: List,
     period: Option<Duration>,
 }
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Schedule {
     /// By due time, and then by id, which is the order of creation.
     queue: BTreeMap<(Instant, u64), Timer>,
@@ -70,14 +69,8 @@ struct Schedule {
     last_id: u64,
 }
 
-#[derive(Default)]
+#[derive(Default, Root)]
 pub struct Timers(RefCell<Schedule>);
-
-impl Trace for Timers {
-    fn trace(&self, marker: &mut Marker) {
-        self.0.borrow().queue.values().for_each(|timer| (timer.callback, timer.arguments).trace(marker));
-    }
-}
 
 impl Timers {
     fn insert(&self, cx: &Context, id: u64, delay: Duration, timer: Timer) {
@@ -108,7 +101,7 @@ impl Timers {
         let Some((id, timer)) = due.and_then(|(_, id)| Some((id, self.remove(cx, id)?))) else { return Ok(false) };
         // The next round is scheduled first, so that the callback can clear it.
         timer.period.inspect(|&period| self.insert(cx, id, period, timer));
-        timer.callback.call(cx, Value::UNDEFINED, &timer.arguments).map(|_| true)
+        timer.arguments.with_items(|arguments| timer.callback.call(cx, Value::UNDEFINED, arguments)).map(|_| true)
     }
 
     pub fn cancel_all(&self, cx: &Context) {
@@ -122,7 +115,7 @@ fn start(cx: &Context, args: &Args, repeats: bool) -> JsResult<Value> {
     let callback = args.get(0).to_callable(cx)?;
     // An interval of zero would keep a core busy for nothing.
     let delay = Duration::from_millis(args.get(1).to_int32(cx)?.max(repeats.into()) as u64);
-    let timer = Timer { callback, arguments: List::from_slice(cx, args.rest(2)), period: repeats.then_some(delay) };
+    let timer = Timer { callback, arguments: List::from_slice(cx, args.rest(2))?, period: repeats.then_some(delay) };
     let timers = cx.state::<Timers>();
     let id = timers.0.borrow().last_id + 1;
     timers.0.borrow_mut().last_id = id;

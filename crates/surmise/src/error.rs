@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use surmise_vm::bytecode::{self, Source};
-use surmise_vm::{self as vm, BuiltinId, ErrorData, Termination, Throw};
+use surmise_vm::{self as vm, BuiltinId, ErrorData, Root, Termination, Throw, Trace};
 
 use crate::host::Collectable;
 use crate::{Context, Value};
@@ -274,14 +274,11 @@ impl Error {
 }
 
 /// The host's error behind an error object, in a private property of that.
+#[derive(Trace)]
 struct HostError(Collectable<Error>);
 
-vm::trace_fields!(HostError {});
-
-#[derive(Default)]
+#[derive(Default, Root)]
 struct HostErrorKey(Cell<Option<vm::Key>>);
-
-vm::trace_fields!(HostErrorKey { 0 });
 
 impl vm::NativeData for HostError {
     const NAME: &'static str = "HostError";

@@ -5,7 +5,7 @@
 use surmise_vm::member::{getter, method, to_string_tag};
 use surmise_vm::{
     Args, ArrayBuffer, Builtin, BuiltinId, Changes, Context, ElementType, Faster, Gives, Instance, JsResult,
-    NativeData, Shortcut, Value,
+    NativeData, Shortcut, Trace, Value,
 };
 
 use super::span::Span;
@@ -56,14 +56,13 @@ pub static DATA_VIEW: Builtin = Builtin {
     ..Builtin::class(BuiltinId::DataView, "DataView", 1, construct)
 };
 
+#[derive(Trace)]
 pub struct DataView {
     pub buffer: Instance<ArrayBuffer>,
     pub byte_offset: usize,
     /// `None` to follow the length of a resizable buffer.
     length: Option<usize>,
 }
-
-surmise_vm::trace_fields!(DataView { buffer });
 
 impl NativeData for DataView {
     const NAME: &'static str = "DataView";

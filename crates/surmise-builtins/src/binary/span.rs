@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
-use surmise_vm::{ArrayBuffer, Context, ElementType, Instance, JsResult, TypedArray};
+use surmise_vm::{ArrayBuffer, Context, ElementType, Instance, JsResult, TypedArray, keep_alive};
 
 /// Fails once the run is ending. Unlike a context, it can neither run a script nor collect a buffer.
 pub type Poll<'a> = &'a dyn Fn() -> JsResult<()>;
@@ -54,7 +54,7 @@ impl Span {
             // SAFETY: both addresses are good for the whole range, since a poll runs no script.
             unsafe { to.add(part.start).copy_from(from.add(part.start), part.len()) };
         }
-        std::hint::black_box((self.buffer, source.buffer));
+        keep_alive((self.buffer, source.buffer));
         Ok(())
     }
 
@@ -99,7 +99,7 @@ impl Span {
         // SAFETY: the address is good for `length` bytes, which only this thread can reach.
         let bytes = unsafe { std::slice::from_raw_parts_mut(self.address(), self.length) };
         let outcome = change(bytes, argument, &|| cx.poll());
-        std::hint::black_box(self.buffer);
+        keep_alive(self.buffer);
         outcome
     }
 

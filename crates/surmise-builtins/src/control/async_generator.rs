@@ -8,7 +8,7 @@ use surmise_vm::bytecode::coroutine::{ResumeMode, Status};
 use surmise_vm::member::{computed, method, to_string_tag};
 use surmise_vm::{
     Attributes, Boxed, Builtin, BuiltinId, Closure, Context, Environment, GcCell, Instance, JsResult, List, NativeData,
-    Value, trace_fields,
+    Trace, Value,
 };
 
 use super::coroutine::Coroutine;
@@ -40,15 +40,14 @@ pub static ASYNC_GENERATOR: Builtin = Builtin {
     ..Builtin::object(BuiltinId::AsyncGenerator, "AsyncGenerator", &[])
 };
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 struct Request {
     mode: ResumeMode,
     value: Value,
     promise: Promise,
 }
 
-trace_fields!(Request { value, promise });
-
+#[derive(Trace)]
 struct AsyncGenerator {
     /// `None` once it has finished.
     coroutine: GcCell<Option<Coroutine>>,
@@ -57,8 +56,6 @@ struct AsyncGenerator {
     current: GcCell<Option<Request>>,
     waiting: GcCell<Option<List<Boxed<Request>>>>,
 }
-
-trace_fields!(AsyncGenerator { coroutine, current, waiting });
 
 impl NativeData for AsyncGenerator {
     const NAME: &'static str = "AsyncGenerator";
@@ -103,7 +100,7 @@ fn request(cx: &Context, this: Value, name: &str, mode: ResumeMode, value: Value
     if generator.current.get().is_some() {
         let waiting = generator.waiting.get().unwrap_or_else(|| List::new(cx));
         generator.waiting.set(cx, generator, Some(waiting));
-        waiting.push(cx, Boxed::new(cx, request));
+        waiting.push(cx, Boxed::new(cx, request))?;
     } else {
         if !generator.has_started.replace(true) && mode != ResumeMode::Next {
             generator.coroutine.set(cx, generator, None);

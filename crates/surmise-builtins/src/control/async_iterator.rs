@@ -2,9 +2,7 @@
 
 use surmise_vm::bytecode::coroutine::ResumeMode;
 use surmise_vm::member::method;
-use surmise_vm::{
-    Args, Builtin, BuiltinId, Context, Instance, IteratorRecord, JsResult, NativeData, Value, trace_fields,
-};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, IteratorRecord, JsResult, NativeData, Trace, Value};
 
 use super::promise::{Handlers, Promise, await_value};
 
@@ -45,9 +43,8 @@ fn dispose(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
 }
 
 /// <https://tc39.es/ecma262/#sec-async-from-sync-iterator-objects>
+#[derive(Trace)]
 struct AsyncFromSync(IteratorRecord);
-
-trace_fields!(AsyncFromSync { 0 });
 
 impl NativeData for AsyncFromSync {
     const NAME: &'static str = "Async-from-Sync Iterator";

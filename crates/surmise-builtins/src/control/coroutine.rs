@@ -1,17 +1,15 @@
 //! The driver's side of [the coroutine protocol](surmise_vm::bytecode::coroutine).
 
 use surmise_vm::bytecode::coroutine::{MODE_SLOT, ResumeMode, SENT_SLOT, STATUS_SLOT, Status};
-use surmise_vm::{BuiltinId, Closure, Context, Environment, JsResult, Object, Value, trace_fields};
+use surmise_vm::{BuiltinId, Closure, Context, Environment, JsResult, Object, Trace, Value};
 
 use super::promise::{Handlers, await_value};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct Coroutine {
     pub closure: Closure,
     pub state: Environment,
 }
-
-trace_fields!(Coroutine { closure, state });
 
 impl Coroutine {
     #[inline]

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use surmise_vm::member::{alias, getter, method, to_string_tag};
 use surmise_vm::{
-    Args, Attributes, Boxed, Builtin, BuiltinId, Context, GcCell, Instance, JsResult, List, NativeData, Object, Value,
-    trace_fields,
+    Args, Attributes, Boxed, Builtin, BuiltinId, Context, GcCell, Instance, JsResult, List, NativeData, Object, Trace,
+    Value,
 };
 
 use super::promise::{Handlers, Promise, await_value};
@@ -47,14 +47,13 @@ enum Style {
     SyncMethod,
 }
 
+#[derive(Trace)]
 struct Resource {
     value: Value,
     /// `None` for a nullish resource of an async stack.
     disposer: Option<Object>,
     style: Style,
 }
-
-trace_fields!(Resource { value, disposer });
 
 impl Resource {
     /// Gives what an async stack has to await, or `None` if there was nothing to call.
@@ -71,13 +70,11 @@ impl Resource {
 
 type Resources = List<Boxed<Resource>>;
 
+#[derive(Trace)]
 struct Stack<const IS_ASYNC: bool> {
     resources: GcCell<Resources>,
     is_disposed: Cell<bool>,
 }
-
-trace_fields!(Stack<false> { resources });
-trace_fields!(Stack<true> { resources });
 
 impl NativeData for Stack<false> {
     const NAME: &'static str = "DisposableStack";
@@ -124,9 +121,9 @@ where
         let (resources, value) = (Self::open_receiver(cx, this, args)?.resources.get(), args.get(0));
         if !value.is_nullish() {
             let (disposer, style) = find_disposer(cx, value, IS_ASYNC)?;
-            resources.push(cx, Boxed::new(cx, Resource { value, disposer: Some(disposer), style }));
+            resources.push(cx, Boxed::new(cx, Resource { value, disposer: Some(disposer), style }))?;
         } else if IS_ASYNC {
-            resources.push(cx, Boxed::new(cx, Resource { value, disposer: None, style: Style::Method }));
+            resources.push(cx, Boxed::new(cx, Resource { value, disposer: None, style: Style::Method }))?;
         }
         Ok(value)
     }
@@ -134,14 +131,14 @@ where
     fn adopt(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
         let resources = Self::open_receiver(cx, this, args)?.resources.get();
         let (value, disposer) = (args.get(0), Some(args.get(1).to_callable(cx)?));
-        resources.push(cx, Boxed::new(cx, Resource { value, disposer, style: Style::Callback }));
+        resources.push(cx, Boxed::new(cx, Resource { value, disposer, style: Style::Callback }))?;
         Ok(value)
     }
 
     fn defer(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
         let resources = Self::open_receiver(cx, this, args)?.resources.get();
         let (value, disposer) = (Value::UNDEFINED, Some(args.get(0).to_callable(cx)?));
-        resources.push(cx, Boxed::new(cx, Resource { value, disposer, style: Style::Method }));
+        resources.push(cx, Boxed::new(cx, Resource { value, disposer, style: Style::Method }))?;
         Ok(value)
     }
 
@@ -191,13 +188,12 @@ fn dispose(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
 }
 
 /// A `disposeAsync` in progress.
+#[derive(Trace)]
 struct Disposal {
     resources: Resources,
     promise: Promise,
     has_awaited: Cell<bool>,
 }
-
-trace_fields!(Disposal { resources, promise });
 
 fn dispose_async(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let resources = match Stack::<true>::receiver(cx, this, args) {

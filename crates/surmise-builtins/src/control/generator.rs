@@ -5,8 +5,7 @@ use std::cell::Cell;
 use surmise_vm::bytecode::coroutine::{ResumeMode, Status};
 use surmise_vm::member::{computed, method, to_string_tag};
 use surmise_vm::{
-    Attributes, Builtin, BuiltinId, Closure, Context, Environment, GcCell, Instance, JsResult, NativeData, Value,
-    trace_fields,
+    Attributes, Builtin, BuiltinId, Closure, Context, Environment, GcCell, Instance, JsResult, NativeData, Trace, Value,
 };
 
 use super::coroutine::Coroutine;
@@ -36,13 +35,12 @@ pub static GENERATOR: Builtin = Builtin {
     ..Builtin::object(BuiltinId::Generator, "Generator", &[])
 };
 
+#[derive(Trace)]
 struct Generator {
     /// `None` once it has finished.
     coroutine: GcCell<Option<Coroutine>>,
     is_running: Cell<bool>,
 }
-
-trace_fields!(Generator { coroutine });
 
 impl NativeData for Generator {
     const NAME: &'static str = "Generator";

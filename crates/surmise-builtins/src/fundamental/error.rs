@@ -69,7 +69,7 @@ fn construct(cx: &Context, args: &Args, id: BuiltinId) -> JsResult<Value> {
 fn construct_aggregate(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let error = create(cx, args, BuiltinId::AggregateError, args.get(1))?;
     install_cause(cx, error, args.get(2))?;
-    let errors = Array::from_slice(cx, &args.get(0).iterate_to_list(cx)?);
+    let errors = Array::from_list(cx, args.get(0).iterate_to_list(cx)?)?;
     error.add_property(cx, cx.key("errors"), errors, Attributes::HIDDEN);
     Ok(error.into())
 }

@@ -82,14 +82,11 @@ pub(super) fn with_argument_list(
         }
         return run(arguments);
     }
-    let arguments = List::with_capacity(cx, length as usize);
+    let arguments = List::with_capacity(cx, length as usize)?;
     for index in 0..length {
-        arguments.push(cx, list.get_index(cx, index)?);
+        arguments.push(cx, list.get_index(cx, index)?)?;
     }
-    let result = run(&arguments);
-    // The callee may read its arguments at any time.
-    std::hint::black_box(arguments);
-    result
+    arguments.with_items(run)
 }
 
 fn apply(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
@@ -103,7 +100,7 @@ fn apply(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
 fn bind(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let target = this.to_callable(cx)?;
     let prototype = target.get_prototype(cx)?;
-    let arguments = List::from_slice(cx, args.rest(1));
+    let arguments = List::from_slice(cx, args.rest(1))?;
     let data = BoundFunction { target, this: args.get(0), arguments };
     let bound = Instance::new_callable(cx, prototype, target.is_constructor(cx), data).object();
 

@@ -3,14 +3,12 @@
 //! Each internal method looks for its trap, and without one goes to the target. A trap's answer is checked against the
 //! target, so that a proxy cannot contradict what a fixed property or a non-extensible object has promised.
 
-use std::cell::Cell;
-
 use rustc_hash::FxHashSet;
 use surmise_vm::member::method;
 use surmise_vm::operations::same_value;
 use surmise_vm::{
-    Args, Array, Builtin, BuiltinId, CallEntry, Context, Descriptor, Exotic, Instance, JsResult, Key, List, Method,
-    NativeData, NativeFunction, Object, Property, RecordLayout, Throw, Value, trace_fields,
+    Args, Array, Builtin, BuiltinId, CallEntry, Context, Descriptor, Exotic, GcCell, Instance, JsResult, Key, List,
+    Method, NativeData, NativeFunction, Object, Property, RecordLayout, Throw, Trace, Value,
 };
 
 use super::object::descriptor::{from_descriptor, to_descriptor};
@@ -21,10 +19,9 @@ pub static PROXY: Builtin = Builtin {
     ..Builtin::class(BuiltinId::Proxy, "Proxy", 2, construct)
 };
 
-/// The target and the handler, until the proxy is revoked. That is their only change, and it needs no barrier.
-struct Proxy(Cell<Option<(Object, Object)>>);
-
-trace_fields!(Proxy { 0 });
+/// The target and the handler, until the proxy is revoked.
+#[derive(Trace)]
+struct Proxy(GcCell<Option<(Object, Object)>>);
 
 impl NativeData for Proxy {
     const NAME: &'static str = "Proxy";
@@ -36,7 +33,7 @@ fn create(cx: &Context, args: &Args) -> JsResult<Value> {
     let Some((target, handler)) = args.get(0).as_object().zip(args.get(1).as_object()) else {
         return Err(cx.type_error("Cannot create proxy with a non-object as target or handler"));
     };
-    let data = Proxy(Cell::new(Some((target, handler))));
+    let data = Proxy(GcCell::new(Some((target, handler))));
     let proxy = if target.is_callable() {
         Instance::new_callable(cx, None, target.is_constructor(cx), data)
     } else {
@@ -53,7 +50,7 @@ fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
 fn revocable(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     static RESULT: RecordLayout = RecordLayout(&["proxy", "revoke"]);
     static REVOKE: Method = Method::new("", 0, |_, _, args| {
-        args.capture(0).downcast::<Proxy>().inspect(|proxy| proxy.0.set(None));
+        args.capture(0).downcast::<Proxy>().inspect(|proxy| _ = proxy.0.take());
         Ok(Value::UNDEFINED)
     });
     let proxy = create(cx, args)?;
@@ -153,11 +150,11 @@ impl Trap {
             if !value.is_string() && value.as_symbol().is_none() {
                 return Err(cx.type_error(format!("{} is not a valid property name", value.describe(cx))));
             }
-            keys.push(cx, value.to_key(cx)?);
+            keys.push(cx, value.to_key(cx)?)?;
         }
         let mut set = FxHashSet::default();
-        match keys.iter().find(|&&key| !set.insert(key)) {
-            Some(&repeated) => Err(self.key_violation(cx, "listed", repeated, "and then listed it again")),
+        match keys.iter().find(|&key| !set.insert(key)) {
+            Some(repeated) => Err(self.key_violation(cx, "listed", repeated, "and then listed it again")),
             None => Ok((keys, set)),
         }
     }
@@ -311,7 +308,7 @@ impl Exotic for ProxyMethods {
         let actual = target.own_keys(cx)?;
         // The target may be a proxy too, which must see every key looked up before any error.
         let mut missing = None;
-        for &key in actual.iter() {
+        for key in actual.iter() {
             let required = fixed_property(cx, target, key)?.is_some() || !extensible;
             missing = missing.or((required && !listed.contains(&key)).then_some(key));
         }

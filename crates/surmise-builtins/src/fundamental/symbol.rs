@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use surmise_vm::member::{computed, getter, method, to_string_tag};
 use surmise_vm::{
-    Args, Attributes, Builtin, BuiltinId, Context, JsResult, Member, Object, StringBuilder, Symbol, SymbolKind, Value,
-    trace_fields,
+    Args, Attributes, Builtin, BuiltinId, Context, JsResult, Member, Object, Root, StringBuilder, Symbol, SymbolKind,
+    Value,
 };
 
 pub static SYMBOL: Builtin = Builtin {
@@ -44,10 +44,8 @@ const fn well_known(name: &'static str, symbol: fn(&Context) -> Value) -> Member
 }
 
 /// The symbols of `Symbol.for`, which all realms share, as properties named by their descriptions.
-#[derive(Default)]
+#[derive(Default, Root)]
 struct Registry(Cell<Option<Object>>);
-
-trace_fields!(Registry { 0 });
 
 fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     if args.new_target().is_some() {

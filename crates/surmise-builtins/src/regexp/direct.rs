@@ -174,9 +174,9 @@ fn call_replacer(
         (0..count).for_each(|index| arguments[index] = argument(index));
         return function.call(cx, Value::UNDEFINED, &arguments[..count]);
     }
-    let arguments = List::with_capacity(cx, count);
-    (0..count).for_each(|index| arguments.push(cx, argument(index)));
-    function.call(cx, Value::UNDEFINED, &arguments)
+    let arguments = List::with_capacity(cx, count)?;
+    (0..count).try_for_each(|index| arguments.push(cx, argument(index)))?;
+    arguments.with_items(|arguments| function.call(cx, Value::UNDEFINED, arguments))
 }
 
 /// The result of a replacement. It allocates nothing until there is a match.

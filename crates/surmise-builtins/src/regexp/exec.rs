@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use surmise_regexp::{Captures, Flags, GroupName};
-use surmise_vm::{Array, Attributes, Chars, Context, ElementsKind, JsResult, JsString, Object, Value};
+use surmise_vm::{Array, Attributes, Chars, Context, ElementsKind, JsResult, JsString, Object, Value, keep_alive};
 
 use super::pattern::Pattern;
 use super::state::{State, is_original};
@@ -86,11 +86,11 @@ pub(super) fn named_values(
 ) -> Value {
     let Some(keys) = pattern.group_keys else { return Value::UNDEFINED };
     let groups = Object::with_prototype(cx, None);
-    for (&key, name) in keys.iter().zip(pattern.regex.names()) {
+    for (key, name) in keys.iter().zip(pattern.regex.names()) {
         groups.add_property(cx, key, participant(name, captures).map_or(Value::UNDEFINED, &value), Attributes::DEFAULT);
     }
     // The names lie outside the heap, so their owner must stay in sight of the collector until here.
-    std::hint::black_box(pattern);
+    keep_alive(pattern);
     groups.into()
 }
 

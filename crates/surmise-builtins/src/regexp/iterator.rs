@@ -3,19 +3,18 @@
 use std::cell::Cell;
 
 use surmise_vm::member::{iterator_next, to_string_tag};
-use surmise_vm::{Builtin, BuiltinId, Context, Instance, JsResult, JsString, NativeData, Object, Value};
+use surmise_vm::{Builtin, BuiltinId, Context, Instance, JsResult, JsString, NativeData, Object, Trace, Value};
 
 use super::exec::call_exec;
 use super::protocol::Mode;
 
+#[derive(Trace)]
 struct Matches {
     regexp: Object,
     subject: JsString,
     mode: Mode,
     done: Cell<bool>,
 }
-
-surmise_vm::trace_fields!(Matches { regexp, subject });
 
 impl NativeData for Matches {
     const NAME: &'static str = "RegExp String Iterator";

@@ -5,19 +5,17 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
 use surmise_regexp::Captures;
-use surmise_vm::{Args, BuiltinId, Context, JsResult, JsString, Value};
+use surmise_vm::{Args, BuiltinId, Context, JsResult, JsString, Root, Value};
 
 use super::state::State;
 
-#[derive(Default)]
+#[derive(Default, Root)]
 pub(super) struct LastMatch {
     subject: Cell<Option<JsString>>,
     /// The subject, until a script assigns to `RegExp.input`.
     input: Cell<Option<JsString>>,
     offsets: RefCell<Vec<u32>>,
 }
-
-surmise_vm::trace_fields!(LastMatch { subject, input });
 
 impl LastMatch {
     #[inline]

@@ -2,12 +2,13 @@
 
 use surmise_regexp::Flags;
 use surmise_vm::{
-    Boxed, BuiltinId, Context, GcCell, Instance, JsResult, JsString, Location, NativeData, Object, Realm, Value,
+    Boxed, BuiltinId, Context, GcCell, Instance, JsResult, JsString, Location, NativeData, Object, Realm, Trace, Value,
 };
 
 use super::pattern::Pattern;
 use super::state::{State, shape_for_prototype};
 
+#[derive(Trace)]
 pub struct RegExpData {
     pub(super) pattern: GcCell<Boxed<Pattern>>,
     /// The realm whose own `RegExp` made the object; none for an instance of a subclass.
@@ -15,8 +16,6 @@ pub struct RegExpData {
 }
 
 pub type RegExp = Instance<RegExpData>;
-
-surmise_vm::trace_fields!(RegExpData { pattern });
 
 impl NativeData for RegExpData {
     const NAME: &'static str = "RegExp";

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::fmt::Display;
 
 use surmise_regexp::{Abort, Anchor, Captures, Flags, Host, Regex, Scratch, Text};
-use surmise_vm::{Boxed, Chars, Context, JsResult, JsString, Key, List, Marker, Throw, Trace, Value};
+use surmise_vm::{Boxed, Chars, Context, JsResult, JsString, Key, List, Marker, Root, Throw, Trace, Value};
 
 const CACHE_SETS: usize = 64;
 const CACHE_WAYS: usize = 4;
@@ -17,7 +17,8 @@ pub(super) struct Pattern {
     pub group_keys: Option<List<Key>>,
 }
 
-impl Trace for Pattern {
+// SAFETY: both handles are immutable, and visited.
+unsafe impl Trace for Pattern {
     fn trace(&self, marker: &mut Marker) {
         self.source.trace(marker);
         self.group_keys.trace(marker);
@@ -29,9 +30,8 @@ impl Trace for Pattern {
 }
 
 /// The patterns that a runtime compiled lately. Each set is ordered from the most recently used.
+#[derive(Root)]
 struct Cache([[Cell<Option<Boxed<Pattern>>>; CACHE_WAYS]; CACHE_SETS]);
-
-surmise_vm::trace_fields!(Cache { 0 });
 
 impl Default for Cache {
     fn default() -> Self {
@@ -59,11 +59,12 @@ impl Pattern {
         cx.poll()?;
         let regex = regex.map_err(|error| cx.syntax_error(complaint(chars, flags, error)))?;
         cx.check_allocation(regex.estimated_bytes())?;
-        let group_keys = (!regex.names().is_empty()).then(|| {
-            let keys = List::new(cx);
-            regex.names().iter().for_each(|group| keys.push(cx, cx.key_from_chars(Chars::Wide(&group.name))));
-            keys
-        });
+        let group_keys = (!regex.names().is_empty()).then(|| List::new(cx));
+        if let Some(keys) = group_keys {
+            for group in regex.names() {
+                keys.push(cx, cx.key_from_chars(Chars::Wide(&group.name)))?;
+            }
+        }
         cx.heap.add_external(regex.estimated_bytes());
         Ok(Boxed::new(cx, Pattern { source, regex, group_keys }))
     }
@@ -118,9 +119,8 @@ impl Host for Runtime<'_> {
     /// A runtime without a JIT makes no machine code of any kind.
     #[cfg(feature = "jit")]
     fn code_memory(&mut self) -> Option<&surmise_regexp::CodeMemory> {
-        #[derive(Default)]
+        #[derive(Default, Root)]
         struct Memory(surmise_regexp::CodeMemory);
-        surmise_vm::trace_fields!(Memory {});
         self.0.jit().map(|_| &self.0.state::<Memory>().0)
     }
 }

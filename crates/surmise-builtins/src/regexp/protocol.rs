@@ -129,7 +129,7 @@ fn replace_generically(cx: &Context, object: Object, subject: JsString, replacer
     }
     let results = List::new(cx);
     while let Some(result) = call_exec(cx, object, subject)? {
-        results.push(cx, result);
+        results.push(cx, result)?;
         if !mode.global {
             break;
         }
@@ -137,7 +137,7 @@ fn replace_generically(cx: &Context, object: Object, subject: JsString, replacer
     }
     let (chars, mut out, mut consumed) = (subject.chars(cx), StringBuilder::new(), 0);
     for index in 0..results.len() {
-        let (position, length, replacement) = replacement_for(cx, results[index], subject, replacer)?;
+        let (position, length, replacement) = replacement_for(cx, results.at(index), subject, replacer)?;
         // A custom `exec` can report matches out of order. Those are dropped.
         if position >= consumed {
             out.push_chars(chars.slice(consumed..position));
@@ -160,18 +160,18 @@ fn replacement_for(
     let group_count = result.length(cx)?.max(1);
     let matched = result.get_index(cx, 0)?.to_js_string(cx)?;
     let position = (result.get(cx, cx.names.index)?.to_integer_or_infinity(cx)? as usize).min(subject.len());
-    let values = List::from_slice(cx, &[Value::from(matched)]);
+    let values = List::from_slice(cx, &[Value::from(matched)])?;
     for group in 1..group_count {
         cx.check_argument_count(group)?;
         let capture = result.get_index(cx, group)?;
-        values.push(cx, if capture.is_undefined() { capture } else { capture.to_js_string(cx)?.into() });
+        values.push(cx, if capture.is_undefined() { capture } else { capture.to_js_string(cx)?.into() })?;
     }
     let groups = result.get(cx, cx.names.groups)?.defined();
     let replacement = match replacer {
         Replacer::Function(function) => {
-            values.extend(cx, &[position.into(), subject.into()]);
-            values.extend(cx, groups.as_slice());
-            function.call(cx, Value::UNDEFINED, &values)?.to_js_string(cx)?
+            values.extend(cx, &[position.into(), subject.into()])?;
+            values.extend(cx, groups.as_slice())?;
+            values.with_items(|values| function.call(cx, Value::UNDEFINED, values))?.to_js_string(cx)?
         }
         Replacer::Template(text) => {
             let groups = groups.map(|groups| groups.to_object(cx)).transpose()?;
@@ -179,7 +179,7 @@ fn replacement_for(
             let template = Template::parse(text.chars(cx), values.len(), groups.is_some());
             template.expand(cx, &mut out, subject.chars(cx), whole, |out, reference| {
                 let value = match reference {
-                    Reference::Number(group) => values[group],
+                    Reference::Number(group) => values.at(group),
                     Reference::Name(name) => {
                         groups.map_or(Ok(Value::UNDEFINED), |it| it.get(cx, cx.key_from_chars(name)))?
                     }

@@ -4,14 +4,14 @@ use std::cell::{Cell, RefCell};
 
 use surmise_regexp::Scratch;
 use surmise_vm::{
-    Accessor, Array, Attributes, BuiltinId, Context, ElementsKind, Key, Layout, NativeFunction, Object, Shape, Value,
-    Watchpoint,
+    Accessor, Array, Attributes, BuiltinId, Context, ElementsKind, Key, Layout, NativeFunction, Object, Root, Shape,
+    Value, Watchpoint,
 };
 
 use super::legacy::LastMatch;
 use super::{RegExp, prototype};
 
-#[derive(Default)]
+#[derive(Default, Root)]
 pub(super) struct State {
     /// Borrowed only while no script can run.
     pub scratch: RefCell<Scratch>,
@@ -22,8 +22,6 @@ pub(super) struct State {
     prototype_is_intact: Cell<bool>,
     prototype_watch: Cell<Option<Watchpoint>>,
 }
-
-surmise_vm::trace_fields!(State { last_match, instance_shape, result_shape, prototype_watch });
 
 impl State {
     /// The shape of a new regular expression that inherits from `RegExp.prototype`.

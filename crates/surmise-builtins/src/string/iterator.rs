@@ -3,16 +3,15 @@
 use std::cell::Cell;
 
 use surmise_vm::member::{iterator_next, to_string_tag};
-use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, JsResult, JsString, NativeData, Value};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, JsResult, JsString, NativeData, Trace, Value};
 
 use super::this_string;
 
+#[derive(Trace)]
 struct CodePoints {
     text: JsString,
     position: Cell<usize>,
 }
-
-surmise_vm::trace_fields!(CodePoints { text });
 
 impl NativeData for CodePoints {
     const NAME: &'static str = "String Iterator";

@@ -1,9 +1,5 @@
 //! Dates and times. `Date` and `Temporal` read the same clock and the same time zone database.
 
-#[cfg(feature = "temporal")]
-#[macro_use]
-mod joined;
-
 mod date;
 #[cfg(feature = "temporal")]
 mod temporal;
@@ -18,15 +14,12 @@ pub use date::Date;
 #[cfg(feature = "temporal")]
 pub use temporal::TemporalObject;
 
-#[cfg(feature = "temporal")]
-pub static BUILTINS: &[&Builtin] = &joined![&Builtin: &[&date::DATE], temporal::BUILTINS];
-#[cfg(not(feature = "temporal"))]
 pub static BUILTINS: &[&Builtin] = &[&date::DATE];
 
 pub static GLOBALS: &[Member] = &[
     builtin("Date", BuiltinId::Date),
     #[cfg(feature = "temporal")]
-    builtin("Temporal", BuiltinId::Temporal),
+    builtin("Temporal", BuiltinId::Other(&temporal::TEMPORAL)),
 ];
 
 /// The system clock, in nanoseconds since the epoch.

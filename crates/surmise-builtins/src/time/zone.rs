@@ -5,20 +5,18 @@
 
 use std::cell::{Cell, OnceCell};
 
-use surmise_vm::Context;
+use surmise_vm::{Context, Root};
 use timezone_provider::provider::{TimeZoneId, TimeZoneProvider};
 use timezone_provider::tzif::CompiledTzdbProvider;
 
 pub const MS_PER_DAY: i64 = 86_400_000;
 const CACHED_DAYS: usize = 512;
 
-#[derive(Default)]
+#[derive(Default, Root)]
 pub struct Zones {
     pub database: CompiledTzdbProvider,
     local: OnceCell<Option<LocalZone>>,
 }
-
-surmise_vm::trace_fields!(Zones {});
 
 /// Any zone but UTC.
 struct LocalZone {

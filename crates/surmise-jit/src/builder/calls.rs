@@ -83,7 +83,7 @@ impl<'a> GraphBuilder<'a> {
         if let Some(bound) =
             function.downcast::<BoundFunction>().filter(|bound| is_call && bound.target.class().is_none())
         {
-            let mut arguments: Vec<_> = bound.arguments.iter().map(|&argument| self.constant(argument)).collect();
+            let mut arguments: Vec<_> = bound.arguments.iter().map(|argument| self.constant(argument)).collect();
             arguments.append(&mut call.arguments);
             let call = Call::new(self.constant(bound.target), self.constant(bound.this), arguments, undefined);
             return self.call_known(call, None, protection);

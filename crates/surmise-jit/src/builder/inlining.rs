@@ -51,7 +51,8 @@ impl<'a> GraphBuilder<'a> {
 
     /// Decides about one target that gets this `share` of the site's calls, and reports a refusal.
     pub(super) fn admit(&mut self, code: Code, kind: RemarkCode, share: f32) -> Option<Inlinee<'a>> {
-        let body = code.existing_body().filter(|body| body.calls.get() > 0);
+        // SAFETY: collections are paused while the graph is built.
+        let body = unsafe { code.existing_body_unbound() }.filter(|body| body.calls.get() > 0);
         let size = body.map_or(0, |body| self.plan.size_of(body));
         let frequency = self.frequency * share;
         let lacking = body.map_or(Optimism::empty(), |body| self.optimism - FunctionData::of(body).history.optimism());

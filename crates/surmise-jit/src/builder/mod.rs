@@ -152,6 +152,7 @@ struct GraphBuilder<'a> {
 /// Collections must be paused until the result's roots are traced. `None` if the function is too large.
 pub fn build(cx: &Context, request: &Request) -> Option<Built> {
     const MAX_INSTRUCTIONS: usize = 60_000;
+    let _unrooted = cx.heap.pause();
     let code = request.closure.code();
     let body = code.existing_body().filter(|body| body.bytecode.instrs.len() <= MAX_INSTRUCTIONS)?;
     cx.in_realm(code.realm(), || {

@@ -151,7 +151,8 @@ fn calls_of<'a>(caller: &Candidate<'a>, node: NodeId) -> impl Iterator<Item = Ca
             Some(Candidate {
                 parent: node,
                 index,
-                body: code.existing_body()?,
+                // SAFETY: collections are paused while the graph is built.
+                body: unsafe { code.existing_body_unbound() }?,
                 frequency: target.count as f32 * scale,
                 depth,
             })

@@ -121,7 +121,9 @@ impl Engine {
     fn finish(&self, cx: &Context, (number, product): Outcome) {
         let _unrooted = cx.heap.pause();
         let mut plan = self.queue.plans.borrow_mut().remove(&number).expect("each job has a plan");
-        let (body, data) = (plan.body(), plan.data());
+        let function = plan.function;
+        let body = function.existing_body().expect("a compiled function has run");
+        let data = FunctionData::of(body);
         data.heat.is_compiling.set(false);
         let code = product.as_ref().zip(self.machine(cx));
         let code = code.and_then(|(product, machine)| machine.memory.install(&product.compiled.code).ok());

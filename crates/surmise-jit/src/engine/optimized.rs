@@ -43,11 +43,11 @@ impl Plan {
         Plan { function, header, places, watchpoints, replay: None, roots, shape_ids }
     }
 
-    pub fn body<'a>(&self) -> &'a Body {
+    pub fn body(&self) -> &Body {
         self.function.existing_body().expect("a compiled function has run")
     }
 
-    pub fn data<'a>(&self) -> &'a FunctionData {
+    pub fn data(&self) -> &FunctionData {
         FunctionData::of(self.body())
     }
 
@@ -58,7 +58,8 @@ impl Plan {
     }
 }
 
-impl Trace for Plan {
+// SAFETY: the builder has tenured the roots, which include every other handle here.
+unsafe impl Trace for Plan {
     fn trace(&self, marker: &mut Marker) {
         self.roots.trace(marker);
         self.watchpoints.trace(marker);

@@ -6,15 +6,15 @@ use smallvec::SmallVec;
 
 use crate::function::TwinSite;
 use crate::{
-    Array, BuiltinId, Closure, Code, Context, FastPath, Faster, JsResult, Layout, Marker, Object, Shape, Trace, Value,
-    Watchpoint,
+    Array, BuiltinId, Closure, Code, Context, FastPath, Faster, JsResult, Layout, Marker, Object, Root, Shape, Trace,
+    Value, Watchpoint,
 };
 
 /// Once this many are listed, a new target pushes out the rarest.
 const MAX_TARGETS: usize = 6;
 
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct Target {
     /// The function, or the hole if several closures of `code` were called.
     pub callee: Value,
@@ -22,8 +22,6 @@ pub struct Target {
     pub code: Option<Code>,
     pub count: u32,
 }
-
-crate::trace_fields!(Target { callee, code });
 
 impl Target {
     const UNUSED: Target = Target { callee: Value::HOLE, code: None, count: 0 };

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use crate::{
-    Attributes, Context, Entry, JsResult, Key, Location, Marker, Object, Realm, Throw, Trace, Value, Watchpoint,
+    Attributes, Context, Entry, JsResult, Key, Location, Marker, Object, Realm, Root, Throw, Trace, Value, Watchpoint,
 };
 
 /// While `watch` holds, the variable is the out-of-line slot `index` of `holder`: the global object, or
@@ -16,7 +16,8 @@ pub struct GlobalSite {
     pub key: Key,
 }
 
-impl Trace for GlobalSite {
+// SAFETY: the holder lives as long as its realm, and a watchpoint is born old.
+unsafe impl Trace for GlobalSite {
     fn trace(&self, marker: &mut Marker) {
         self.watch.trace(marker);
         self.key.trace(marker);

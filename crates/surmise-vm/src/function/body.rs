@@ -14,7 +14,7 @@ use crate::interpreter::Frame;
 use crate::memory::Content;
 use crate::operations::long;
 use crate::{
-    Array, Attributes, Code, Context, Integrity, JsBigInt, JsResult, Marker, Object, Shape, Throw, Trace, Value,
+    Array, Attributes, Code, Context, Integrity, JsBigInt, JsResult, Marker, Object, Root, Shape, Throw, Trace, Value,
 };
 
 #[repr(C)]
@@ -264,7 +264,7 @@ impl Body {
 
     pub(super) fn trace(&self, cx: &Context, marker: &mut Marker) {
         self.constants.trace(marker);
-        self.cells.trace(marker);
+        self.cells.iter().for_each(|cell| cell.trace(marker));
         self.global_sites.trace(marker);
         self.property_sites.iter().for_each(|site| site.trace(cx, marker));
         self.element_sites.iter().for_each(|site| site.trace(cx, marker));

@@ -1,15 +1,14 @@
 //! The functions that `Function.prototype.bind` makes.
 
-use crate::{CallEntry, Context, JsResult, List, NativeData, Object, Value};
+use crate::{CallEntry, Context, JsResult, List, NativeData, Object, Trace, Value};
 
 /// Make one with [`crate::Instance::new_callable`], and then define its `length` and `name`.
+#[derive(Trace)]
 pub struct BoundFunction {
     pub target: Object,
     pub this: Value,
     pub arguments: List,
 }
-
-crate::trace_fields!(BoundFunction { target, this, arguments });
 
 impl NativeData for BoundFunction {
     const NAME: &'static str = "Function";
@@ -28,17 +27,17 @@ unsafe extern "C" fn enter(
     cx.check_stack()?;
     let bound = callee.downcast::<BoundFunction>().expect("this entry belongs to bound functions");
     // SAFETY: the calling convention.
-    let mut arguments = unsafe { std::slice::from_raw_parts(argv, argc) };
-    let all;
-    if !bound.arguments.is_empty() {
-        cx.check_argument_count((bound.arguments.len() + argc) as u64)?;
-        all = List::with_capacity(cx, bound.arguments.len() + argc);
-        all.extend(cx, &bound.arguments);
-        all.extend(cx, arguments);
-        arguments = &all;
-    }
-    match new_target.as_object() {
+    let arguments = unsafe { std::slice::from_raw_parts(argv, argc) };
+    let call = |arguments: &[Value]| match new_target.as_object() {
         None => bound.target.enter(cx, bound.this, arguments, Value::UNDEFINED),
         Some(target) => bound.target.construct(cx, arguments, (target != callee).then_some(target)).map(Value::from),
+    };
+    if bound.arguments.is_empty() {
+        return call(arguments);
     }
+    cx.check_argument_count((bound.arguments.len() + argc) as u64)?;
+    let all = List::with_capacity(cx, bound.arguments.len() + argc)?;
+    all.append(cx, bound.arguments)?;
+    all.extend(cx, arguments)?;
+    all.with_items(call)
 }

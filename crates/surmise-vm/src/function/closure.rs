@@ -12,8 +12,8 @@ use crate::memory::cell_handle;
 use crate::object::{ObjectCell, object_handle};
 use crate::realm::ShapeSlot;
 use crate::{
-    Attributes, BuiltinId, Context, JsResult, Kind, Layout, Marker, Object, Realm, Shape, ShapeFlags, Trace, Value,
-    Watchpoint,
+    Attributes, BuiltinId, Context, JsResult, Kind, Layout, Marker, Object, Realm, Root, Shape, ShapeFlags, Trace,
+    Value, Watchpoint,
 };
 
 /// Born old; it tenures whatever it and its [`Body`] come to refer to.
@@ -103,7 +103,7 @@ impl Code {
     }
 
     /// Only for code that has started to run.
-    pub fn bytecode<'a>(self) -> &'a FunctionBytecode {
+    pub fn bytecode(&self) -> &FunctionBytecode {
         &self.existing_body().expect("the function has run").bytecode
     }
 
@@ -162,37 +162,44 @@ impl Code {
             .set(self.existing_body().filter(|_| entry.is_none()).map_or(std::ptr::null(), std::ptr::from_ref));
     }
 
-    /// The reference is good while the code is alive.
     #[inline]
-    pub fn existing_body<'a>(self) -> Option<&'a Body> {
-        // SAFETY: a body is set once and freed only with its code.
-        self.0.body.get().map(|body| unsafe { &*std::ptr::from_ref(&**body) })
+    pub fn existing_body(&self) -> Option<&Body> {
+        self.0.body.get().map(|body| &**body)
+    }
+
+    /// [`Code::existing_body`], for longer than this handle is borrowed.
+    ///
+    /// # Safety
+    /// The code must stay alive for `'a`.
+    pub unsafe fn existing_body_unbound<'a>(self) -> Option<&'a Body> {
+        // SAFETY: a body is set once, and freed only with its code.
+        self.existing_body().map(|body| unsafe { &*std::ptr::from_ref(body) })
     }
 
     /// The body, if it exists and calls go to the interpreter.
     #[inline(always)]
-    pub(crate) fn interpreted_body<'a>(self) -> Option<&'a Body> {
+    pub(crate) fn interpreted_body(&self) -> Option<&Body> {
         // SAFETY: the pointer is null, or this code's own body.
         unsafe { self.0.interpreted_body.get().as_ref() }
     }
 
     /// Compiles the function if this is its first call.
     #[inline]
-    pub fn body<'a>(self, cx: &Context) -> JsResult<&'a Body> {
+    pub fn body(&self, cx: &Context) -> JsResult<&Body> {
         self.existing_body().map_or_else(|| self.create_body(cx), Ok)
     }
 
     #[cold]
-    fn create_body<'a>(self, cx: &Context) -> JsResult<&'a Body> {
+    fn create_body(&self, cx: &Context) -> JsResult<&Body> {
         let template = self.template();
         let bytecode =
             template.bytecode(&cx.parser_options()).map_err(|error| cx.syntax_failure(&error, &template.source))?;
         cx.check_allocation(Body::estimated_bytes(bytecode))?;
         let _unattached = cx.heap.pause();
-        let body = Box::new(Body::new(cx, self, bytecode.clone())?);
+        let body = Box::new(Body::new(cx, *self, bytecode.clone())?);
         let body = self.0.body.get_or_init(|| body);
         self.0.interpreted_body.set(&raw const **body);
-        cx.announce_bytecode(self);
+        cx.announce_bytecode(*self);
         self.body(cx)
     }
 
@@ -250,6 +257,12 @@ impl Closure {
     #[inline(always)]
     pub fn code(self) -> Code {
         self.0.code
+    }
+
+    /// The code, borrowed for as long as this handle is.
+    #[inline(always)]
+    pub fn as_code(&self) -> &Code {
+        &self.0.code
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use surmise_heap::Header;
 
 use crate::memory::storage::initialize;
 use crate::memory::{Owner, cell_handle};
-use crate::{Context, Kind, ShapeId, Value};
+use crate::{Context, Kind, ShapeId, Trace, Value};
 
 #[repr(C)]
 pub struct EnvironmentCell {
@@ -63,7 +63,7 @@ impl Environment {
 
 /// Where an imported binding lives. It is stored as an environment whose parent is the exporting one,
 /// and whose only slot holds the number of the exported slot.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct ImportLink {
     pub environment: Environment,
     pub slot: u32,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use surmise_bytecode::{FunctionTemplate, Source};
 
-use crate::{Array, Closure, Code, Context, JsResult, NativeFunction, Value, Watchpoint};
+use crate::{Array, Closure, Code, Context, JsResult, NativeFunction, Root, Value, Watchpoint};
 
 pub enum Faster {
     Shortcut(Shortcut),
@@ -67,10 +67,8 @@ pub struct Twin {
 type WatchSpecies = fn(&Context) -> Option<[Watchpoint; 2]>;
 
 /// By the address of their twin.
-#[derive(Default)]
+#[derive(Default, Root)]
 struct Templates(RefCell<FxHashMap<usize, Arc<FunctionTemplate>>>);
-
-crate::trace_fields!(Templates {});
 
 impl Twin {
     fn template(&'static self, cx: &Context) -> Option<Arc<FunctionTemplate>> {
@@ -86,15 +84,13 @@ impl Twin {
 }
 
 /// What one call site knows of twins.
-#[derive(Default)]
+#[derive(Default, Root)]
 pub(crate) struct TwinSite {
     /// The elements that the built-in has visited from here.
     work: Cell<u32>,
     /// The built-in, and its twin.
     pair: Cell<Option<(Value, Closure)>>,
 }
-
-crate::trace_fields!(TwinSite { pair });
 
 impl TwinSite {
     /// A site must do this many times the work that makes the JIT first look at a function.

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use crate::realm::ShapeSlot;
 use crate::{
-    BuiltinId, CallEntry, Context, GcCell, Instance, JsResult, NativeData, Object, Realm, Shape, ShapeFlags, Value,
+    BuiltinId, CallEntry, Context, GcCell, Instance, JsResult, NativeData, Object, Realm, Shape, ShapeFlags, Trace,
+    Value,
 };
 
 /// `(context, this, arguments)`. Under `new`, `this` is meaningless.
@@ -80,14 +81,13 @@ impl Method {
     }
 }
 
+#[derive(Trace)]
 pub struct NativeFunction {
     pub method: &'static Method,
     pub realm: Realm,
     /// What a function made at run time closes over.
     pub captures: [GcCell<Value>; 2],
 }
-
-crate::trace_fields!(NativeFunction { realm, captures });
 
 impl NativeData for NativeFunction {
     const NAME: &'static str = "Function";

@@ -228,7 +228,8 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
         macro_rules! call {
             ($dst:expr, $callee:expr, $this:expr, $arguments:expr, $new_target:expr, $site:expr) => {{
                 let (function, this, arguments, new_target) = (frame.get($callee), $this, $arguments, $new_target);
-                match function.cast::<Closure>().and_then(|callee| Some((callee, callee.code().interpreted_body()?))) {
+                let closure = function.cast::<Closure>();
+                match closure.as_ref().and_then(|callee| Some((*callee, callee.as_code().interpreted_body()?))) {
                     Some((callee, callee_body)) => {
                         at(&body.call_sites, $site.index()).record(cx, function, Some(callee.code()));
                         attempt!(cx.poll());
@@ -237,7 +238,7 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
                         else {
                             throw!(cx.stack_overflow(), true)
                         };
-                        (frame, body, pc) = (pushed, callee_body, callee_body.instrs);
+                        (frame, body, pc) = (pushed, pushed.body(), callee_body.instrs);
                         if let Some(result) = count_call(cx, frame) {
                             finish!(result);
                         }

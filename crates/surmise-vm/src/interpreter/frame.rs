@@ -227,7 +227,7 @@ impl Context {
     /// Pushes a frame that optimized code was running, stopped at `index`. The first of a group has no
     /// `caller`, and its arguments must stay in place; those of the others are copied. The group goes to [`super::resume`].
     pub fn rebuild_frame(&self, call: Activation, index: u32, caller: Option<FrameRef>) -> JsResult<FrameRef> {
-        let (top, body) = (self.stack.top.get(), call.callee.code().body(self)?);
+        let (top, body) = (self.stack.top.get(), call.callee.as_code().body(self)?);
         let bytes = if caller.is_some() { size_of_val(call.arguments) } else { 0 };
         let destination = caller.map_or(Frame::NATIVE, |caller| {
             caller.body().bytecode.instrs[caller.index() as usize]

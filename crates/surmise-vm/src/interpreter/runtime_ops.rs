@@ -93,8 +93,8 @@ pub extern "C" fn run_runtime_op(
                 return done(known::<Object>(a).copy_data_properties(cx, b, &[]));
             };
             let keys = List::new(cx);
-            excluded.to_list(cx)?.iter().try_for_each(|key| key.to_key(cx).map(|key| keys.push(cx, key)))?;
-            done(known::<Object>(a).copy_data_properties(cx, b, &keys))
+            excluded.to_list(cx)?.iter().try_for_each(|key| keys.push(cx, key.to_key(cx)?))?;
+            done(keys.with_items(|keys| known::<Object>(a).copy_data_properties(cx, b, keys)))
         }
         RuntimeOp::NewPrivateSymbol => Ok(Symbol::new(cx, a.as_string(), SymbolKind::Private).into()),
         RuntimeOp::HasPrivate => Ok(a
@@ -104,12 +104,13 @@ pub extern "C" fn run_runtime_op(
             .into()),
 
         RuntimeOp::NewConstantArray => {
-            let constants = &known::<Closure>(a).code().bytecode().constant_arrays[call.imm as usize];
-            let values = List::with_capacity(cx, constants.len());
-            constants
-                .iter()
-                .try_for_each(|constant| cx.constant_value(constant).map(|value| values.push(cx, value)))?;
-            Ok(Array::from_slice(cx, &values).into())
+            let code = known::<Closure>(a).code();
+            let constants = &code.bytecode().constant_arrays[call.imm as usize];
+            let values = List::with_capacity(cx, constants.len())?;
+            for constant in constants {
+                values.push(cx, cx.constant_value(constant)?)?;
+            }
+            Ok(Array::from_list(cx, values)?.into())
         }
         RuntimeOp::GetTemplateObject => known::<Closure>(a).code().body(cx)?.template_object(cx, call.imm as usize),
         RuntimeOp::AppendSpread => done(known::<Array>(a).append_spread(cx, b)),
@@ -185,10 +186,13 @@ impl Context {
 /// Shows `run` the elements of an array that has no holes, and that no script can change.
 fn with_elements(cx: &Context, array: Array, run: impl FnOnce(&[Value]) -> JsResult<Value>) -> JsResult<Value> {
     cx.check_argument_count(array.len().into())?;
-    match array.dense() {
-        Some(crate::Dense::Values(values)) => run(values),
-        _ => run(&array.to_list(cx)?),
-    }
+    // SAFETY: the array is a temporary of the bytecode, which no script has a reference to.
+    let result = match unsafe { array.values() } {
+        Some(values) => run(values),
+        None => array.to_list(cx)?.with_items(run),
+    };
+    crate::keep_alive(array);
+    result
 }
 
 fn create_class(cx: &Context, constructor: Object, heritage: Value) -> JsResult<Object> {

@@ -135,8 +135,8 @@ impl ElementSite {
         index: Value,
     ) -> JsResult<Value> {
         let position = index.bits() as u32 as usize;
-        let enumerator = Boxed::<Enumerator>::from_value(enumerator)
-            .filter(|enumerator| enumerator.keys.get(position) == Some(&key));
+        let enumerator =
+            Boxed::<Enumerator>::from_value(enumerator).filter(|enumerator| enumerator.keys.get(position) == Some(key));
         enumerator
             .zip(receiver.as_object())
             .and_then(|(enumerator, object)| enumerator.load(object, position))

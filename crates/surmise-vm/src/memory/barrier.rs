@@ -1,4 +1,4 @@
-//! Mutable fields of cells. Writing one runs the write barrier on the cell that holds it.
+//! Fields of cells that can come to hold a new reference. Each type runs its kind of write barrier.
 
 use std::cell::{Cell, Ref, RefCell};
 
@@ -9,8 +9,23 @@ use crate::{Context, Marker, Trace};
 /// A handle to a cell whose fields may change.
 pub trait Owner {
     fn header(&self) -> &Header;
+
+    /// The size of the cell, or of its part that has fields.
+    fn field_bytes(&self) -> usize {
+        self.header().bytes()
+    }
 }
 
+/// Runs the barrier of the cell that holds `field`. Where the field was reached through `owner`, the check compiles to
+/// nothing.
+#[inline(always)]
+fn barrier<T>(cx: &Context, owner: &impl Owner, field: &T) {
+    let offset = std::ptr::from_ref(field).addr().wrapping_sub(std::ptr::from_ref(owner.header()).addr());
+    assert!(offset < owner.field_bytes(), "the field is not in its owner's cell");
+    cx.heap.write_barrier(owner.header());
+}
+
+/// A field that lies directly in its cell. Setting it has the next collection trace that cell again.
 #[repr(transparent)]
 #[derive(Default)]
 pub struct GcCell<T>(Cell<T>);
@@ -25,22 +40,32 @@ impl<T: Copy> GcCell<T> {
         self.0.get()
     }
 
+    /// Panics unless `owner` is the cell that holds this field.
     #[inline(always)]
     pub fn set(&self, cx: &Context, owner: impl Owner, value: T) {
+        barrier(cx, &owner, self);
         self.0.set(value);
-        cx.heap.write_barrier(owner.header());
     }
 }
 
-impl<T: Copy + Trace> Trace for GcCell<T> {
+impl<T: Copy> GcCell<Option<T>> {
+    /// Removing a reference needs no barrier.
+    #[inline]
+    pub fn take(&self) -> Option<T> {
+        self.0.take()
+    }
+}
+
+// SAFETY: the content is visited, and `set` runs the barrier.
+unsafe impl<T: Copy + Trace> Trace for GcCell<T> {
     #[inline]
     fn trace(&self, marker: &mut Marker) {
         self.get().trace(marker);
     }
 }
 
-/// Every change makes the next young collection trace the whole content, so keep what can grow large
-/// in a [`super::List`].
+/// As [`GcCell`], for data that is changed in place. Every change makes the next collection trace the whole content, so
+/// keep what can grow large in a [`super::List`].
 #[derive(Default)]
 pub struct GcRefCell<T>(RefCell<T>);
 
@@ -53,22 +78,18 @@ impl<T> GcRefCell<T> {
         self.0.borrow()
     }
 
-    /// `change` must neither allocate cells nor run JavaScript.
+    /// Panics unless `owner` is the cell that holds this field. Collections wait until `change` returns.
     #[inline]
     pub fn update<R>(&self, cx: &Context, owner: impl Owner, change: impl FnOnce(&mut T) -> R) -> R {
-        cx.heap.write_barrier(owner.header());
-        change(&mut self.0.borrow_mut())
-    }
-
-    /// For changes that add no reference, such as removals.
-    #[inline]
-    pub fn shrink<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
+        let _half_changed = cx.heap.pause();
+        barrier(cx, &owner, self);
         change(&mut self.0.borrow_mut())
     }
 }
 
-impl<T: Trace> Trace for GcRefCell<T> {
+// SAFETY: the content is visited, and `update` runs the barrier.
+unsafe impl<T: Trace> Trace for GcRefCell<T> {
     fn trace(&self, marker: &mut Marker) {
-        self.0.trace(marker);
+        self.borrow().trace(marker);
     }
 }

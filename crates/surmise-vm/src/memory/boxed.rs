@@ -88,9 +88,15 @@ impl<T> Owner for Boxed<T> {
     fn header(&self) -> &Header {
         self.cell.header()
     }
+
+    #[inline(always)]
+    fn field_bytes(&self) -> usize {
+        size_of::<BoxedCell<T>>()
+    }
 }
 
-impl<T> Trace for Boxed<T> {
+// SAFETY: the handle is immutable, and its cell is visited.
+unsafe impl<T> Trace for Boxed<T> {
     fn trace(&self, marker: &mut Marker) {
         marker.visit(self.cell);
     }

@@ -14,8 +14,9 @@ impl Context {
         if self.has_room(bytes) { Ok(()) } else { Err(self.out_of_memory(bytes, "Out of memory")) }
     }
 
+    /// Whether `bytes` more fit under the heap limit. It may collect.
     #[inline]
-    pub(crate) fn has_room(&self, bytes: usize) -> bool {
+    pub fn has_room(&self, bytes: usize) -> bool {
         bytes <= MAX_SMALL_BYTES || self.make_room(bytes)
     }
 

@@ -85,7 +85,6 @@ impl Client for Context {
         marker.visit_leaf(self.empty_storage.cell());
         self.atoms.trace(marker);
         self.shapes.trace(marker);
-        self.roots.trace(marker);
         self.tenuring.borrow().iter().for_each(|&cell| marker.visit(cell));
         self.jit().inspect(|jit| jit.trace_roots(self, marker));
     }

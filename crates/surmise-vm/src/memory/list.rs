@@ -6,104 +6,186 @@ use std::marker::PhantomData;
 use surmise_heap::{Gc, Header};
 
 use super::storage::{Storage, as_words};
-use super::{Owner, Word};
-use crate::{Context, JsResult, Kind, Marker, ShapeId, Trace, Value};
+use super::{Owner, Word, keep_alive};
+use crate::{Context, JsResult, Kind, Marker, ShapeId, Termination, Trace, Value};
+
+const FIRST_CAPACITY: usize = 6;
 
 #[repr(C)]
 pub struct ListCell {
     header: Header,
     pub(crate) length: Cell<u32>,
+    /// Whether the items may be any value, and not only those of one Rust type.
+    holds_any_value: bool,
+    /// Set during [`List::with_items`], and for good by [`List::freeze`].
+    is_borrowed: Cell<bool>,
     pub(crate) items: Cell<Storage>,
 }
 
-/// The `Vec` for values, keys and handles. It is a handle itself: copies share the items. It derefs
-/// to a slice, which must not be held across a change to the list.
+/// The `Vec` for values, keys and handles. It is a handle itself: copies share the items.
+///
+/// Whatever makes it larger fails at the heap limit.
 #[repr(transparent)]
 pub struct List<T = Value>(Gc<ListCell>, PhantomData<T>);
 
 impl<T: Word> List<T> {
     #[inline]
     pub fn new(cx: &Context) -> List<T> {
-        let build = |header| ListCell { header, length: Cell::new(0), items: Cell::new(cx.empty_storage) };
+        let build = |header| ListCell {
+            header,
+            length: Cell::new(0),
+            holds_any_value: T::IS_ANY_VALUE,
+            is_borrowed: Cell::new(false),
+            items: Cell::new(cx.empty_storage),
+        };
         List(cx.allocate(Kind::List, ShapeId::NONE, 0, build), PhantomData)
     }
 
-    pub fn with_capacity(cx: &Context, capacity: usize) -> List<T> {
-        List::new(cx).adopt(cx, Storage::new(cx, Kind::Storage, capacity as u32, Value::HOLE.bits()), 0)
-    }
-
-    pub fn from_slice(cx: &Context, items: &[T]) -> List<T> {
-        let length = items.len() as u32;
-        List::new(cx).adopt(cx, Storage::with_items(cx, Kind::Storage, as_words(items), length, 0), length)
+    #[inline]
+    pub fn with_capacity(cx: &Context, capacity: usize) -> JsResult<List<T>> {
+        let list = List::new(cx);
+        if capacity > 0 {
+            list.reallocate(cx, capacity)?;
+        }
+        Ok(list)
     }
 
     #[inline]
-    fn adopt(self, cx: &Context, items: Storage, length: u32) -> List<T> {
+    pub fn from_slice(cx: &Context, items: &[T]) -> JsResult<List<T>> {
+        let list = List::new(cx);
+        let length = checked_length(cx, items.len())?;
+        list.adopt(cx, Storage::try_with_items(cx, Kind::Storage, as_words(items), length, 0)?, length);
+        Ok(list)
+    }
+
+    #[inline]
+    fn adopt(self, cx: &Context, items: Storage, length: u32) {
+        self.assert_not_borrowed();
         self.0.items.replace(items).abandon(cx);
         self.0.length.set(length);
         cx.heap.write_barrier(self.header());
-        self
+    }
+
+    #[inline(always)]
+    fn assert_not_borrowed(self) {
+        assert!(!self.0.is_borrowed.get(), "a list was changed while its items were borrowed");
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.0.length.get() as usize
     }
 
     #[inline]
-    pub fn push(self, cx: &Context, item: T) {
-        let length = self.0.length.get();
-        if length == self.0.items.get().capacity() {
-            self.grow(cx);
-        }
-        self.0.length.set(length + 1);
-        self.set(cx, length as usize, item);
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
     }
 
-    /// [`List::push`] for a list that can outgrow all else in the heap.
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Option<T> {
+        let first = self.0.items.get().address() as *const T;
+        // SAFETY: the first `length` items were stored as `T`s.
+        (index < self.len()).then(|| unsafe { first.add(index).read() })
+    }
+
+    /// Panics past the end.
+    #[inline(always)]
+    pub fn at(self, index: usize) -> T {
+        self.get(index).expect("the index is within the list")
+    }
+
     #[inline]
-    pub fn try_push(self, cx: &Context, item: T) -> JsResult<()> {
-        self.reserve(cx, 1).map(|()| self.push(cx, item))
+    pub fn last(self) -> Option<T> {
+        self.get(self.len().wrapping_sub(1))
     }
 
-    /// Makes room for `more` items, unless that reaches a limit.
+    /// The items that the list has now. It may change meanwhile, but panics if it becomes shorter.
     #[inline]
-    pub fn reserve(self, cx: &Context, more: usize) -> JsResult<()> {
-        if self.len() + more <= self.0.items.get().capacity() as usize { Ok(()) } else { self.try_grow(cx, more) }
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator + Clone {
+        (0..self.len()).map(move |index| self.at(index))
     }
 
-    #[inline(never)]
-    fn try_grow(self, cx: &Context, more: usize) -> JsResult<()> {
-        let capacity = u32::try_from(self.len() + more.max(self.len()).max(6));
-        let capacity = capacity.map_err(|_| cx.range_error("Invalid array length"))?;
-        let items = Storage::try_with_items(cx, Kind::Storage, as_words(&self), capacity, Value::HOLE.bits())?;
-        self.adopt(cx, items, self.0.length.get());
+    /// Shows `read` the items as a slice, which stays alive until it returns. A change to the list meanwhile panics.
+    #[inline]
+    pub fn with_items<R>(self, read: impl FnOnce(&[T]) -> R) -> R {
+        let was_borrowed = self.0.is_borrowed.replace(true);
+        // SAFETY: the first `length` items were stored as `T`s, and the flag keeps them as they are.
+        let result = read(unsafe { std::slice::from_raw_parts(self.0.items.get().address() as *const T, self.len()) });
+        self.0.is_borrowed.set(was_borrowed);
+        keep_alive(self);
+        result
+    }
+
+    /// Makes any later change panic, for a list that is shared.
+    pub fn freeze(self) {
+        self.0.is_borrowed.set(true);
+    }
+
+    #[inline]
+    pub fn push(self, cx: &Context, item: T) -> JsResult<()> {
+        self.reserve(cx, 1)?;
+        let index = self.len();
+        self.0.length.set(index as u32 + 1);
+        self.set(cx, index, item);
         Ok(())
     }
 
-    #[inline(never)]
-    fn grow(self, cx: &Context) {
-        let capacity = self.0.length.get().checked_mul(2).expect("list too long").max(6);
-        let items = Storage::with_items(cx, Kind::Storage, as_words(&self), capacity, Value::HOLE.bits());
-        self.adopt(cx, items, self.0.length.get());
+    /// [`List::push`] for a caller that cannot fail. With no room, the item is lost and the run ends at its next poll.
+    #[inline]
+    pub fn push_or_terminate(self, cx: &Context, item: T) {
+        if self.push(cx, item).is_err() && cx.termination().is_none() {
+            cx.terminate(Termination::HeapLimit);
+        }
     }
 
-    pub fn extend(self, cx: &Context, items: &[T]) {
-        items.iter().for_each(|&item| self.push(cx, item));
+    pub fn extend(self, cx: &Context, items: &[T]) -> JsResult<()> {
+        self.reserve(cx, items.len())?;
+        items.iter().try_for_each(|&item| self.push(cx, item))
+    }
+
+    /// Appends the items of another list.
+    pub fn append(self, cx: &Context, other: List<T>) -> JsResult<()> {
+        self.reserve(cx, other.len())?;
+        other.iter().try_for_each(|item| self.push(cx, item))
+    }
+
+    /// Makes room for `more` items.
+    #[inline]
+    pub fn reserve(self, cx: &Context, more: usize) -> JsResult<()> {
+        if self.len().saturating_add(more) <= self.0.items.get().capacity() as usize {
+            return Ok(());
+        }
+        self.reallocate(cx, self.len().saturating_add(more.max(self.len()).max(FIRST_CAPACITY)))
+    }
+
+    #[inline(never)]
+    fn reallocate(self, cx: &Context, capacity: usize) -> JsResult<()> {
+        let capacity = checked_length(cx, capacity)?;
+        let copy =
+            |items: &[T]| Storage::try_with_items(cx, Kind::Storage, as_words(items), capacity, Value::HOLE.bits());
+        self.adopt(cx, self.with_items(copy)?, self.0.length.get());
+        Ok(())
     }
 
     #[inline]
     pub fn set(self, cx: &Context, index: usize, item: T) {
         assert!(index < self.len());
+        self.assert_not_borrowed();
         // SAFETY: a `Word`'s bits are a value.
         let value = unsafe { Value::from_bits(as_words(&[item])[0]) };
         self.0.items.get().set(cx, self.header(), index as u32, value);
     }
 
     pub fn pop(self) -> Option<T> {
-        let last = self.last().copied()?;
+        let last = self.last()?;
         self.truncate(self.len() - 1);
         Some(last)
     }
 
     /// Removes the first item in constant time.
     pub fn pop_front(self) -> Option<T> {
-        let first = self.first().copied()?;
+        let first = self.get(0)?;
+        self.assert_not_borrowed();
         self.0.items.set(self.0.items.get().slide(1, Value::HOLE.bits()));
         self.0.length.set(self.0.length.get() - 1);
         Some(first)
@@ -111,42 +193,41 @@ impl<T: Word> List<T> {
 
     pub fn truncate(self, length: usize) {
         if length < self.len() {
+            self.assert_not_borrowed();
             self.0.items.get().words()[length..self.len()].iter().for_each(|word| word.set(Value::HOLE.bits()));
             self.0.length.set(length as u32);
         }
     }
 
-    /// Reorders the items in place. `change` must neither allocate nor run JavaScript.
-    pub fn rearrange(self, cx: &Context, change: impl FnOnce(&mut [T])) {
-        let items = self.0.items.get();
-        // SAFETY: the items are `T`s, and `change` cannot reach the list while it holds the slice.
-        change(unsafe { std::slice::from_raw_parts_mut(items.address() as *mut T, self.len()) });
-        items.barrier(cx, self.header(), 0..self.0.length.get());
+    /// Overwrites the first items.
+    pub fn overwrite(self, cx: &Context, items: &[T]) {
+        assert!(items.len() <= self.len());
+        self.assert_not_borrowed();
+        let storage = self.0.items.get();
+        for (word, &item) in storage.words().iter().zip(as_words(items)) {
+            word.set(item);
+        }
+        storage.barrier(cx, self.header(), 0..items.len() as u32);
     }
+}
+
+fn checked_length(cx: &Context, length: usize) -> JsResult<u32> {
+    u32::try_from(length).map_err(|_| cx.range_error("Invalid array length"))
 }
 
 impl List<Value> {
-    pub fn filled(cx: &Context, length: usize, value: Value) -> List {
-        List::new(cx).adopt(cx, Storage::new(cx, Kind::Storage, length as u32, value.bits()), length as u32)
+    pub fn filled(cx: &Context, length: usize, value: Value) -> JsResult<List> {
+        let (list, length) = (List::new(cx), checked_length(cx, length)?);
+        list.adopt(cx, Storage::try_with_items(cx, Kind::Storage, &[], length, value.bits())?, length);
+        Ok(list)
     }
 
-    /// Every `Word` is a value, so any list reads as this one.
+    /// `None` too for a list of some narrower type.
     pub fn from_value(value: Value) -> Option<List> {
+        let cell = value.as_cell().filter(|cell| Kind::of(cell) == Kind::List)?;
         // SAFETY: the kind was checked.
-        value
-            .as_cell()
-            .filter(|cell| Kind::of(cell) == Kind::List)
-            .map(|cell| List(unsafe { cell.cast() }, PhantomData))
-    }
-}
-
-impl<T: Word> std::ops::Deref for List<T> {
-    type Target = [T];
-
-    #[inline(always)]
-    fn deref(&self) -> &[T] {
-        // SAFETY: the first `length` items were stored as `T`s, and the slice keeps their storage alive.
-        unsafe { std::slice::from_raw_parts(self.0.items.get().address() as *const T, self.0.length.get() as usize) }
+        let cell = unsafe { cell.cast::<ListCell>() };
+        cell.holds_any_value.then_some(List(cell, PhantomData))
     }
 }
 
@@ -171,7 +252,8 @@ impl<T> From<List<T>> for Value {
     }
 }
 
-impl<T> Trace for List<T> {
+// SAFETY: the handle is immutable, and its cell is visited.
+unsafe impl<T> Trace for List<T> {
     fn trace(&self, marker: &mut Marker) {
         marker.visit(self.0);
     }

@@ -7,8 +7,9 @@ mod barrier;
 mod boxed;
 mod budget;
 mod collector;
+#[doc(hidden)]
+pub mod field;
 mod list;
-mod roots;
 pub(crate) mod storage;
 mod trace;
 
@@ -20,8 +21,7 @@ pub(crate) use boxed::{BoxedCell, Content};
 pub(crate) use collector::WeakHolders;
 pub use list::List;
 pub(crate) use list::ListCell;
-pub use roots::{RootId, Roots};
-pub use trace::{Marker, Trace};
+pub use trace::{Marker, Root, Trace};
 
 use crate::{Context, ShapeId, Value};
 
@@ -86,10 +86,25 @@ pub trait CellType: Copy {
 ///
 /// # Safety
 /// It must be one word whose bits are a valid [`Value`].
-pub unsafe trait Word: Copy {}
+pub unsafe trait Word: Copy {
+    /// Whether every value is one of these too.
+    const IS_ANY_VALUE: bool = false;
+}
 
 // SAFETY: by definition.
-unsafe impl Word for Value {}
+unsafe impl Word for Value {
+    const IS_ANY_VALUE: bool = true;
+}
+
+/// Makes `handle` a root up to this point. Without it, a local variable is one only up to its last use, which is too
+/// short if what it keeps alive is being used through a `Vec` or a pointer to memory outside the heap.
+#[inline(always)]
+pub fn keep_alive<T: Copy>(handle: T) {
+    let mut place = std::mem::MaybeUninit::<T>::uninit();
+    // SAFETY: the place is a local of the right type. The compiler may not remove a volatile write, and so has to keep
+    // the handle in a register or on the stack until here.
+    unsafe { place.as_mut_ptr().write_volatile(handle) };
+}
 
 /// Declares a copyable handle to a cell, with its conversions.
 macro_rules! cell_handle {
@@ -122,7 +137,8 @@ macro_rules! cell_handle {
             }
         }
 
-        impl $crate::Trace for $name {
+        // SAFETY: the handle is immutable, and its cell is visited.
+        unsafe impl $crate::Trace for $name {
             #[inline]
             fn trace(&self, marker: &mut $crate::Marker) {
                 marker.visit(self.0);

@@ -1,13 +1,68 @@
-//! How Rust data inside cells shows the collector its references.
+//! How Rust data shows the collector its references.
+//!
+//! Data in a cell is [`Trace`], and data that the runtime keeps outside the heap is a [`Root`]. They differ in how a
+//! reference may change. A root is read at every collection, so a plain `Cell` will do. An old cell is read again only if
+//! a barrier has asked for that, so there `Cell<Value>` is not traceable at all.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use crate::{Context, Value};
 
 pub type Marker = surmise_heap::Tracer;
 
-pub trait Trace {
-    /// Visits every strong reference. It must neither allocate nor run JavaScript.
+/// Data that may lie in a cell. Derive it.
+///
+/// ```
+/// use std::cell::Cell;
+/// use surmise_vm::{GcCell, Trace, Value};
+///
+/// #[derive(Trace)]
+/// struct Counter {
+///     label: Value,
+///     latest: GcCell<Value>,
+///     count: Cell<u32>,
+/// }
+/// ```
+///
+/// A field that hides a reference from the collector does not compile:
+///
+/// ```compile_fail,E0277
+/// use surmise_vm::{Trace, Value};
+///
+/// struct Forgotten(Value);
+///
+/// #[derive(Trace)]
+/// struct Counter {
+///     label: Forgotten,
+/// }
+/// ```
+///
+/// Nor does one that could be written without a barrier:
+///
+/// ```compile_fail,E0277
+/// use surmise_vm::{Trace, Value};
+///
+/// #[derive(Trace)]
+/// struct Counter {
+///     latest: std::cell::Cell<Value>,
+/// }
+/// ```
+///
+/// Nor one that could not follow its runtime to another thread:
+///
+/// ```compile_fail,E0277
+/// #[derive(surmise_vm::Trace)]
+/// struct Counter {
+///     count: std::rc::Rc<u32>,
+/// }
+/// ```
+///
+/// # Safety
+/// - `trace` visits every reference that must stay valid, and neither allocates nor runs JavaScript.
+/// - A reference is added through `&self` only along with a barrier.
+/// - Apart from its handles, the data may move to another thread with its runtime.
+pub unsafe trait Trace {
     fn trace(&self, marker: &mut Marker);
 
     /// For [`crate::Body::jit_data`]: visits the shapes that it holds by id, which only the context can find.
@@ -25,19 +80,20 @@ pub trait Trace {
     fn finalize(&self, _cx: &Context) {}
 }
 
-/// Implements [`Trace`] for a struct by its listed fields.
-#[macro_export]
-macro_rules! trace_fields {
-    ($type:ty { $($field:tt),* $(,)? }) => {
-        impl $crate::Trace for $type {
-            fn trace(&self, _marker: &mut $crate::Marker) {
-                $($crate::Trace::trace(&self.$field, _marker);)*
-            }
-        }
-    };
+/// State that the runtime keeps outside the heap, and traces at every collection. Derive it.
+///
+/// Its fields may be anything that is [`Trace`], and also `Cell`s, `OnceCell`s and `RefCell`s of such data. A `RefCell`
+/// that is traced must not be mutably borrowed across an allocation.
+///
+/// # Safety
+/// As for [`Trace`], but no barrier is needed.
+#[diagnostic::on_unimplemented(note = "the state of a runtime or a realm needs `#[derive(Root)]`")]
+pub unsafe trait Root {
+    fn trace(&self, marker: &mut Marker);
 }
 
-impl Trace for Value {
+// SAFETY: a value is immutable, and its cell is visited.
+unsafe impl Trace for Value {
     #[inline(always)]
     fn trace(&self, marker: &mut Marker) {
         if let Some(cell) = self.as_cell() {
@@ -60,72 +116,45 @@ impl Value {
     }
 }
 
-impl<T: Trace> Trace for Option<T> {
-    #[inline]
-    fn trace(&self, marker: &mut Marker) {
-        if let Some(value) = self {
-            value.trace(marker);
+/// Implements a trait for containers, by tracing each of the items that an expression lists.
+macro_rules! containers {
+    ($trait:ident: $([$($generics:tt)*] $type:ty, |$this:ident| $items:expr;)*) => {$(
+        // SAFETY: every item is visited, and nothing else in the container holds a handle. Only those that are roots
+        // can change through `&self`.
+        unsafe impl<$($generics)*> $trait for $type {
+            #[inline]
+            fn trace(&self, marker: &mut Marker) {
+                let $this = self;
+                for item in $items {
+                    item.trace(marker);
+                }
+            }
         }
-    }
+    )*};
 }
 
-impl<T: Trace> Trace for [T] {
-    #[inline]
-    fn trace(&self, marker: &mut Marker) {
-        self.iter().for_each(|item| item.trace(marker));
-    }
+containers! { Trace:
+    [T: Trace] Option<T>, |this| this.iter();
+    [T: Trace] [T], |this| this;
+    [T: Trace, const N: usize] [T; N], |this| this;
+    [T: Trace] Vec<T>, |this| this;
+    [T: Trace] VecDeque<T>, |this| this;
+    [T: Trace + ?Sized] Box<T>, |this| [&**this];
+    [K: Send, V: Trace] BTreeMap<K, V>, |this| this.values();
+    [K: Send, V: Trace, S: Send] HashMap<K, V, S>, |this| this.values();
 }
 
-impl<T: Trace, const N: usize> Trace for [T; N] {
-    fn trace(&self, marker: &mut Marker) {
-        self[..].trace(marker);
-    }
+containers! { Root:
+    [T: Trace + Copy] Cell<T>, |this| [this.get()];
+    [T: Trace] OnceCell<T>, |this| this.get().into_iter();
+    [T: Trace] RefCell<T>, |this| [this.borrow()];
+    [T: Root, const N: usize] [T; N], |this| this;
 }
 
-impl<T: Trace> Trace for Vec<T> {
-    fn trace(&self, marker: &mut Marker) {
-        self[..].trace(marker);
-    }
-}
-
-impl<T: Trace> Trace for VecDeque<T> {
-    fn trace(&self, marker: &mut Marker) {
-        self.iter().for_each(|item| item.trace(marker));
-    }
-}
-
-impl<K, V: Trace> Trace for BTreeMap<K, V> {
-    fn trace(&self, marker: &mut Marker) {
-        self.values().for_each(|item| item.trace(marker));
-    }
-}
-
-impl<T: Trace + ?Sized> Trace for Box<T> {
-    fn trace(&self, marker: &mut Marker) {
-        (**self).trace(marker);
-    }
-}
-
-impl<A: Trace, B: Trace> Trace for (A, B) {
+// SAFETY: both halves are visited.
+unsafe impl<A: Trace, B: Trace> Trace for (A, B) {
     fn trace(&self, marker: &mut Marker) {
         self.0.trace(marker);
         self.1.trace(marker);
-    }
-}
-
-/// For roots, and for cells that tenure what they store. Other cells use [`super::GcCell`].
-impl<T: Trace + Copy> Trace for std::cell::Cell<T> {
-    #[inline]
-    fn trace(&self, marker: &mut Marker) {
-        self.get().trace(marker);
-    }
-}
-
-/// For roots, and for cells that tenure what they store. Other cells use [`super::GcRefCell`].
-impl<T: Trace> Trace for std::cell::RefCell<T> {
-    fn trace(&self, marker: &mut Marker) {
-        // SAFETY: a collection starts only inside an allocation, so a borrower is suspended between
-        // two operations on the data, and tracing only reads it.
-        unsafe { &*self.as_ptr() }.trace(marker);
     }
 }

@@ -27,7 +27,7 @@ impl Arguments {
     /// `environment` is given for the sloppy kind, which has a `callee` and may alias parameters.
     pub fn new(cx: &Context, function: Closure, environment: Option<Value>, values: &[Value]) -> Arguments {
         let realm = function.code().realm();
-        let map = environment.map_or(&[][..], |_| &function.code().bytecode().parameter_map);
+        let map = environment.map_or(&[][..], |_| &function.as_code().bytecode().parameter_map);
         let slot = match environment {
             None => ShapeSlot::StrictArguments,
             Some(_) if map.is_empty() => ShapeSlot::SloppyArguments,

@@ -7,8 +7,8 @@ use super::{ObjectCell, object_handle};
 use crate::memory::storage::{Storage, as_words};
 use crate::memory::{Owner, cell_handle};
 use crate::{
-    Attributes, Context, Dense, Descriptor, ElementsKind, JsResult, Kind, Layout, Object, Property, Shape, ShapeFlags,
-    Value,
+    Attributes, Context, Dense, Descriptor, ElementsKind, JsResult, Kind, Layout, List, Object, Property, Shape,
+    ShapeFlags, Value,
 };
 
 #[repr(C)]
@@ -100,6 +100,11 @@ impl Array {
     }
 
     #[inline]
+    pub fn from_list(cx: &Context, values: List) -> JsResult<Array> {
+        values.with_items(|values| Array::try_from_slice(cx, values))
+    }
+
+    #[inline]
     pub(crate) fn from_slice_as(cx: &Context, least: ElementsKind, values: &[Value]) -> Array {
         let are_ints = values.iter().all(|value| value.is_int());
         let kind = match least {
@@ -149,10 +154,10 @@ impl Array {
     }
 
     #[inline]
-    pub fn dense<'a>(self) -> Option<Dense<'a>> {
+    pub fn dense(&self) -> Option<Dense<'_>> {
         let kind = self.elements_kind();
-        let items = kind.is_dense().then(|| self.storage().prefix(self.len() as usize))?;
-        // SAFETY: the kind says whether the words are doubles or values.
+        let items = kind.is_dense().then(|| &self.storage().words()[..self.len() as usize])?;
+        // SAFETY: a storage holds doubles or values for life, and the kind says which. The slice keeps it alive.
         Some(unsafe {
             if kind.is_double() {
                 Dense::Doubles(std::slice::from_raw_parts(items.as_ptr().cast(), items.len()))
@@ -160,6 +165,17 @@ impl Array {
                 Dense::Values(std::slice::from_raw_parts(items.as_ptr().cast(), items.len()))
             }
         })
+    }
+
+    /// The elements, if they are stored as values.
+    ///
+    /// # Safety
+    /// The array must not change while the slice is in use.
+    #[inline]
+    pub(crate) unsafe fn values(&self) -> Option<&[Value]> {
+        let items = self.elements_kind().is_tagged().then(|| self.storage().prefix(self.len() as usize))?;
+        // SAFETY: the kind says that the words are values.
+        Some(unsafe { std::slice::from_raw_parts(items.as_ptr().cast(), items.len()) })
     }
 
     /// Appends `value`, which may be the hole, to a fast array or to one that no script has seen.
@@ -273,8 +289,24 @@ impl Array {
         Ok(())
     }
 
-    /// Reorders the stored words of a fast array. `change` must neither allocate nor run JavaScript.
-    pub fn rearrange(self, cx: &Context, change: impl FnOnce(&mut [u64])) {
+    /// Reverses a fast array.
+    pub fn reverse(self, cx: &Context) {
+        self.rearrange(cx, <[u64]>::reverse);
+    }
+
+    /// Copies the first element of a fast array over the others.
+    pub fn repeat_first(self, cx: &Context) {
+        self.rearrange(cx, |words| words.fill(words[0]));
+    }
+
+    /// Copies the elements in `source` of a fast array, so that they start at `target`.
+    pub fn copy_within(self, cx: &Context, source: std::ops::Range<usize>, target: usize) {
+        self.rearrange(cx, |words| words.copy_within(source, target));
+    }
+
+    /// `change` only moves words around.
+    #[inline]
+    fn rearrange(self, cx: &Context, change: impl FnOnce(&mut [u64])) {
         assert!(self.elements_kind().is_dense());
         let storage = self.storage();
         // SAFETY: a dense array's length is within its capacity, and `change` cannot reach the array.

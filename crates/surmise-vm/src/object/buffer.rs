@@ -84,7 +84,8 @@ pub struct ArrayBuffer {
     pub is_shared: bool,
 }
 
-impl Trace for ArrayBuffer {
+// SAFETY: it holds no handle, and `data` points into `bytes`, which is `Send`.
+unsafe impl Trace for ArrayBuffer {
     fn trace(&self, _: &mut Marker) {}
 }
 

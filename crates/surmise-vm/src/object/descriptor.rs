@@ -4,7 +4,7 @@ use surmise_heap::Header;
 
 use crate::memory::cell_handle;
 use crate::operations::same_value;
-use crate::{Context, JsResult, Kind, ShapeId, Value};
+use crate::{Context, JsResult, Kind, ShapeId, Trace, Value};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -51,13 +51,11 @@ impl Accessor {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct Property {
     pub value: Value,
     pub attributes: Attributes,
 }
-
-crate::trace_fields!(Property { value });
 
 impl Property {
     #[inline]

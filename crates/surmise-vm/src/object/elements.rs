@@ -7,7 +7,7 @@
 
 use crate::memory::Owner;
 use crate::memory::storage::Storage;
-use crate::{Array, Attributes, Context, JsResult, Key, Kind, Object, Property, Shape, ShapeFlags, Value};
+use crate::{Array, Attributes, Context, JsResult, Key, Kind, Object, Property, Shape, ShapeFlags, ShapeId, Value};
 
 /// A signalling NaN, which no arithmetic produces and no store lets in.
 pub const DOUBLE_HOLE: u64 = 0x7FF7_FFFF_FFF7_FFFF;
@@ -48,6 +48,12 @@ pub enum ElementsKind {
 impl ElementsKind {
     pub const DENSE: [ElementsKind; 6] =
         [Self::PackedInt, Self::HoleyInt, Self::PackedAny, Self::HoleyAny, Self::PackedDouble, Self::HoleyDouble];
+
+    #[inline(always)]
+    pub(crate) fn from_bits(bits: u32) -> Option<ElementsKind> {
+        // SAFETY: the variants are numbered from zero up to the last.
+        (bits <= Self::Resizable as u32).then(|| unsafe { std::mem::transmute::<u8, ElementsKind>(bits as u8) })
+    }
 
     #[inline(always)]
     pub fn is_dense(self) -> bool {
@@ -162,18 +168,30 @@ impl ElementsKind {
     }
 }
 
-/// A view of an array's dense elements, good until the array next changes.
+/// A view of an array's dense elements. Once the array has changed, it may show what they were.
 pub enum Dense<'a> {
     /// May hold [`Value::HOLE`].
-    Values(&'a [Value]),
+    Values(&'a [ReadOnly<Value>]),
     /// May hold the NaN [`DOUBLE_HOLE`].
-    Doubles(&'a [f64]),
+    Doubles(&'a [ReadOnly<f64>]),
+}
+
+/// An item that others may write.
+#[repr(transparent)]
+pub struct ReadOnly<T>(std::cell::Cell<T>);
+
+impl<T: Copy> ReadOnly<T> {
+    #[inline(always)]
+    pub fn get(&self) -> T {
+        self.0.get()
+    }
 }
 
 impl Object {
     #[inline(always)]
     pub fn elements_kind(self) -> ElementsKind {
-        self.shape_id().elements()
+        // SAFETY: an object's id comes from its shape, and the registry makes every id from a kind.
+        unsafe { ElementsKind::from_bits(self.shape_id().0 & ShapeId::KIND_MASK).unwrap_unchecked() }
     }
 
     #[inline(always)]

@@ -1,15 +1,14 @@
 //! The keys that `for`-`in` visits. Shapes cache them, and `Object.keys` and its kin share that cache.
 
-use std::cell::Cell;
-
 use rustc_hash::FxHashSet;
 
 use crate::{
-    Attributes, Boxed, Context, JsResult, Key, List, Location, Marker, Object, Property, Shape, ShapeFlags, ShapeId,
-    Trace, Value, Watchpoint,
+    Attributes, Boxed, Context, GcCell, JsResult, Key, List, Location, Object, Property, Shape, ShapeFlags, ShapeId,
+    Trace, Value, Watchpoint, keep_alive,
 };
 
 #[repr(C)]
+#[derive(Trace)]
 pub struct Enumerator {
     /// Strings.
     pub keys: List,
@@ -23,15 +22,7 @@ pub struct Enumerator {
     /// Keeps the id taken.
     shape: Option<Shape>,
     /// Holds while the prototypes have no enumerable keys.
-    inherits_nothing: Cell<Option<Watchpoint>>,
-}
-
-impl Trace for Enumerator {
-    fn trace(&self, marker: &mut Marker) {
-        self.keys.trace(marker);
-        self.shape.trace(marker);
-        self.inherits_nothing.trace(marker);
-    }
+    inherits_nothing: GcCell<Option<Watchpoint>>,
 }
 
 impl Enumerator {
@@ -43,7 +34,7 @@ impl Enumerator {
             inline_start: shape.map_or(0, |shape| shape.inline_start() as u32),
             skips_symbols,
             shape,
-            inherits_nothing: Cell::new(None),
+            inherits_nothing: GcCell::new(None),
         };
         Boxed::new(cx, enumerator)
     }
@@ -68,7 +59,7 @@ impl Enumerator {
     /// The key at `position`, the hole if `object` has lost it, or undefined past the end.
     #[inline]
     pub fn next(&self, cx: &Context, object: Object, position: usize) -> JsResult<Value> {
-        let Some(&key) = self.keys.get(position) else { return Ok(Value::UNDEFINED) };
+        let Some(key) = self.keys.get(position) else { return Ok(Value::UNDEFINED) };
         let present = object.shape_id() == self.shape_id || object.is_proxy(cx) || object.has(cx, key.to_key(cx)?)?;
         Ok(if present { key } else { Value::HOLE })
     }
@@ -82,7 +73,7 @@ impl Object {
         if shape.has(ShapeFlags::EXOTIC) || !self.has_no_elements() {
             return None;
         }
-        Some(shape.enumerator().unwrap_or_else(|| cache_enumerator(cx, shape)))
+        shape.enumerator().or_else(|| cache_enumerator(cx, shape))
     }
 
     /// The enumerator for a `for`-`in` loop.
@@ -90,7 +81,7 @@ impl Object {
     pub fn enumerate(self, cx: &Context) -> JsResult<Boxed<Enumerator>> {
         if let Some(own) = self.own_enumerator(cx) {
             if !own.inherits_nothing.get().is_some_and(Watchpoint::holds) {
-                own.inherits_nothing.set(watch_nothing_inherited(cx, self.shape(cx)));
+                own.inherits_nothing.set(cx, own, watch_nothing_inherited(cx, self.shape(cx)));
             }
             if own.inherits_nothing.get().is_some() {
                 return Ok(own);
@@ -109,33 +100,38 @@ impl Object {
         while let Some(object) = next {
             cx.poll()?;
             let keys = object.own_keys(cx)?;
-            lists.push(cx, keys);
-            for &key in keys.iter().filter(|&&key| !key.is_symbol() && seen.insert(key)) {
+            lists.push(cx, keys)?;
+            for key in keys.iter().filter(|&key| !key.is_symbol() && seen.insert(key)) {
                 cx.poll()?;
                 if object.get_own(cx, key)?.is_some_and(Property::is_enumerable) {
-                    names.try_push(cx, key.to_value(cx))?;
+                    names.push(cx, key.to_value(cx))?;
                 }
             }
             next = object.get_prototype(cx)?;
         }
         // The lists keep the keys in `seen` alive.
-        std::hint::black_box(lists);
+        keep_alive(lists);
         Ok(names)
     }
 }
 
-fn cache_enumerator(cx: &Context, shape: Shape) -> Boxed<Enumerator> {
+/// `None` at a limit, which the general path then meets too.
+fn cache_enumerator(cx: &Context, shape: Shape) -> Option<Boxed<Enumerator>> {
     let mut entries = shape.entries();
     entries.retain(|entry| entry.attributes.contains(Attributes::ENUMERABLE) && !entry.key.is_private());
     let skips_symbols = entries.iter().any(|entry| entry.key.is_symbol());
     entries.retain(|entry| !entry.key.is_symbol());
-    let keys = List::with_capacity(cx, entries.len());
-    entries.iter().for_each(|entry| keys.push(cx, entry.key.raw()));
+    if !cx.has_room(entries.len() * size_of::<Key>()) {
+        return None;
+    }
+    let keys = List::with_capacity(cx, entries.len()).ok()?;
+    entries.iter().try_for_each(|entry| keys.push(cx, entry.key.raw())).ok()?;
+    keys.freeze();
     let in_order =
         (0..).zip(&entries).all(|(slot, entry)| entry.slot == slot && !entry.attributes.contains(Attributes::ACCESSOR));
     let enumerator = Enumerator::create(cx, keys, (in_order && !shape.is_unique()).then_some(shape), skips_symbols);
     shape.set_enumerator(cx, enumerator);
-    enumerator
+    Some(enumerator)
 }
 
 fn watch_nothing_inherited(cx: &Context, shape: Shape) -> Option<Watchpoint> {

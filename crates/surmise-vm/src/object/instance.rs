@@ -7,7 +7,9 @@ use surmise_heap::{Gc, Header};
 use super::ObjectCell;
 use crate::function::CallEntry;
 use crate::memory::{Owner, Word};
-use crate::{Context, ElementsKind, Exotic, JsResult, Kind, Layout, Marker, Object, Shape, ShapeFlags, Trace, Value};
+use crate::{
+    Context, ElementsKind, Exotic, Family, JsResult, Kind, Layout, Marker, Object, Shape, ShapeFlags, Trace, Value,
+};
 
 /// The internal slots of a class of objects. Fields that change are `Cell`s if they hold no reference,
 /// and [`crate::GcCell`]s or [`crate::GcRefCell`]s if they do. A type with drop glue costs a finalizer.
@@ -56,10 +58,10 @@ impl<T: NativeData> Instance<T> {
 
     pub fn layout() -> Layout {
         let plain = Layout { inline_capacity: T::INLINE_SLOTS, ..Layout::of::<InstanceCell<T>>(Kind::Instance) };
-        let class = T::NAME.bytes().fold(2usize, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+        let family = Family::Instance(TypeId::of::<T>());
         match T::EXOTIC {
-            Some(_) => Layout { class, flags: ShapeFlags::EXOTIC, elements: ElementsKind::Dictionary, ..plain },
-            None => Layout { class, ..plain },
+            Some(_) => Layout { family, flags: ShapeFlags::EXOTIC, elements: ElementsKind::Dictionary, ..plain },
+            None => Layout { family, ..plain },
         }
     }
 
@@ -165,9 +167,15 @@ impl<T> Owner for Instance<T> {
     fn header(&self) -> &Header {
         self.cell.header()
     }
+
+    #[inline(always)]
+    fn field_bytes(&self) -> usize {
+        size_of::<InstanceCell<T>>()
+    }
 }
 
-impl<T> Trace for Instance<T> {
+// SAFETY: the handle is immutable, and its cell is visited.
+unsafe impl<T> Trace for Instance<T> {
     fn trace(&self, marker: &mut Marker) {
         marker.visit(self.cell);
     }

@@ -3,7 +3,7 @@
 use crate::shape::Edge;
 use crate::{
     Arguments, Array, Attributes, Context, Descriptor, Integrity, JsResult, Key, Kind, List, Object, Property, Shape,
-    ShapeFlags, TypedArray, Value,
+    ShapeFlags, TypedArray, Value, keep_alive,
 };
 
 /// Internal methods that differ from the ordinary ones. Private names never reach them.
@@ -61,7 +61,7 @@ pub trait Exotic: Sync {
     }
 
     fn own_keys(&self, cx: &Context, object: Object) -> JsResult<List<Key>> {
-        Ok(object.ordinary_own_keys(cx))
+        object.ordinary_own_keys(cx)
     }
 }
 
@@ -153,7 +153,7 @@ impl Object {
             }
             _ => self.make_sparse(cx),
         }
-        self.sparse().inspect(|sparse| sparse.restrict(level));
+        self.sparse().inspect(|sparse| sparse.restrict(cx, level));
         let shape = self.shape(cx);
         if shape.is_unique() {
             self.change_in_place(cx).restrict_in_place(cx, level);
@@ -333,23 +333,23 @@ impl Object {
             None => {
                 // Each key is listed twice on the way.
                 let count = self.storage().capacity() as usize + self.shape(cx).slot_count() as usize;
-                cx.check_allocation(count * 2 * size_of::<Key>()).map(|()| self.ordinary_own_keys(cx))
+                cx.check_allocation(count * 2 * size_of::<Key>()).and_then(|()| self.ordinary_own_keys(cx))
             }
         }
     }
 
-    pub fn ordinary_own_keys(self, cx: &Context) -> List<Key> {
+    pub fn ordinary_own_keys(self, cx: &Context) -> JsResult<List<Key>> {
         let shape: Shape = self.shape_for(cx, None);
         let (indices, entries) = (self.element_indices(), shape.entries());
-        let keys = List::with_capacity(cx, indices.len() + entries.len() + 1);
-        indices.into_iter().for_each(|index| keys.push(cx, Key::index(index)));
+        let keys = List::with_capacity(cx, indices.len() + entries.len() + 1)?;
+        indices.into_iter().try_for_each(|index| keys.push(cx, Key::index(index)))?;
         if self.kind() == Kind::Array {
-            keys.push(cx, cx.names.length);
+            keys.push(cx, cx.names.length)?;
         }
         let named = || entries.iter().map(|entry| entry.key);
-        named().filter(|key| !key.is_symbol()).for_each(|key| keys.push(cx, key));
-        named().filter(|key| key.is_symbol() && !key.is_private()).for_each(|key| keys.push(cx, key));
-        std::hint::black_box(self);
-        keys
+        named().filter(|key| !key.is_symbol()).try_for_each(|key| keys.push(cx, key))?;
+        named().filter(|key| key.is_symbol() && !key.is_private()).try_for_each(|key| keys.push(cx, key))?;
+        keep_alive(self);
+        Ok(keys)
     }
 }

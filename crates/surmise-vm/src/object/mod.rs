@@ -31,7 +31,7 @@ pub use arguments::Arguments;
 pub use array::{Array, ArrayCell};
 pub use buffer::{ArrayBuffer, SharedBytes};
 pub use descriptor::{Accessor, Attributes, Descriptor, Property};
-pub use elements::{DOUBLE_HOLE, Dense, ElementsKind};
+pub use elements::{DOUBLE_HOLE, Dense, ElementsKind, ReadOnly};
 pub use enumerator::Enumerator;
 pub use instance::{Class, Instance, InstanceCell, NativeData};
 pub use internal::Exotic;
@@ -85,7 +85,7 @@ pub(crate) fn allocate<T>(cx: &Context, shape: Shape, values: &[Value], build: i
     debug_assert!(size_of::<T>() == shape.inline_start());
     let cell = cx.allocate(shape.kind(), shape.id(), capacity * 8, |header| {
         // Nothing else may refer to the shape during the allocation.
-        std::hint::black_box(shape);
+        crate::keep_alive(shape);
         build(ObjectCell { header, slots: Cell::new(None), elements: Cell::new(cx.empty_storage) })
     });
     for index in 0..capacity {

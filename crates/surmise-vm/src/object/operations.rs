@@ -66,10 +66,10 @@ impl Object {
     pub fn to_list(self, cx: &Context) -> JsResult<List> {
         let length = self.length(cx)?;
         cx.check_argument_count(length)?;
-        let list = List::with_capacity(cx, length as usize);
+        let list = List::with_capacity(cx, length as usize)?;
         for index in 0..length {
             cx.poll()?;
-            list.push(cx, self.get_index(cx, index)?);
+            list.push(cx, self.get_index(cx, index)?)?;
         }
         Ok(list)
     }
@@ -156,7 +156,7 @@ impl Object {
             Some(enumerator) => enumerator.own_keys(),
             None => self.own_keys(cx)?,
         };
-        for (position, &key) in keys.iter().enumerate().filter(|&(_, &key)| wanted(key)) {
+        for (position, key) in keys.iter().enumerate().filter(|&(_, key)| wanted(key)) {
             cx.poll()?;
             if let Some(value) = enumerator.and_then(|enumerator| enumerator.load(self, position)) {
                 visit(key, value)?;
@@ -168,16 +168,16 @@ impl Object {
     }
 
     /// The own enumerable string keys, as strings: the content of `Object.keys`. The list may be shared,
-    /// and must not be changed.
+    /// and is then frozen.
     pub fn enumerable_names(self, cx: &Context) -> JsResult<List> {
         if let Some(enumerator) = self.own_enumerator(cx) {
             return Ok(enumerator.keys);
         }
         let names = List::new(cx);
-        for &key in self.own_keys(cx)?.iter().filter(|key| !key.is_symbol()) {
+        for key in self.own_keys(cx)?.iter().filter(|key| !key.is_symbol()) {
             cx.poll()?;
             if self.get_own(cx, key)?.is_some_and(Property::is_enumerable) {
-                names.try_push(cx, key.to_value(cx))?;
+                names.push(cx, key.to_value(cx))?;
             }
         }
         Ok(names)

@@ -8,7 +8,7 @@ use crate::memory::Owner;
 use crate::memory::storage::Storage;
 use crate::{
     Array, Attributes, Boxed, Context, ElementsKind, Footprint, GcRefCell, Integrity, JsResult, Key, Kind, Object,
-    Property, ShapeFlags,
+    Property, ShapeFlags, Trace,
 };
 
 /// What an element takes, given that the nodes of the tree are about half full.
@@ -16,10 +16,8 @@ const ELEMENT_BYTES: usize = 2 * size_of::<(u32, Property)>();
 /// The elements that fit the first node, which is allocated whole.
 const NODE_ELEMENTS: usize = 6;
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub(super) struct Sparse(GcRefCell<BTreeMap<u32, Property>>, Footprint);
-
-crate::trace_fields!(Sparse { 0 });
 
 impl Sparse {
     fn count(&self, cx: &Context) {
@@ -41,16 +39,18 @@ impl Sparse {
         let first = indices.next()?;
         Some(first..indices.next_back().unwrap_or(first) + 1)
     }
+}
 
-    pub fn restrict(&self, level: Integrity) {
-        self.0.shrink(|map| {
+impl Boxed<Sparse> {
+    pub(super) fn restrict(self, cx: &Context, level: Integrity) {
+        self.0.update(cx, self, |map| {
             map.values_mut().for_each(|property| property.attributes = level.restrict(property.attributes))
         });
     }
 
     /// Removes the elements from `length` up, stopping above the last that cannot be deleted. Gives the length left.
-    pub fn truncate(&self, cx: &Context, length: u32) -> u32 {
-        let length = self.0.shrink(|map| {
+    pub(super) fn truncate(self, cx: &Context, length: u32) -> u32 {
+        let length = self.0.update(cx, self, |map| {
             let permanent = map.range(length..).rfind(|(_, property)| !property.is_configurable());
             let length = permanent.map_or(length, |(&index, _)| index + 1);
             map.split_off(&length);
@@ -143,7 +143,7 @@ impl Object {
 
     pub(super) fn remove_sparse(self, cx: &Context, index: u32) {
         if let Some(sparse) = self.sparse() {
-            sparse.0.shrink(|map| map.remove(&index));
+            sparse.0.update(cx, sparse, |map| map.remove(&index));
             sparse.count(cx);
         }
     }

@@ -349,9 +349,9 @@ impl Exotic for TypedMethods {
             return Err(cx.range_error("Too many properties to enumerate"));
         }
         cx.check_allocation(length * 8)?;
-        let keys = List::with_capacity(cx, length);
-        (0..length).for_each(|index| keys.push(cx, Key::index(index as u32)));
-        keys.extend(cx, &object.ordinary_own_keys(cx));
+        let keys = List::with_capacity(cx, length)?;
+        (0..length).try_for_each(|index| keys.push(cx, Key::index(index as u32)))?;
+        keys.append(cx, object.ordinary_own_keys(cx)?)?;
         Ok(keys)
     }
 }

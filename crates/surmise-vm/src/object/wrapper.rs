@@ -2,21 +2,19 @@
 
 use crate::{
     Attributes, Context, Descriptor, Exotic, Instance, JsResult, JsString, Key, List, NativeData, Object, Property,
-    ShapeFlags, Value,
+    ShapeFlags, Trace, Value,
 };
 
 /// Wraps a boolean, number, symbol or BigInt.
+#[derive(Trace)]
 pub struct Wrapper(pub Value);
-
-crate::trace_fields!(Wrapper { 0 });
 
 impl NativeData for Wrapper {
     const NAME: &'static str = "Wrapper";
 }
 
+#[derive(Trace)]
 pub struct StringWrapper(pub JsString);
-
-crate::trace_fields!(StringWrapper { 0 });
 
 impl NativeData for StringWrapper {
     const NAME: &'static str = "String";
@@ -70,13 +68,14 @@ impl Exotic for StringMethods {
 
     fn own_keys(&self, cx: &Context, object: Object) -> JsResult<List<Key>> {
         let length = text_of(object).len();
-        cx.check_allocation(length * 8)?;
-        let (keys, rest) = (List::with_capacity(cx, length + 1), object.ordinary_own_keys(cx));
-        (0..length).for_each(|index| keys.push(cx, Key::index(index as u32)));
-        let (indices, named) = rest.split_at(rest.partition_point(|key| key.as_index().is_some()));
-        keys.extend(cx, indices);
-        keys.push(cx, cx.names.length);
-        keys.extend(cx, named);
+        let keys = List::with_capacity(cx, length + 1)?;
+        (0..length).try_for_each(|index| keys.push(cx, Key::index(index as u32)))?;
+        object.ordinary_own_keys(cx)?.with_items(|rest| {
+            let (indices, named) = rest.split_at(rest.partition_point(|key| key.as_index().is_some()));
+            keys.extend(cx, indices)?;
+            keys.push(cx, cx.names.length)?;
+            keys.extend(cx, named)
+        })?;
         Ok(keys)
     }
 }

@@ -1,14 +1,14 @@
 //! The iteration protocol, with its shortcuts for arrays and built-in iterators.
 
-use crate::{Array, BuiltinId, Context, FastPath, JsResult, List, NativeFunction, Object, Throw, Value, Watchpoint};
+use crate::{
+    Array, BuiltinId, Context, FastPath, JsResult, List, NativeFunction, Object, Throw, Trace, Value, Watchpoint,
+};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct IteratorRecord {
     pub iterator: Object,
     pub next: Value,
 }
-
-crate::trace_fields!(IteratorRecord { iterator, next });
 
 impl IteratorRecord {
     /// GetIterator.
@@ -153,22 +153,23 @@ impl Value {
             return run(few);
         }
         let packed = self.as_iterated_array(cx, method).filter(|array| !array.elements_kind().is_holey());
-        if let Some(crate::Dense::Values(values)) = packed.and_then(Array::dense) {
+        // SAFETY: the values are copied before any script runs.
+        if let Some(values) = packed.as_ref().and_then(|array| unsafe { array.values() }) {
             cx.check_argument_count(values.len() as u64)?;
-            return run(&List::from_slice(cx, values));
+            return List::from_slice(cx, values)?.with_items(run);
         }
         let list = List::new(cx);
         self.iterate_with(cx, method, |value| {
-            list.push(cx, value);
+            list.push(cx, value)?;
             cx.check_argument_count(list.len() as u64)
         })?;
-        run(&list)
+        list.with_items(run)
     }
 
     /// IteratorToList of GetIterator.
     pub fn iterate_to_list(self, cx: &Context) -> JsResult<List> {
         let list = List::new(cx);
-        self.iterate(cx, |value| list.try_push(cx, value))?;
+        self.iterate(cx, |value| list.push(cx, value))?;
         Ok(list)
     }
 }

@@ -3,34 +3,9 @@
 use super::member::{Content, Member};
 use crate::shape::Lazy;
 use crate::{
-    Accessor, Array, Attributes, Context, FastPath, Instance, Key, Layout, Method, NativeFn, NativeFunction, Object,
-    Property, Realm, Shape, ShapeFlags, StringWrapper, Value, Wrapper,
+    Accessor, Array, Attributes, BuiltinId, Context, FastPath, Instance, Key, Layout, Method, NativeFn, NativeFunction,
+    Object, Property, Realm, Shape, ShapeFlags, StringWrapper, Value, Wrapper,
 };
-
-macro_rules! builtin_ids {
-    ($($name:ident)*) => {
-        /// The built-in objects. One with a constructor stands for that and its prototype together.
-        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-        pub enum BuiltinId { $($name),* }
-
-        impl BuiltinId {
-            pub const COUNT: usize = [$(BuiltinId::$name),*].len();
-        }
-    };
-}
-
-builtin_ids! {
-    Object Function Array Boolean Number String Symbol BigInt Math Json Reflect Proxy Date RegExp
-    Error EvalError RangeError ReferenceError SyntaxError TypeError UriError AggregateError SuppressedError
-    Map Set WeakMap WeakSet WeakRef FinalizationRegistry Promise DisposableStack AsyncDisposableStack
-    Iterator IteratorHelper WrappedIterator AsyncIterator AsyncFromSyncIterator
-    ArrayIterator StringIterator RegExpStringIterator MapIterator SetIterator
-    GeneratorFunction Generator AsyncFunction AsyncGeneratorFunction AsyncGenerator
-    ArrayBuffer SharedArrayBuffer DataView Atomics TypedArray
-    Int8Array Uint8Array Uint8ClampedArray Int16Array Uint16Array Int32Array Uint32Array
-    Float16Array Float32Array Float64Array BigInt64Array BigUint64Array
-    Temporal TemporalNow Duration Instant PlainDate PlainDateTime PlainMonthDay PlainTime PlainYearMonth ZonedDateTime
-}
 
 /// Start from [`Builtin::class`] or [`Builtin::object`], and fill in the rest with `..`.
 pub struct Builtin {
@@ -76,7 +51,10 @@ static EMPTY_FUNCTION: Method = Method::new("", 0, |_, _, _| Ok(Value::UNDEFINED
 
 impl Context {
     pub(crate) fn builtin(&self, id: BuiltinId) -> &'static Builtin {
-        (self.library.builtin)(id)
+        match id {
+            BuiltinId::Other(builtin) => builtin,
+            _ => (self.library.builtin)(id),
+        }
     }
 
     fn member_key(&self, name: &str) -> Key {
@@ -151,6 +129,9 @@ impl Realm {
                 }
                 self.install(cx, object, builtin.members);
             }
+        }
+        for extension in cx.extensions() {
+            self.install_extension(cx, object, lazy, extension);
         }
     }
 

@@ -2,20 +2,27 @@
 //! its properties when one of them is first looked up.
 
 mod builtin;
+mod extension;
+mod id;
+pub mod joined;
 pub mod member;
+mod objects;
 
 use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
-pub use builtin::{Builtin, BuiltinId};
+pub use builtin::Builtin;
+pub use extension::Extension;
+pub use id::BuiltinId;
 pub use member::Member;
+use objects::BuiltinObjects;
 
 use crate::runtime::States;
 use crate::shape::Lazy;
 use crate::{
-    Array, Attributes, Boxed, Context, ElementsKind, Integrity, Layout, Marker, Method, NativeFunction, Object, Shape,
-    Trace, Value,
+    Array, Attributes, Boxed, Context, ElementsKind, Integrity, Layout, Marker, Method, NativeFunction, Object, Root,
+    Shape, Trace, Value,
 };
 
 /// The shapes that a realm keeps at hand.
@@ -44,8 +51,8 @@ pub struct RealmData {
     global: Cell<Option<Object>>,
     /// Holds the `let`, `const` and `class` bindings of scripts; the hole marks those not yet initialized.
     lexicals: Cell<Option<Object>>,
-    prototypes: [Cell<Option<Object>>; BuiltinId::COUNT],
-    constructors: [Cell<Option<Object>>; BuiltinId::COUNT],
+    prototypes: BuiltinObjects,
+    constructors: BuiltinObjects,
     shapes: [Cell<Option<Shape>>; SHAPE_SLOTS],
     array_shapes: [Cell<Option<Shape>>; 6],
     records: RefCell<FxHashMap<usize, Shape>>,
@@ -56,7 +63,8 @@ pub struct RealmData {
     states: States,
 }
 
-impl Trace for RealmData {
+// SAFETY: every field is visited, and tenured when it is set.
+unsafe impl Trace for RealmData {
     fn trace(&self, marker: &mut Marker) {
         [self.global.get(), self.lexicals.get(), self.thrower.get()].trace(marker);
         self.prototypes.trace(marker);
@@ -77,8 +85,8 @@ impl Realm {
         let data = RealmData {
             global: Cell::new(None),
             lexicals: Cell::new(None),
-            prototypes: [const { Cell::new(None) }; BuiltinId::COUNT],
-            constructors: [const { Cell::new(None) }; BuiltinId::COUNT],
+            prototypes: BuiltinObjects::new(),
+            constructors: BuiltinObjects::new(),
             shapes: Default::default(),
             array_shapes: Default::default(),
             records: RefCell::default(),
@@ -109,12 +117,12 @@ impl Realm {
     /// `X.prototype`, or a namespace object such as `Math`.
     #[inline]
     pub fn prototype(self, cx: &Context, id: BuiltinId) -> Object {
-        once(cx, &self.prototypes[id as usize], || self.create_prototype(cx, id))
+        self.prototypes.get_or_create(cx, id, || self.create_prototype(cx, id))
     }
 
     #[inline]
     pub fn constructor(self, cx: &Context, id: BuiltinId) -> Object {
-        once(cx, &self.constructors[id as usize], || self.create_constructor(cx, id))
+        self.constructors.get_or_create(cx, id, || self.create_constructor(cx, id))
     }
 
     #[inline]
@@ -175,7 +183,7 @@ impl Realm {
 
     /// This realm's one `T`, made on first use. It is traced at every collection, so plain `Cell`s and
     /// `RefCell`s in it need no barrier.
-    pub fn state<T: Trace + Default + 'static>(&self) -> &T {
+    pub fn state<T: Root + Default + 'static>(&self) -> &T {
         self.states.get()
     }
 

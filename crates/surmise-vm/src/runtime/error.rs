@@ -7,7 +7,7 @@ use std::sync::Arc;
 use surmise_bytecode::Source;
 
 use crate::{
-    Array, Attributes, BuiltinId, Code, Context, Instance, JsString, Key, Marker, NativeData, Object, StringBuilder,
+    Array, Attributes, BuiltinId, Code, Context, Instance, JsString, Key, NativeData, Object, Root, StringBuilder,
     Trace, Unpacked, Value,
 };
 
@@ -27,16 +27,16 @@ pub type JsResult<T> = Result<T, Throw>;
 const DEFAULT_STACK_FRAMES: usize = 10;
 
 /// The internal slot of error objects.
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub struct ErrorData {
     /// The source and byte offset where the error was made.
-    pub origin: Cell<Option<(Code, u32)>>,
+    pub origin: Option<Origin>,
 }
 
-impl Trace for ErrorData {
-    fn trace(&self, marker: &mut Marker) {
-        self.origin.get().map(|(code, _)| code).trace(marker);
-    }
+#[derive(Clone, Copy, Trace)]
+pub struct Origin {
+    pub code: Code,
+    pub offset: u32,
 }
 
 impl NativeData for ErrorData {
@@ -45,13 +45,11 @@ impl NativeData for ErrorData {
 }
 
 /// Where the latest value that does not know its own origin came from.
-#[derive(Default)]
+#[derive(Default, Root)]
 struct LatestOrigin {
     value: Cell<Option<Value>>,
     place: RefCell<Option<(Arc<Source>, u32)>>,
 }
-
-crate::trace_fields!(LatestOrigin { value });
 
 impl Context {
     /// Notes a byte offset in `source` as the place of `value`. An object that is thrown again keeps its first.
@@ -68,7 +66,7 @@ impl Context {
         if latest.value.get() == Some(value) {
             return latest.place.borrow().clone();
         }
-        let (code, offset) = value.downcast::<ErrorData>()?.origin.get()?;
+        let Origin { code, offset } = value.downcast::<ErrorData>()?.origin?;
         Some((code.template().source.clone(), offset))
     }
 
@@ -99,7 +97,7 @@ impl Context {
         let is_origin = |frame: &crate::StackFrame| Some(frame.code) != skip_through;
         let further_out = || self.stack_trace(8).into_iter().find(is_origin);
         let frame = self.top_frame().filter(is_origin).or_else(further_out);
-        let origin = Cell::new(frame.map(|frame| (frame.code, frame.offset)));
+        let origin = frame.map(|frame| Origin { code: frame.code, offset: frame.offset });
         let error = Instance::new(self, prototype, ErrorData { origin }).object();
         let stack = self.format_stack(error, message, skip_through);
         error.add_property(self, self.names.stack, stack, Attributes::HIDDEN);

@@ -1,17 +1,15 @@
 //! The queue of microtasks.
 
-use crate::{Context, JsResult, Value};
+use crate::{Context, JsResult, Trace, Value};
 
 /// An empty queue that has grown beyond this is freed.
 const RETAINED_BYTES: usize = 1 << 20;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct Job {
     pub run: fn(&Context, [Value; 3]) -> JsResult<()>,
     pub values: [Value; 3],
 }
-
-crate::trace_fields!(Job { values });
 
 impl Context {
     #[inline]

@@ -91,7 +91,7 @@ pub(super) fn in_own_frame<R>(run: impl FnOnce() -> R) -> R {
 }
 
 impl Context {
-    /// The way in from the host. Handles must not outlive the outermost entry unless they are in [`Context::roots`].
+    /// The way in from the host. Handles must not outlive the outermost entry unless a [`crate::Root`] holds them.
     #[inline]
     pub fn enter<R>(&self, run: impl FnOnce() -> R) -> R {
         struct Leave<'a>(&'a Context);

@@ -33,7 +33,7 @@ use crate::memory::storage::Storage;
 use crate::operations::NumberStrings;
 use crate::shape::Shapes;
 use crate::string::Atoms;
-use crate::{JsString, Marker, Realm, Roots, Trace, Value, Watchpoint};
+use crate::{JsString, Marker, Realm, Root, Trace, Value, Watchpoint};
 
 #[derive(Clone, Copy, Default)]
 pub struct Config {
@@ -64,7 +64,7 @@ pub struct Context {
     /// One that has fired.
     pub(crate) never: Watchpoint,
     pub no_buffer_detached: Watchpoint,
-    /// What a [`QuietStep`](crate::QuietStep) gave. It is no root: whoever asked takes it at once.
+    /// What a [`QuietStep`](crate::QuietStep) gave.
     pub yielded: Cell<[Value; 2]>,
 
     exception: Cell<Option<Value>>,
@@ -80,7 +80,6 @@ pub struct Context {
     states: States,
     next_hash: Cell<u32>,
 
-    pub roots: Roots,
     pub(crate) tenuring: RefCell<Vec<Gc<Header>>>,
     pub(crate) weak_holders: WeakHolders,
     pub(crate) is_collecting: Cell<bool>,
@@ -122,7 +121,6 @@ impl Context {
             jobs_footprint: Footprint::default(),
             states: States::default(),
             next_hash: Cell::new(0),
-            roots: Roots::default(),
             tenuring: RefCell::default(),
             weak_holders: WeakHolders::default(),
             is_collecting: Cell::new(false),
@@ -184,7 +182,7 @@ impl Context {
     /// This runtime's one `T`, made on first use. It is traced at every collection, so plain `Cell`s and
     /// `RefCell`s in it need no barrier.
     #[inline]
-    pub fn state<T: Trace + Default + 'static>(&self) -> &T {
+    pub fn state<T: Root + Default + 'static>(&self) -> &T {
         self.states.get()
     }
 
@@ -203,6 +201,7 @@ impl Context {
         self.symbols.trace(marker);
         [self.always, self.never, self.no_buffer_detached].trace(marker);
         self.exception.trace(marker);
+        self.yielded.trace(marker);
         self.jobs.trace(marker);
         self.states.trace(marker);
         for &realm in self.realms.borrow().iter() {

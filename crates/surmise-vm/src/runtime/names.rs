@@ -1,10 +1,11 @@
 //! The keys that the engine itself looks up all the time.
 
-use crate::{Context, Key, Marker, Symbol, SymbolKind, Trace};
+use crate::{Context, Key, Symbol, SymbolKind, Trace};
 
 macro_rules! key_table {
     ($(#[$doc:meta])* $table:ident |$cx:ident, $text:ident| $create:expr; $($field:ident $literal:literal)*) => {
         $(#[$doc])*
+        #[derive(Trace)]
         pub struct $table {
             $(pub $field: Key,)*
         }
@@ -22,12 +23,6 @@ macro_rules! key_table {
                     $($literal => Some(self.$field),)*
                     _ => None,
                 }
-            }
-        }
-
-        impl Trace for $table {
-            fn trace(&self, marker: &mut Marker) {
-                [$(self.$field),*].trace(marker);
             }
         }
     };

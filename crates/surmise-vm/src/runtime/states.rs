@@ -3,15 +3,14 @@
 use std::any::TypeId;
 use std::cell::UnsafeCell;
 
-use crate::memory::Content;
-use crate::{Marker, Trace};
+use crate::{Marker, Root};
 
 #[derive(Default)]
-pub(crate) struct States(UnsafeCell<Vec<(TypeId, Box<dyn Content>)>>);
+pub(crate) struct States(UnsafeCell<Vec<(TypeId, Box<dyn Root>)>>);
 
 impl States {
     #[inline]
-    pub fn get<T: Trace + Default + 'static>(&self) -> &T {
+    pub fn get<T: Root + Default + 'static>(&self) -> &T {
         // SAFETY: no reference into the vector outlives a method of this type.
         match unsafe { &*self.0.get() }.iter().find(|(id, _)| *id == TypeId::of::<T>()) {
             // SAFETY: the id says that the box holds a `T`, and boxes are never removed.
@@ -21,7 +20,7 @@ impl States {
     }
 
     #[cold]
-    fn insert<T: Trace + Default + 'static>(&self) -> &T {
+    fn insert<T: Root + Default + 'static>(&self) -> &T {
         let state = Box::new(T::default());
         // SAFETY: no reference into the vector outlives a method of this type.
         unsafe { &mut *self.0.get() }.push((TypeId::of::<T>(), state));

@@ -18,8 +18,8 @@ use std::rc::Rc;
 
 use surmise_heap::Header;
 
-pub use registry::Layout;
 pub(crate) use registry::Shapes;
+pub use registry::{Family, Layout};
 pub use table::Entry;
 pub(crate) use table::Table;
 pub(crate) use transition::Edge;
@@ -28,7 +28,7 @@ pub(crate) use unique::Lazy;
 pub use watchpoint::{Watchpoint, WatchpointCell};
 
 use crate::memory::cell_handle;
-use crate::{Boxed, Context, ElementsKind, Enumerator, Key, Kind, Marker, Object, Trace};
+use crate::{Boxed, Context, ElementsKind, Enumerator, Key, Kind, Marker, Object, Root, Trace};
 
 /// An index into the runtime's table of shapes, with the elements kind in its low bits.
 #[repr(transparent)]
@@ -64,10 +64,10 @@ impl ShapeId {
         self.index() >= Self::RESERVED
     }
 
-    #[inline(always)]
+    /// A number that is no id gives [`ElementsKind::Dictionary`], which has no fast path.
+    #[inline]
     pub fn elements(self) -> ElementsKind {
-        // SAFETY: ids are made by `new` alone, or are zero.
-        unsafe { std::mem::transmute::<u8, ElementsKind>((self.0 & Self::KIND_MASK) as u8) }
+        ElementsKind::from_bits(self.0 & Self::KIND_MASK).unwrap_or(ElementsKind::Dictionary)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The table from ids to shapes, and the roots of the transition trees.
 
+use std::any::TypeId;
 use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
 use std::rc::Rc;
 
@@ -15,14 +16,23 @@ pub struct Layout {
     pub elements: ElementsKind,
     pub inline_start: u16,
     pub inline_capacity: u8,
-    /// Tells apart the classes of instances.
-    pub class: usize,
+    pub family: Family,
+}
+
+/// Keeps apart the trees of objects that are laid out alike.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Family {
+    Ordinary,
+    /// See [`Layout::CONSTRUCTED`].
+    Constructed,
+    /// Instances with this type of Rust data.
+    Instance(TypeId),
 }
 
 impl Layout {
     /// Plain objects whose size is learned from the first few. They start roomy, and their whole tree
     /// then shrinks to what was used, so early and late objects share shapes.
-    pub const CONSTRUCTED: Layout = Layout { class: 1, ..Layout::plain(64) };
+    pub const CONSTRUCTED: Layout = Layout { family: Family::Constructed, ..Layout::plain(64) };
     const TRIAL_OBJECTS: u8 = 8;
 
     pub const fn plain(inline_capacity: u8) -> Layout {
@@ -38,7 +48,7 @@ impl Layout {
             elements: ElementsKind::HoleyAny,
             inline_start,
             inline_capacity: 0,
-            class: 0,
+            family: Family::Ordinary,
         }
     }
 }
@@ -164,7 +174,7 @@ impl Shape {
             elements: self.id().elements(),
             inline_start: self.0.inline_start,
             inline_capacity: self.0.inline_capacity.get(),
-            class: 0,
+            family: Family::Ordinary,
         }
     }
 

@@ -125,7 +125,8 @@ impl Table {
     }
 }
 
-impl Trace for Table {
+// SAFETY: every key is visited. Those who add one tenure it.
+unsafe impl Trace for Table {
     fn trace(&self, marker: &mut Marker) {
         self.entries.iter().for_each(|entry| entry.key.trace(marker));
     }

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use surmise_heap::Header;
 
 use crate::memory::cell_handle;
-use crate::{Context, Key, Kind, Marker, Trace};
+use crate::{Context, Key, Kind, Marker, Root};
 
 #[repr(C)]
 pub struct WatchpointCell {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::chars::fits_latin1;
 use super::{DEPENDENT, FORWARDED, HASH_SHIFT, INTERNED, NAME, WIDE};
-use crate::{Chars, Context, Footprint, JsString, Key, Marker, Trace};
+use crate::{Chars, Context, Footprint, JsString, Key, Marker, Root};
 
 #[repr(C)]
 pub(crate) struct Atoms {

@@ -1,10 +1,10 @@
 //! Property keys, compared by their bits.
 
-use crate::{Context, JsString, Marker, Symbol, Trace, Value};
+use crate::{Context, JsString, Symbol, Trace, Value};
 
 /// An array index (below 2^32 - 1), an interned string that spells none, or a symbol.
 #[repr(transparent)]
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Trace)]
 pub struct Key(Value);
 
 impl Key {
@@ -112,13 +112,6 @@ impl From<Symbol> for Key {
     #[inline]
     fn from(symbol: Symbol) -> Key {
         Key(symbol.into())
-    }
-}
-
-impl Trace for Key {
-    #[inline]
-    fn trace(&self, marker: &mut Marker) {
-        self.0.trace(marker);
     }
 }
 

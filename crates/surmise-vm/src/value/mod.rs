@@ -16,6 +16,7 @@ mod bigint;
 mod key;
 mod symbol;
 
+use std::marker::PhantomData;
 use std::num::NonZeroU64;
 
 use surmise_heap::{Gc, Header};
@@ -26,10 +27,15 @@ pub use symbol::{Symbol, SymbolKind};
 
 use crate::{JsString, Kind, Object};
 
+/// `==` compares the bits. The language's comparisons are in [`crate::operations`].
+///
+/// Like every handle it is not `Send`, which is how [`crate::Trace`] knows the data that needs no tracing.
 #[repr(transparent)]
 #[derive(Clone, Copy, PartialEq, Eq)]
-/// `==` compares the bits. The language's comparisons are in [`crate::operations`].
-pub struct Value(NonZeroU64);
+pub struct Value(NonZeroU64, PhantomData<*const ()>);
+
+// SAFETY: static tables hold values that are no cells. Using a cell takes its `Context`, which is not `Sync`.
+unsafe impl Sync for Value {}
 
 /// A value taken apart for matching.
 #[derive(Clone, Copy)]
@@ -60,7 +66,7 @@ impl Value {
     pub const NAN: Value = Value::immediate(0x7FF8_0000_0000_0000 + Self::DOUBLE_OFFSET);
 
     const fn immediate(bits: u64) -> Value {
-        Value(NonZeroU64::new(bits).unwrap())
+        Value(NonZeroU64::new(bits).unwrap(), PhantomData)
     }
 
     /// # Safety
@@ -68,7 +74,7 @@ impl Value {
     #[inline(always)]
     pub const unsafe fn from_bits(bits: u64) -> Value {
         // SAFETY: no value is zero.
-        Value(unsafe { NonZeroU64::new_unchecked(bits) })
+        Value(unsafe { NonZeroU64::new_unchecked(bits) }, PhantomData)
     }
 
     #[inline(always)]

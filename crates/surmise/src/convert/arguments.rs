@@ -37,13 +37,11 @@ impl<T: IntoJs> Spread for Rest<T> {
     fn spread<R>(self, cx: &mut Context, _: Entered, call: impl FnOnce(&[vm::Value]) -> R) -> Fallible<R> {
         cx.split(|cx, vm| {
             vm.check_argument_count(self.0.len() as u64)?;
-            let values = List::with_capacity(vm, self.0.len());
+            let values = List::with_capacity(vm, self.0.len())?;
             for item in self.0 {
-                values.push(vm, into_raw(cx, item)?);
+                values.push(vm, into_raw(cx, item)?)?;
             }
-            let result = call(&values);
-            std::hint::black_box(values);
-            Ok(result)
+            Ok(values.with_items(call))
         })
     }
 }

@@ -70,7 +70,7 @@ where
     let names = object.enumerable_names(vm)?;
     let entry = |index: usize| {
         vm.poll()?;
-        let key = names[index].to_key(vm)?;
+        let key = names.at(index).to_key(vm)?;
         let (name, item) = (key.display(vm), from_raw(cx, object.get(vm, key)?));
         let item = item.map_err(|error| error.within(format_args!("property '{name}'")))?;
         Ok((name, item))

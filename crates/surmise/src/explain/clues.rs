@@ -83,8 +83,8 @@ fn faults(kind: ElementsKind) -> impl Iterator<Item = ArrayFault> {
 fn is_mixed(array: Array, has_changed: bool) -> bool {
     let Some(Dense::Values(values)) = array.dense() else { return false };
     let values = &values[..values.len().min(MAX_SCANNED)];
-    let numbers = values.iter().filter(|value| value.is_number()).count();
-    let has_others = values.iter().any(|value| !value.is_number() && !value.is_hole());
+    let numbers = values.iter().filter(|value| value.get().is_number()).count();
+    let has_others = values.iter().any(|value| !value.get().is_number() && !value.get().is_hole());
     values.len() >= MIN_MIXED_LENGTH && numbers * 4 >= values.len() && (has_others || has_changed)
 }
 

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use surmise_explain::Recording;
-use surmise_vm::{self as vm, Marker, Trace};
+use surmise_vm::{self as vm, Marker, Root, Trace};
 
 use super::clues::Notes;
 use super::probe::{Attached, Probe};
@@ -29,7 +29,8 @@ struct Session {
 #[derive(Default)]
 pub(crate) struct Recorder(OnceCell<Session>);
 
-impl Trace for Recorder {
+// SAFETY: the notes keep no other handles, and only this runtime shares them.
+unsafe impl Root for Recorder {
     /// Code and shapes are born old, and so are at risk only in a full collection.
     fn trace(&self, marker: &mut Marker) {
         if let Some(Session { notes, .. }) = self.0.get().filter(|_| marker.is_full()) {

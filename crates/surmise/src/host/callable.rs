@@ -1,6 +1,6 @@
 //! The function object that holds a Rust closure.
 
-use surmise_vm::{self as vm, Attributes, BuiltinId, CallEntry, JsResult, NativeData};
+use surmise_vm::{self as vm, Attributes, BuiltinId, CallEntry, JsResult, NativeData, Trace, keep_alive};
 
 use super::Collectable;
 use crate::runtime::Host;
@@ -17,12 +17,11 @@ pub struct Call<'a> {
 
 pub(super) type Body = Box<dyn Fn(&mut Context, &mut Call) -> Result<vm::Value> + Send>;
 
+#[derive(Trace)]
 struct Callable {
     name: Box<str>,
     body: Collectable<Body>,
 }
-
-vm::trace_fields!(Callable {});
 
 impl NativeData for Callable {
     const NAME: &'static str = "HostFunction";
@@ -55,6 +54,6 @@ unsafe extern "C" fn enter(
     let mut call = Call { name: &callable.name, this, values, next: 0, new_target };
     let result = Host::call(vm, |cx| Ok((callable.body)(cx, &mut call)?));
     // The closure lives outside the cell, which must not be collected while it runs.
-    std::hint::black_box(callee);
+    keep_alive(callee);
     result
 }

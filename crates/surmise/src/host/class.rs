@@ -2,11 +2,12 @@
 
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
 use std::rc::Rc;
 
-use surmise_vm::{self as vm, Attributes, BuiltinId, Descriptor, Marker, NativeData, Trace};
+use surmise_vm::{self as vm, Attributes, BuiltinId, Descriptor, Marker, NativeData, Root, Trace};
 
 use super::Collectable;
 use super::callable::{self, Body, Call};
@@ -116,37 +117,34 @@ fn construct(cx: &mut Context, call: &mut Call, body: Option<&Body>) -> Result<v
     })
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 struct Built {
     constructor: vm::Object,
     prototype: vm::Object,
 }
 
-#[derive(Default)]
-pub(crate) struct Classes(RefCell<Vec<(TypeId, Built)>>);
-
-impl Trace for Classes {
-    fn trace(&self, marker: &mut Marker) {
-        self.0.borrow().iter().for_each(|(_, built)| [built.constructor, built.prototype].trace(marker));
-    }
-}
+#[derive(Default, Root)]
+pub(crate) struct Classes(RefCell<BTreeMap<TypeId, Built>>);
 
 fn class_of<T: Class>(cx: &Context, vm: &vm::Context) -> Fallible<Built> {
     let classes = &cx.host().classes.0;
-    if let Some((_, built)) = classes.borrow().iter().find(|(id, _)| *id == TypeId::of::<T>()) {
+    if let Some(built) = classes.borrow().get(&TypeId::of::<T>()) {
         return Ok(*built);
     }
     let mut builder = ClassBuilder { constructor: None, members: Vec::new() };
     T::define(&mut builder);
     let built = builder.build(vm, T::NAME)?;
-    classes.borrow_mut().push((TypeId::of::<T>(), built));
+    classes.borrow_mut().insert(TypeId::of::<T>(), built);
     Ok(built)
 }
 
 /// Holds a `RefCell` of the class's type. A borrower clones the `Rc`, and so need not keep the object alive.
 struct HostObject(Collectable<Rc<dyn Any>>);
 
-vm::trace_fields!(HostObject {});
+// SAFETY: a `Class` is `Send`, and so holds no handle. The other owners of the `Rc` are calls that are running.
+unsafe impl Trace for HostObject {
+    fn trace(&self, _: &mut Marker) {}
+}
 
 impl NativeData for HostObject {
     const NAME: &'static str = "HostObject";

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
-use surmise_vm::{self as vm, JsResult, Marker, Termination, Trace};
+use surmise_vm::{self as vm, JsResult, Root, Termination};
 
 use super::EventSource;
 use super::alarm::Alarm;
@@ -16,7 +16,7 @@ use crate::error::Fallible;
 use crate::host::Classes;
 use crate::value::Handles;
 
-#[derive(Default)]
+#[derive(Default, Root)]
 pub(crate) struct Host {
     pub handles: Handles,
     pub classes: Classes,
@@ -30,14 +30,6 @@ pub(crate) struct Host {
     pub(super) time_limit: OnceCell<Alarm>,
     /// A panic on its way past the script's frames.
     pub(super) panic: RefCell<Option<Box<dyn Any + Send>>>,
-}
-
-impl Trace for Host {
-    fn trace(&self, marker: &mut Marker) {
-        self.handles.trace(marker);
-        self.classes.trace(marker);
-        self.tasks.trace(marker);
-    }
 }
 
 impl Host {

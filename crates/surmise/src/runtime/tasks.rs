@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::{self, Poll, Wake, Waker};
 
-use surmise_vm::{self as vm, JsResult, Marker, Trace};
+use surmise_vm::{self as vm, JsResult, Root, Trace};
 
 use super::Host;
 use super::alarm::lock;
@@ -56,6 +56,7 @@ type Output = Box<dyn FnOnce(&mut Context) -> Result<vm::Value>>;
 
 type BoxedFuture = Pin<Box<dyn Future<Output = Output> + Send>>;
 
+#[derive(Trace)]
 struct Task {
     future: Collectable<RefCell<BoxedFuture>>,
     promise: vm::Value,
@@ -63,16 +64,10 @@ struct Task {
     bytes: usize,
 }
 
-#[derive(Default)]
+#[derive(Default, Root)]
 pub(crate) struct Tasks {
     pending: RefCell<BTreeMap<u64, Task>>,
     last_id: Cell<u64>,
-}
-
-impl Trace for Tasks {
-    fn trace(&self, marker: &mut Marker) {
-        self.pending.borrow().values().for_each(|task| task.promise.trace(marker));
-    }
 }
 
 impl Tasks {

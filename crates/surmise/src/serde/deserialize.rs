@@ -44,7 +44,7 @@ impl<'a> Reader<'a> {
     fn entries(self) -> Result<Entries<'a>, Problem> {
         let Stack { vm, values } = *self.stack;
         let (start, names) = (values.len(), self.object()?.enumerable_names(vm)?);
-        (0..names.len()).for_each(|index| values.push(vm, names[index]));
+        values.append(vm, names)?;
         Ok(Entries { object: self, next: start, end: values.len() })
     }
 

@@ -10,7 +10,7 @@ use std::fmt;
 
 use serde_core::de::DeserializeOwned;
 use serde_core::{Serialize, de, ser};
-use surmise_vm::{self as vm, List, Throw};
+use surmise_vm::{self as vm, List, Throw, keep_alive};
 
 use crate::convert::{from_js, into_js};
 use crate::error::{Failure, Fallible};
@@ -53,7 +53,7 @@ impl Stack<'_> {
     fn with<R>(vm: &vm::Context, run: impl FnOnce(&Stack) -> Result<R, Problem>) -> Fallible<R> {
         let stack = Stack { vm, values: List::new(vm) };
         let result = run(&stack);
-        std::hint::black_box(&stack);
+        keep_alive(stack.values);
         result.map_err(|problem| match problem {
             Problem::Pending => Failure::Pending(Throw::pending()),
             Problem::Mismatch { message, path } if path.is_empty() => Error::of(ErrorKind::Conversion, message).into(),
@@ -64,7 +64,7 @@ impl Stack<'_> {
     }
 
     fn push(&self, value: impl Into<vm::Value>) -> Result<(), Problem> {
-        self.values.push(self.vm, value.into());
+        self.values.push(self.vm, value.into())?;
         Ok(self.vm.check_stack()?)
     }
 
@@ -73,7 +73,7 @@ impl Stack<'_> {
     }
 
     fn get(&self, position: usize) -> Result<vm::Value, Problem> {
-        self.values.get(position).copied().ok_or_else(out_of_order)
+        self.values.get(position).ok_or_else(out_of_order)
     }
 }
 

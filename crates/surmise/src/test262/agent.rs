@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use surmise_vm::member::method;
-use surmise_vm::{Args, ArrayBuffer, BuiltinId, Context, JsBigInt, JsResult, Member, Object, SharedBytes, Value};
+use surmise_vm::{Args, ArrayBuffer, BuiltinId, Context, JsBigInt, JsResult, Member, Object, Root, SharedBytes, Value};
 
 use super::Harness;
 use crate::Runtime;
@@ -29,14 +29,12 @@ struct Cluster {
     reports: Mutex<VecDeque<String>>,
 }
 
-#[derive(Default)]
+#[derive(Default, Root)]
 struct Agent {
     cluster: OnceCell<Arc<Cluster>>,
     inbox: OnceCell<Receiver<Broadcast>>,
     children: RefCell<Vec<SyncSender<Broadcast>>>,
 }
-
-surmise_vm::trace_fields!(Agent {});
 
 static MEMBERS: &[Member] = &[
     method("start", 1, start),

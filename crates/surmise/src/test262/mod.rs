@@ -6,21 +6,19 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use surmise_vm::member::{computed, method};
-use surmise_vm::{Args, ArrayBuffer, Attributes, Context, JsResult, Member, Object, Property, Value};
+use surmise_vm::{Args, ArrayBuffer, Attributes, Context, JsResult, Member, Object, Property, Root, Value};
 
 use crate::runtime::Host;
 use crate::{CompileMode, Tier};
 
 pub(crate) type Printer = Arc<dyn Fn(&str) + Send + Sync>;
 
-#[derive(Default)]
+#[derive(Default, Root)]
 struct Harness {
     print: OnceCell<Printer>,
     /// What further agents inherit.
     compilers: OnceCell<(Tier, CompileMode)>,
 }
-
-surmise_vm::trace_fields!(Harness {});
 
 static GLOBALS: &[Member] = &[method("print", 1, print)];
 

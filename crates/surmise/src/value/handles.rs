@@ -18,6 +18,9 @@ pub(super) struct Root {
     pub kind: Type,
 }
 
+// SAFETY: only `Handles::get` reads the value, on the thread that has its runtime.
+unsafe impl Send for Root {}
+
 pub(crate) struct Handles {
     /// Never reused, unlike an address.
     id: u64,
@@ -54,7 +57,8 @@ fn prune(roots: &mut Vec<Arc<Root>>) {
     roots.retain(|root| Arc::strong_count(root) > 1);
 }
 
-impl Trace for Handles {
+// SAFETY: every root that a handle still shares is visited.
+unsafe impl vm::Root for Handles {
     fn trace(&self, marker: &mut Marker) {
         let mut roots = self.roots.borrow_mut();
         prune(&mut roots);

@@ -65,6 +65,9 @@ enum Repr {
     Cell(Arc<Root>),
 }
 
+// SAFETY: an immediate value refers to no cell, and so belongs to no runtime.
+unsafe impl Send for Repr {}
+
 impl Value {
     /// `undefined`
     pub const UNDEFINED: Value = Value(Repr::Immediate(vm::Value::UNDEFINED));

@@ -97,7 +97,7 @@ impl Object {
     pub fn keys(&self, cx: &mut Context) -> Result<Vec<String>> {
         cx.enter(|cx, vm| {
             let names = self.object(cx)?.enumerable_names(vm)?;
-            (0..names.len()).map(|index| Ok(names[index].to_js_string(vm)?.to_rust(vm))).collect()
+            names.iter().map(|name| Ok(name.to_js_string(vm)?.to_rust(vm))).collect()
         })
     }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use surmise_vm::{
-    Args, Context, ElementType, JsResult, Marker, RecordLayout, SharedBytes, Trace, TypedArray, Value, Waiter,
+    Args, Context, ElementType, JsResult, RecordLayout, Root, SharedBytes, Trace, TypedArray, Value, Waiter,
 };
 
 use super::Place;
@@ -17,6 +17,7 @@ use crate::control::Promise;
 /// How long a parked thread may go without looking for an interrupt.
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
+#[derive(Trace)]
 struct Wait {
     bytes: Arc<SharedBytes>,
     waiter: Arc<Waiter>,
@@ -58,17 +59,11 @@ impl Wait {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Root)]
 struct Waits {
     must_not_block: Cell<bool>,
     /// Each unsettled `waitAsync`, oldest first.
     promised: RefCell<Vec<(Wait, Promise)>>,
-}
-
-impl Trace for Waits {
-    fn trace(&self, marker: &mut Marker) {
-        self.promised.borrow().iter().for_each(|(_, promise)| promise.trace(marker));
-    }
 }
 
 fn is_waitable(array: TypedArray) -> bool {

@@ -68,7 +68,7 @@ pub fn filter(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     for index in 0..visit.length {
         let (value, answer) = visit.call(cx, index)?;
         if answer.to_boolean() {
-            kept.push(cx, value);
+            kept.push(cx, value)?;
         }
     }
     let result = species_array(cx, args, visit.array, kept.len())?;

@@ -57,12 +57,13 @@ pub(super) fn copy_numbers(cx: &Context, target: TypedArray, offset: usize, sour
     match source.dense().filter(|_| !element.is_bigint()) {
         Some(Dense::Values(values)) => (0..count)
             .zip(values)
-            .take_while(|&(index, value)| value.as_number().is_some_and(|it| store(index, it)))
+            .take_while(|&(index, value)| value.get().as_number().is_some_and(|it| store(index, it)))
             .count(),
         // A hole is a NaN.
-        Some(Dense::Doubles(numbers)) => {
-            (0..count).zip(numbers).take_while(|&(index, &number)| !number.is_nan() && store(index, number)).count()
-        }
+        Some(Dense::Doubles(numbers)) => (0..count)
+            .zip(numbers)
+            .take_while(|&(index, number)| !number.get().is_nan() && store(index, number.get()))
+            .count(),
         None => 0,
     }
 }

@@ -91,7 +91,7 @@ fn view(
 
 fn collect(cx: &Context, iterable: Value, method: Value) -> JsResult<List> {
     let values = List::new(cx);
-    iterable.iterate_with(cx, method, |value| values.try_push(cx, value))?;
+    iterable.iterate_with(cx, method, |value| values.push(cx, value))?;
     Ok(values)
 }
 
@@ -116,7 +116,7 @@ fn from_iterable(
 }
 
 pub(super) fn store_list(cx: &Context, array: TypedArray, values: List) -> JsResult<()> {
-    (0..values.len()).try_for_each(|index| cx.poll().and_then(|()| array.set_element(cx, index, values[index])))
+    (0..values.len()).try_for_each(|index| cx.poll().and_then(|()| array.set_element(cx, index, values.at(index))))
 }
 
 /// Runs a script's constructor, which must give a usable typed array of at least `length` elements.
@@ -188,7 +188,7 @@ pub fn from(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let array = construct_with(cx, args, constructor, &[length.into()], length)?;
     for index in 0..length {
         cx.poll()?;
-        let value = values.map_or_else(|| source.get_index(cx, index as u64), |values| Ok(values[index]))?;
+        let value = values.map_or_else(|| source.get_index(cx, index as u64), |values| Ok(values.at(index)))?;
         let value = mapper.map_or(Ok(value), |mapper| mapper.call(cx, args.get(2), &[value, index.into()]))?;
         array.set_element(cx, index, value)?;
     }

@@ -4,13 +4,13 @@
 
 use std::cell::Cell;
 
-use surmise_vm::{Args, Boxed, Context, IteratorRecord, JsResult, Marker, Object, Trace, Value};
+use surmise_vm::{Args, Boxed, Context, IteratorRecord, JsResult, Object, Trace, Value};
 
 use super::output::Output;
 use crate::control::promise::{Handlers, await_value};
 use crate::control::{Promise, async_from_sync_iterator};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 enum Source {
     Iterator(IteratorRecord),
     ArrayLike(Object, u64),
@@ -25,6 +25,7 @@ enum Awaited {
     Closed,
 }
 
+#[derive(Trace)]
 struct Collector {
     promise: Promise,
     source: Source,
@@ -33,17 +34,6 @@ struct Collector {
     this: Value,
     index: Cell<u64>,
     awaited: Cell<Awaited>,
-}
-
-impl Trace for Collector {
-    fn trace(&self, marker: &mut Marker) {
-        match self.source {
-            Source::Iterator(record) => record.trace(marker),
-            Source::ArrayLike(object, _) => object.trace(marker),
-        }
-        [Some(self.promise.object()), Some(self.output.object()), self.mapper].trace(marker);
-        self.this.trace(marker);
-    }
 }
 
 pub fn from_async(cx: &Context, class: Value, args: &Args) -> JsResult<Value> {

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use surmise_vm::member::{iterator_next, to_string_tag};
 use surmise_vm::{
     Array, Builtin, BuiltinId, Context, FastPath, Faster, GcCell, Instance, JsResult, NativeData, Object, Stepped,
-    TypedArray, Value, trace_fields,
+    Trace, TypedArray, Value,
 };
 
 use crate::collections::IterationKind;
@@ -22,14 +22,13 @@ pub static ARRAY_ITERATOR: Builtin = Builtin {
     )
 };
 
+#[derive(Trace)]
 struct ArrayIterator {
     /// `None` once the iterator is done.
     target: GcCell<Option<Object>>,
     index: Cell<u64>,
     kind: IterationKind,
 }
-
-trace_fields!(ArrayIterator { target });
 
 impl NativeData for ArrayIterator {
     const NAME: &'static str = "Array Iterator";

@@ -3,17 +3,13 @@
 use std::cell::{Cell, RefCell};
 use std::fmt::Write;
 
-use surmise_vm::{
-    Args, Context, JsResult, JsString, Method, NativeFunction, Object, StringBuilder, Value, trace_fields,
-};
+use surmise_vm::{Args, Context, JsResult, JsString, Method, NativeFunction, Object, Root, StringBuilder, Value};
 
 use super::access::{array_like, leading_gap, receiver};
 
 /// The objects that are being joined, outermost first.
-#[derive(Default)]
+#[derive(Default, Root)]
 struct Joining(RefCell<Vec<Object>>);
-
-trace_fields!(Joining { 0 });
 
 pub fn join(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (object, length) = array_like(cx, this, "join")?;
@@ -26,10 +22,8 @@ pub fn to_locale_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> 
     join_elements(cx, object, length, None, true)
 }
 
-#[derive(Default)]
+#[derive(Default, Root)]
 struct SharedToString(Cell<Option<Object>>);
-
-trace_fields!(SharedToString { 0 });
 
 /// The realm's original `Array.prototype.toString`, which typed arrays share.
 pub fn array_to_string(cx: &Context) -> Value {

@@ -90,7 +90,7 @@ fn replace_range(
 pub fn reverse(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
     let (object, length) = array_like(cx, this, "reverse")?;
     if let Some(array) = fast(cx, object, length) {
-        array.rearrange(cx, <[u64]>::reverse);
+        array.reverse(cx);
         return Ok(array.into());
     }
     let mut lower_half = 0..length / 2;
@@ -115,7 +115,7 @@ pub fn fill(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     match fast(cx, object, length) {
         Some(array) if length > 0 && range == (0..length) => {
             array.put(cx, 0, args.get(0))?;
-            array.rearrange(cx, |words| words.fill(words[0]));
+            array.repeat_first(cx);
         }
         Some(array) => {
             for part in cx.parts(range.start as usize..range.end as usize) {
@@ -139,9 +139,7 @@ pub fn copy_within(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let count = args.get(2).to_relative_index(cx, length, length)?.saturating_sub(from).min(length - to);
     // Rearranging makes the collector look at the whole array again, which a short copy does not repay.
     match fast(cx, object, length).filter(|_| count >= length / 16) {
-        Some(array) => {
-            array.rearrange(cx, |words| words.copy_within(from as usize..(from + count) as usize, to as usize))
-        }
+        Some(array) => array.copy_within(cx, from as usize..(from + count) as usize, to as usize),
         None => move_elements(cx, object, from, to, count, from < to && to < from + count)?,
     }
     Ok(object.into())

@@ -7,12 +7,12 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use surmise_vm::{
-    Array, BuiltinId, Context, ElementsKind, JsResult, Key, NativeFunction, Object, Value, Watchpoint, trace_fields,
+    Array, BuiltinId, Context, ElementsKind, JsResult, Key, NativeFunction, Object, Root, Trace, Value, Watchpoint,
 };
 
 use super::access::Walk;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub enum Output {
     /// An array that no script has seen, and the least length that it must end with.
     Fresh(Array, u32),
@@ -140,10 +140,8 @@ fn species(cx: &Context, original: Object) -> JsResult<Option<Object>> {
 }
 
 /// Holds while `Array.prototype.constructor` and `Array[Symbol.species]` are as they began.
-#[derive(Default)]
+#[derive(Default, Root)]
 struct SpeciesWatch(Cell<Option<[Watchpoint; 2]>>);
-
-trace_fields!(SpeciesWatch { 0 });
 
 pub fn watch_species(cx: &Context) -> Option<[Watchpoint; 2]> {
     let realm = cx.realm();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use surmise_vm::operations::{same_value_zero, strict_equals};
-use surmise_vm::{Args, Context, Dense, JsResult, Kind, Object, Value, exact_int32};
+use surmise_vm::{Args, Array, Context, Dense, JsResult, Kind, Object, ReadOnly, Value, exact_int32};
 
 use super::access::{Walk, array_like, fast, resolve_index};
 
@@ -62,7 +62,7 @@ fn position(
     range: Range<u64>,
     backward: bool,
 ) -> JsResult<Value> {
-    if let Some(dense) = fast(cx, object, length).and_then(|array| array.dense()) {
+    if let Some(dense) = fast(cx, object, length).as_ref().and_then(Array::dense) {
         let range = range.start as usize..range.end as usize;
         let found = match (dense, needle.as_number()) {
             (Dense::Doubles(items), Some(number)) => scan(items, range, backward, |item| item == number),
@@ -92,9 +92,10 @@ fn position(
 }
 
 /// Skips whole groups of elements with one branch for each.
-fn find_identical(items: &[Value], mut range: Range<usize>, backward: bool, needle: Value) -> Option<usize> {
+fn find_identical(items: &[ReadOnly<Value>], mut range: Range<usize>, backward: bool, needle: Value) -> Option<usize> {
     const GROUP: usize = 16;
-    let lacks = |group: &&[Value; GROUP]| !group.iter().fold(false, |found, &item| found | (item == needle));
+    let lacks =
+        |group: &&[ReadOnly<Value>; GROUP]| !group.iter().fold(false, |found, item| found | (item.get() == needle));
     if backward {
         range.end -= GROUP * items[range.clone()].as_rchunks().1.iter().rev().take_while(lacks).count();
     } else {
@@ -104,8 +105,14 @@ fn find_identical(items: &[Value], mut range: Range<usize>, backward: bool, need
 }
 
 #[inline]
-fn scan<T: Copy>(items: &[T], range: Range<usize>, backward: bool, matches: impl Fn(T) -> bool) -> Option<usize> {
+fn scan<T: Copy>(
+    items: &[ReadOnly<T>],
+    range: Range<usize>,
+    backward: bool,
+    matches: impl Fn(T) -> bool,
+) -> Option<usize> {
     let (start, mut items) = (range.start, items[range].iter());
-    let offset = if backward { items.rposition(|&item| matches(item)) } else { items.position(|&item| matches(item)) };
+    let offset =
+        if backward { items.rposition(|item| matches(item.get())) } else { items.position(|item| matches(item.get())) };
     offset.map(|offset| start + offset)
 }

@@ -1,8 +1,6 @@
 //! `sort` and `toSorted`. Both sort a copy, so a comparator that changes the array or throws can do no harm.
 
-use std::hint::black_box;
-
-use surmise_vm::{Args, Context, JsResult, JsString, List, Object, Value};
+use surmise_vm::{Args, Context, JsResult, JsString, List, Object, Value, keep_alive};
 
 use super::access::{Walk, array_like, assign, delete_elements};
 use super::merge::merge_sort;
@@ -14,10 +12,11 @@ pub fn sort(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (object, length) = array_like(cx, this, "sort")?;
     let (values, mut walk) = (list_for(cx, object, length)?, Walk::new(object, 0..length));
     while let Some((_, value)) = walk.forward(cx)? {
-        values.try_push(cx, value)?;
+        values.push(cx, value)?;
     }
     sort_list(cx, values, comparator)?;
-    (0..values.len()).try_for_each(|index| cx.poll().and_then(|()| assign(cx, object, index as u64, values[index])))?;
+    (0..values.len())
+        .try_for_each(|index| cx.poll().and_then(|()| assign(cx, object, index as u64, values.at(index))))?;
     delete_elements(cx, object, values.len() as u64..length, false)?;
     Ok(object.into())
 }
@@ -29,10 +28,10 @@ pub fn to_sorted(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let values = list_for(cx, object, length)?;
     for index in 0..length {
         cx.poll()?;
-        values.try_push(cx, object.get_index(cx, index)?)?;
+        values.push(cx, object.get_index(cx, index)?)?;
     }
     sort_list(cx, values, comparator)?;
-    (0..values.len()).try_for_each(|index| cx.poll().and_then(|()| output.put(cx, index as u64, values[index])))?;
+    (0..values.len()).try_for_each(|index| cx.poll().and_then(|()| output.put(cx, index as u64, values.at(index))))?;
     output.finish(cx)
 }
 
@@ -52,10 +51,10 @@ fn list_for(cx: &Context, object: Object, length: u64) -> JsResult<List> {
 /// The work is done in vectors, which need no write barrier, while `values` keeps their content alive.
 fn sort_list(cx: &Context, values: List, comparator: Option<Object>) -> JsResult<()> {
     // The copy, and the scratch space for merging it.
-    let _claim = cx.claim(2 * size_of_val(&*values))?;
+    let _claim = cx.claim(2 * values.len() * size_of::<Value>())?;
     let mut items = Vec::with_capacity(values.len());
     for part in cx.parts(0..values.len()) {
-        items.extend(values[part?].iter().copied().filter(|value| !value.is_undefined()));
+        items.extend(part?.map(|index| values.at(index)).filter(|value| !value.is_undefined()));
     }
     match comparator {
         Some(comparator) => merge_sort(&mut items, |a, b| {
@@ -69,26 +68,23 @@ fn sort_list(cx: &Context, values: List, comparator: Option<Object>) -> JsResult
         None if items.len() > 1 => sort_by_text(cx, &mut items)?,
         None => {}
     }
-    values.rearrange(cx, |values| {
-        let (defined, undefined) = values.split_at_mut(items.len());
-        defined.copy_from_slice(&items);
-        undefined.fill(Value::UNDEFINED);
-    });
+    items.resize(values.len(), Value::UNDEFINED);
+    values.overwrite(cx, &items);
     Ok(())
 }
 
 fn sort_by_text(cx: &Context, items: &mut [Value]) -> JsResult<()> {
     // The texts, their pairs, and more scratch space.
     let _claim = cx.claim(4 * size_of_val(items))?;
-    let texts = List::<JsString>::with_capacity(cx, items.len());
+    let texts = List::<JsString>::with_capacity(cx, items.len())?;
     for item in items.iter() {
         cx.poll()?;
-        texts.push(cx, item.to_js_string(cx)?);
+        texts.push(cx, item.to_js_string(cx)?)?;
     }
-    let mut pairs: Vec<_> = texts.iter().copied().zip(items.iter().copied()).collect();
+    let mut pairs: Vec<_> = texts.iter().zip(items.iter().copied()).collect();
     merge_sort(&mut pairs, |(a, _), (b, _)| cx.poll().map(|()| a.chars(cx).compare(b.chars(cx)).is_lt()))?;
     // Reading a rope allocates, so the texts need their root until here.
-    black_box(texts);
+    keep_alive(texts);
     items.iter_mut().zip(pairs).for_each(|(item, (_, sorted))| *item = sorted);
     Ok(())
 }

@@ -1,11 +1,11 @@
 //! The helpers that turn one iterator into another.
 
-use surmise_vm::{Args, Array, Context, IteratorRecord, JsResult, List, Marker, Object, Trace, Value};
+use surmise_vm::{Args, Array, Context, IteratorRecord, JsResult, List, Object, Trace, Value};
 
 use super::helper::Stage;
 use super::{check_count, flattenable_object, open, open_with_callback};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct Adapter {
     source: IteratorRecord,
     operation: Operation,
@@ -13,7 +13,7 @@ pub struct Adapter {
     calls: u64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 enum Operation {
     Map(Object),
     Filter(Object),
@@ -31,18 +31,6 @@ enum Operation {
     },
     /// The source has ended, and a last, short group has been yielded.
     Exhausted,
-}
-
-impl Trace for Adapter {
-    fn trace(&self, marker: &mut Marker) {
-        self.source.trace(marker);
-        match self.operation {
-            Operation::Map(callback) | Operation::Filter(callback) => callback.trace(marker),
-            Operation::FlatMap { mapper, inner } => (mapper, inner).trace(marker),
-            Operation::Windows { window, .. } => window.trace(marker),
-            Operation::Take(_) | Operation::Drop(_) | Operation::Chunks(_) | Operation::Exhausted => {}
-        }
-    }
 }
 
 impl Adapter {
@@ -99,7 +87,7 @@ impl Adapter {
     fn next_group(&mut self, cx: &Context, group: List, size: u32, allow_partial: bool) -> JsResult<Option<Value>> {
         while group.len() < size as usize {
             match self.source.step(cx)? {
-                Some(value) => group.push(cx, value),
+                Some(value) => group.push(cx, value)?,
                 None if group.is_empty() || !allow_partial => return Ok(None),
                 None => {
                     self.operation = Operation::Exhausted;
@@ -107,7 +95,7 @@ impl Adapter {
                 }
             }
         }
-        Ok(Some(Array::from_slice(cx, &group).into()))
+        Ok(Some(Array::from_list(cx, group)?.into()))
     }
 
     pub fn close(self, cx: &Context) -> JsResult<()> {

@@ -1,17 +1,15 @@
 //! `Iterator.concat`.
 
-use surmise_vm::{Args, Context, IteratorRecord, JsResult, List, Value, trace_fields};
+use surmise_vm::{Args, Context, IteratorRecord, JsResult, List, Trace, Value};
 
 use super::helper::Stage;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct Concat {
     /// Each iterable that is yet to be opened, followed by its iterator method.
     waiting: List,
     current: Option<IteratorRecord>,
 }
-
-trace_fields!(Concat { waiting, current });
 
 impl Concat {
     pub fn next(&mut self, cx: &Context) -> JsResult<Option<Value>> {
@@ -32,12 +30,12 @@ impl Concat {
 }
 
 pub fn concat(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
-    let waiting = List::with_capacity(cx, 2 * args.len());
+    let waiting = List::with_capacity(cx, 2 * args.len())?;
     for &item in args.values {
         item.require_object(cx, "An iterable")?;
         let method = item.get_method(cx, cx.symbols.iterator)?;
         let method = method.ok_or_else(|| cx.type_error(format!("{} is not iterable", item.describe(cx))))?;
-        waiting.extend(cx, &[item, method.into()]);
+        waiting.extend(cx, &[item, method.into()])?;
     }
     Ok(Stage::Concat(Concat { waiting, current: None }).into_helper(cx))
 }

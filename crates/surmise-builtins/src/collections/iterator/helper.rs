@@ -4,9 +4,7 @@
 use std::cell::Cell;
 
 use surmise_vm::member::{iterator_next, method, to_string_tag};
-use surmise_vm::{
-    Args, Builtin, BuiltinId, Context, GcCell, Instance, JsResult, Marker, NativeData, Trace, Value, trace_fields,
-};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, GcCell, Instance, JsResult, NativeData, Trace, Value};
 
 use super::adapters::Adapter;
 use super::concat::Concat;
@@ -21,21 +19,11 @@ pub static ITERATOR_HELPER: Builtin = Builtin {
     )
 };
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub enum Stage {
     Adapter(Adapter),
     Concat(Concat),
     Zip(Zip),
-}
-
-impl Trace for Stage {
-    fn trace(&self, marker: &mut Marker) {
-        match self {
-            Stage::Adapter(adapter) => adapter.trace(marker),
-            Stage::Concat(concat) => concat.trace(marker),
-            Stage::Zip(zip) => zip.trace(marker),
-        }
-    }
 }
 
 impl Stage {
@@ -46,14 +34,13 @@ impl Stage {
     }
 }
 
+#[derive(Trace)]
 struct Helper {
     /// `None` while it runs, and once it is done.
     stage: GcCell<Option<Stage>>,
     has_started: Cell<bool>,
     is_running: Cell<bool>,
 }
-
-trace_fields!(Helper { stage });
 
 impl NativeData for Helper {
     const NAME: &'static str = "Iterator Helper";

@@ -2,9 +2,7 @@
 
 use surmise_vm::member::method;
 use surmise_vm::operations::ordinary_has_instance;
-use surmise_vm::{
-    Args, Builtin, BuiltinId, Context, Instance, IteratorRecord, JsResult, NativeData, Value, trace_fields,
-};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, IteratorRecord, JsResult, NativeData, Trace, Value};
 
 use super::{flattenable, flattenable_object};
 
@@ -13,9 +11,8 @@ pub static WRAPPED_ITERATOR: Builtin = Builtin {
     ..Builtin::object(BuiltinId::WrappedIterator, Wrapped::NAME, &[method("next", 0, next), method("return", 0, close)])
 };
 
+#[derive(Trace)]
 struct Wrapped(IteratorRecord);
-
-trace_fields!(Wrapped { 0 });
 
 impl NativeData for Wrapped {
     const NAME: &'static str = "Wrapped Iterator";

@@ -1,6 +1,6 @@
 //! `Iterator.zip` and `Iterator.zipKeyed`.
 
-use surmise_vm::{Args, Array, Context, IteratorRecord, JsResult, Key, List, Object, Property, Value, trace_fields};
+use surmise_vm::{Args, Array, Context, IteratorRecord, JsResult, Key, List, Object, Property, Trace, Value};
 
 use super::helper::Stage;
 use super::{choice, flattenable_object};
@@ -13,7 +13,7 @@ enum Mode {
     Strict,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct Zip {
     /// The hole stands for one that has ended or failed.
     iterators: List,
@@ -23,8 +23,6 @@ pub struct Zip {
     keys: Option<List<Key>>,
     mode: Mode,
 }
-
-trace_fields!(Zip { iterators, next_methods, padding, keys });
 
 impl Zip {
     /// A zip with no sources yet, and the object that its padding comes from.
@@ -43,13 +41,13 @@ impl Zip {
 
     fn add(self, cx: &Context, iterable: Value) -> JsResult<()> {
         let record = flattenable_object(cx, iterable)?;
-        self.iterators.push(cx, record.iterator.into());
-        self.next_methods.push(cx, record.next);
-        Ok(())
+        self.next_methods.reserve(cx, 1)?;
+        self.iterators.push(cx, record.iterator.into())?;
+        self.next_methods.push(cx, record.next)
     }
 
     fn source(self, index: usize) -> Option<IteratorRecord> {
-        Some(IteratorRecord { iterator: self.iterators[index].as_object()?, next: self.next_methods[index] })
+        Some(IteratorRecord { iterator: self.iterators.at(index).as_object()?, next: self.next_methods.at(index) })
     }
 
     /// IteratorCloseAll: the last source closes first, and the first exception wins.
@@ -77,13 +75,13 @@ impl Zip {
 
     pub fn next(self, cx: &Context) -> JsResult<Option<Value>> {
         let count = self.iterators.len();
-        let (values, mut any_open) = (List::with_capacity(cx, count), false);
+        let (values, mut any_open) = (List::with_capacity(cx, count)?, false);
         for index in 0..count {
             let value = self.advance(cx, index, true)?;
             any_open |= value.is_some();
             match (value, self.mode) {
-                (Some(value), _) => values.push(cx, value),
-                (None, Mode::Longest) => values.push(cx, self.padding.get(index).copied().unwrap_or(Value::UNDEFINED)),
+                (Some(value), _) => values.push(cx, value)?,
+                (None, Mode::Longest) => values.push(cx, self.padding.get(index).unwrap_or(Value::UNDEFINED))?,
                 (None, Mode::Shortest) => return self.close(cx, Ok(())).map(|()| None),
                 (None, Mode::Strict) => return self.require_all_ended(cx, index).map(|()| None),
             }
@@ -91,9 +89,9 @@ impl Zip {
         if !any_open {
             return Ok(None);
         }
-        let Some(keys) = self.keys else { return Ok(Some(Array::from_slice(cx, &values).into())) };
+        let Some(keys) = self.keys else { return Ok(Some(Array::from_list(cx, values)?.into())) };
         let object = Object::with_prototype(cx, None);
-        (0..count).try_for_each(|index| object.create_data_property(cx, keys[index], values[index]))?;
+        (0..count).try_for_each(|index| object.create_data_property(cx, keys.at(index), values.at(index)))?;
         Ok(Some(object.into()))
     }
 
@@ -108,12 +106,12 @@ impl Zip {
 
     fn read_padding(self, cx: &Context, padding: Object) -> JsResult<()> {
         if let Some(keys) = self.keys {
-            return keys.iter().try_for_each(|&key| padding.get(cx, key).map(|value| self.padding.push(cx, value)));
+            return keys.iter().try_for_each(|key| self.padding.push(cx, padding.get(cx, key)?));
         }
         let record = IteratorRecord::new(cx, padding.into())?;
         while self.padding.len() < self.iterators.len() {
             let Some(value) = record.step(cx)? else { return Ok(()) };
-            self.padding.push(cx, value);
+            self.padding.push(cx, value)?;
         }
         record.close(cx)
     }
@@ -139,11 +137,11 @@ pub fn zip(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
 pub fn zip_keyed(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let iterables = args.get(0).require_object(cx, "The iterables")?;
     let ((zip, padding), keys) = (Zip::new(cx, args.get(1))?, List::new(cx));
-    let add = |&key: &Key| {
+    let add = |key: Key| {
         if iterables.get_own(cx, key)?.is_some_and(Property::is_enumerable)
             && let Some(iterable) = iterables.get(cx, key)?.defined()
         {
-            keys.push(cx, key);
+            keys.push(cx, key)?;
             zip.add(cx, iterable)?;
         }
         Ok(())

@@ -54,10 +54,10 @@ fn operands(cx: &Context, this: Value, args: &Args, method: &str) -> JsResult<(S
     Ok((receiver(cx, this, method)?, SetLike::new(cx, args.get(0))?))
 }
 
-fn copy(cx: &Context, set: Set) -> Set {
+fn copy(cx: &Context, set: Set) -> JsResult<Set> {
     let copy = Set::new(cx);
-    copy.copy_from(cx, set);
-    copy
+    copy.copy_from(cx, set)?;
+    Ok(copy)
 }
 
 /// Whether `test`, which may change the set, holds for every key.
@@ -74,7 +74,7 @@ fn all(cx: &Context, set: Set, test: impl Fn(Value) -> JsResult<bool>) -> JsResu
 
 pub fn union(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (set, other) = operands(cx, this, args, "union")?;
-    let (keys, result) = (other.keys(cx)?, copy(cx, set));
+    let (keys, result) = (other.keys(cx)?, copy(cx, set)?);
     while let Some(key) = keys.step(cx)? {
         result.add(cx, key)?;
     }
@@ -99,7 +99,7 @@ pub fn intersection(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
 
 pub fn difference(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (set, other) = operands(cx, this, args, "difference")?;
-    let result = copy(cx, set);
+    let result = copy(cx, set)?;
     if other.is_smaller_than(set) {
         let keys = other.keys(cx)?;
         while let Some(key) = keys.step(cx)? {
@@ -113,7 +113,7 @@ pub fn difference(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
 
 pub fn symmetric_difference(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (set, other) = operands(cx, this, args, "symmetricDifference")?;
-    let (keys, result) = (other.keys(cx)?, copy(cx, set));
+    let (keys, result) = (other.keys(cx)?, copy(cx, set)?);
     while let Some(key) = keys.step(cx)? {
         if set.has(cx, key) {
             result.delete(cx, key);

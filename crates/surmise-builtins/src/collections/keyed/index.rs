@@ -10,7 +10,7 @@ use std::cell::{Cell, RefCell};
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
-use surmise_vm::{Context, Footprint, JsResult, Marker, Trace, Value};
+use surmise_vm::{Context, Footprint, JsResult, Trace, Value};
 
 const MIN_SLOTS: usize = 32;
 
@@ -44,17 +44,13 @@ fn place(slot: Slot, slots: &mut [Slot]) {
     slots[at] = slot;
 }
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub struct Index {
     /// None, or a power of two of them.
     slots: RefCell<Vec<Slot>>,
     used: Cell<usize>,
     seed: RandomState,
     footprint: Footprint,
-}
-
-impl Trace for Index {
-    fn trace(&self, _: &mut Marker) {}
 }
 
 impl Index {

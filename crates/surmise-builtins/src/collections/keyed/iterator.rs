@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use surmise_vm::member::{iterator_next, to_string_tag};
 use surmise_vm::{
-    Builtin, BuiltinId, Context, Faster, GcCell, Instance, IteratorRecord, JsResult, Marker, NativeData,
-    NativeFunction, StepFn, Stepped, Trace, Value,
+    Builtin, BuiltinId, Context, Faster, GcCell, Instance, IteratorRecord, JsResult, NativeData, NativeFunction,
+    StepFn, Stepped, Trace, Value,
 };
 
 use super::{Cursor, Keyed, receiver};
@@ -29,17 +29,12 @@ pub static SET_ITERATOR: Builtin = Builtin {
     )
 };
 
+#[derive(Trace)]
 struct KeyedIterator<const WIDTH: usize> {
     /// `None` once the iterator is done.
     collection: GcCell<Option<Keyed<WIDTH>>>,
     cursor: Cell<Cursor>,
     kind: IterationKind,
-}
-
-impl<const WIDTH: usize> Trace for KeyedIterator<WIDTH> {
-    fn trace(&self, marker: &mut Marker) {
-        self.collection.trace(marker);
-    }
 }
 
 impl<const WIDTH: usize> NativeData for KeyedIterator<WIDTH> {

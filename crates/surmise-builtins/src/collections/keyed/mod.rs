@@ -64,8 +64,10 @@ fn fill<const WIDTH: usize>(
     let record = IteratorRecord::new(cx, iterable)?;
     let kind = if WIDTH == 2 { IterationKind::Entries } else { IterationKind::Values };
     // A getter for the adder may have got hold of the collection and used it.
-    if collection.is_unused() {
-        iterator::take_all(cx, record, kind).inspect(|&source| collection.copy_from(cx, source));
+    if collection.is_unused()
+        && let Some(source) = iterator::take_all(cx, record, kind)
+    {
+        collection.copy_from(cx, source)?;
     }
     while let Some(value) = record.step(cx)? {
         record.close_on_error(cx, add(value))?;

@@ -10,9 +10,7 @@
 use std::cell::Cell;
 
 use surmise_vm::operations::same_value_zero;
-use surmise_vm::{
-    Boxed, BuiltinId, Context, GcCell, Instance, JsResult, Kind, List, Marker, NativeData, Object, Trace, Value,
-};
+use surmise_vm::{Boxed, BuiltinId, Context, GcCell, Instance, JsResult, Kind, List, NativeData, Object, Trace, Value};
 
 use super::index::Index;
 
@@ -24,9 +22,10 @@ pub type Map = Keyed<2>;
 pub type Set = Keyed<1>;
 
 /// A `Map` or a `Set`. In a set, each key is its own value.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct Keyed<const WIDTH: usize>(Instance<Table<WIDTH>>);
 
+#[derive(Trace)]
 struct Table<const WIDTH: usize> {
     entries: GcCell<List>,
     index: GcCell<Option<Boxed<Index>>>,
@@ -35,14 +34,6 @@ struct Table<const WIDTH: usize> {
     size: Cell<u32>,
     /// Only holes precede this position. It lets a queue find its oldest key at once.
     first: Cell<u32>,
-}
-
-impl<const WIDTH: usize> Trace for Table<WIDTH> {
-    fn trace(&self, marker: &mut Marker) {
-        self.entries.trace(marker);
-        self.index.trace(marker);
-        self.serials.trace(marker);
-    }
 }
 
 impl<const WIDTH: usize> NativeData for Table<WIDTH> {
@@ -118,7 +109,7 @@ impl<const WIDTH: usize> Keyed<WIDTH> {
     #[inline(always)]
     fn find_by(self, cx: &Context, key: Value, is_key: impl Fn(Value) -> bool) -> Option<usize> {
         let entries = self.0.entries.get();
-        let matches = |position: usize| is_key(entries[position * WIDTH]);
+        let matches = |position: usize| is_key(entries.at(position * WIDTH));
         match self.0.index.get() {
             Some(index) => index.find(index.hash(cx, key), matches),
             None => (0..entries.len() / WIDTH).find(|&position| matches(position)),
@@ -132,7 +123,7 @@ impl<const WIDTH: usize> Keyed<WIDTH> {
 
     #[inline]
     pub fn get(self, cx: &Context, key: Value) -> Option<Value> {
-        self.find(cx, canonical(key)).map(|position| self.0.entries.get()[position * WIDTH + WIDTH - 1])
+        self.find(cx, canonical(key)).map(|position| self.0.entries.get().at(position * WIDTH + WIDTH - 1))
     }
 
     /// Adds an entry whose canonical key is absent.
@@ -144,7 +135,7 @@ impl<const WIDTH: usize> Keyed<WIDTH> {
         let position = entries.len() / WIDTH;
         entries.reserve(cx, WIDTH)?;
         self.0.index.get().map_or(Ok(()), |index| index.check_growth(cx))?;
-        entries.extend(cx, &entry);
+        entries.extend(cx, &entry)?;
         self.0.size.update(|size| size + 1);
         match self.0.index.get() {
             Some(index) => index.insert(cx, index.hash(cx, entry[0]), position),
@@ -158,7 +149,7 @@ impl<const WIDTH: usize> Keyed<WIDTH> {
     fn build_index(self, cx: &Context) {
         let (index, entries) = (Boxed::new(cx, Index::default()), self.0.entries.get());
         for position in 0..entries.len() / WIDTH {
-            entries[position * WIDTH].present().inspect(|&key| index.insert(cx, index.hash(cx, key), position));
+            entries.at(position * WIDTH).present().inspect(|&key| index.insert(cx, index.hash(cx, key), position));
         }
         self.0.index.set(cx, self.0, Some(index));
     }
@@ -174,27 +165,32 @@ impl<const WIDTH: usize> Keyed<WIDTH> {
         while entries.get(self.0.first.get() as usize * WIDTH).is_some_and(|key| key.is_hole()) {
             self.0.first.update(|first| first + 1);
         }
-        if entries.len() / WIDTH - self.size() >= self.size().max(MIN_HOLES_TO_COMPACT) {
-            self.compact(cx);
+        if entries.len() / WIDTH - self.size() >= self.size().max(MIN_HOLES_TO_COMPACT)
+            && cx.has_room((2 * WIDTH + 1) * self.size() * size_of::<Value>())
+        {
+            // Given the room, only the end of the run stops it. The holes then stay.
+            _ = self.compact(cx);
         }
         true
     }
 
     #[inline(never)]
-    fn compact(self, cx: &Context) {
+    fn compact(self, cx: &Context) -> JsResult<()> {
         let old = self.0.entries.get();
-        let entries = List::with_capacity(cx, 2 * self.size() * WIDTH);
-        let serials = List::with_capacity(cx, self.size());
+        let entries = List::with_capacity(cx, 2 * self.size() * WIDTH)?;
+        let serials = List::with_capacity(cx, self.size())?;
         let mut moves = Vec::with_capacity(old.len() / WIDTH);
-        for (position, entry) in old.chunks_exact(WIDTH).enumerate() {
+        for position in 0..old.len() / WIDTH {
             moves.push(serials.len() as u32);
+            let entry: [Value; WIDTH] = std::array::from_fn(|field| old.at(position * WIDTH + field));
             if !entry[0].is_hole() {
-                entries.extend(cx, entry);
-                serials.push(cx, self.serial(position).into());
+                entries.extend(cx, &entry)?;
+                serials.push(cx, self.serial(position).into())?;
             }
         }
         self.0.index.get().inspect(|index| index.renumber(cx, &moves));
         self.replace_entries(cx, entries, Some(serials));
+        Ok(())
     }
 
     pub fn clear(self, cx: &Context) {
@@ -222,7 +218,8 @@ impl<const WIDTH: usize> Keyed<WIDTH> {
     /// The first position whose serial number is at least `serial`.
     fn locate(self, serial: u64) -> usize {
         let is_earlier = |stored: &Value| stored.as_number().is_some_and(|stored| (stored as u64) < serial);
-        let among_stored = self.0.serials.get().map_or(0, |serials| serials.partition_point(is_earlier));
+        let among_stored =
+            self.0.serials.get().map_or(0, |serials| serials.with_items(|serials| serials.partition_point(is_earlier)));
         among_stored.max(serial.saturating_sub(self.0.dropped.get()) as usize)
     }
 
@@ -233,9 +230,9 @@ impl<const WIDTH: usize> Keyed<WIDTH> {
         let from =
             if cursor.dropped == dropped || cursor.serial == 0 { cursor.position } else { self.locate(cursor.serial) };
         let from = from.max(self.0.first.get() as usize);
-        let position = (from..entries.len() / WIDTH).find(|position| !entries[position * WIDTH].is_hole())?;
+        let position = (from..entries.len() / WIDTH).find(|position| !entries.at(position * WIDTH).is_hole())?;
         *cursor = Cursor { serial: self.serial(position) + 1, position: position + 1, dropped };
-        Some((entries[position * WIDTH], entries[position * WIDTH + WIDTH - 1]))
+        Some((entries.at(position * WIDTH), entries.at(position * WIDTH + WIDTH - 1)))
     }
 
     /// Whether the collection has never had an entry.
@@ -244,11 +241,12 @@ impl<const WIDTH: usize> Keyed<WIDTH> {
     }
 
     /// Gives an unused collection the entries of `source`.
-    pub(super) fn copy_from(self, cx: &Context, source: Self) {
-        self.0.entries.set(cx, self.0, List::from_slice(cx, &source.0.entries.get()));
+    pub(super) fn copy_from(self, cx: &Context, source: Self) -> JsResult<()> {
+        self.0.entries.set(cx, self.0, source.0.entries.get().with_items(|entries| List::from_slice(cx, entries))?);
         self.0.index.set(cx, self.0, source.0.index.get().map(|index| Boxed::new(cx, index.duplicate(cx))));
         self.0.size.set(source.0.size.get());
         self.0.first.set(source.0.first.get());
+        Ok(())
     }
 }
 
@@ -273,11 +271,5 @@ impl Set {
 impl<const WIDTH: usize> From<Keyed<WIDTH>> for Value {
     fn from(collection: Keyed<WIDTH>) -> Value {
         collection.0.into()
-    }
-}
-
-impl<const WIDTH: usize> Trace for Keyed<WIDTH> {
-    fn trace(&self, marker: &mut Marker) {
-        self.0.trace(marker);
     }
 }

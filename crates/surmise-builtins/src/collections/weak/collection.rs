@@ -47,7 +47,8 @@ impl<const IS_MAP: bool> NativeData for WeakCollection<IS_MAP> {
     const NAME: &'static str = if IS_MAP { "WeakMap" } else { "WeakSet" };
 }
 
-impl<const IS_MAP: bool> Trace for WeakCollection<IS_MAP> {
+// SAFETY: it passes every call on to its table.
+unsafe impl<const IS_MAP: bool> Trace for WeakCollection<IS_MAP> {
     fn trace(&self, marker: &mut Marker) {
         self.0.trace(marker);
     }

@@ -3,9 +3,7 @@
 use std::cell::Cell;
 
 use surmise_vm::member::{method, to_string_tag};
-use surmise_vm::{
-    Args, Builtin, BuiltinId, Context, Instance, JsResult, List, Marker, NativeData, Trace, Value, trace_fields,
-};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, JsResult, List, Marker, NativeData, Root, Trace, Value};
 
 use super::weakly_held;
 
@@ -15,13 +13,11 @@ pub static WEAK_REF: Builtin = Builtin {
 };
 
 /// The targets that scripts have seen in this turn, which must stay alive until it ends.
-#[derive(Default)]
+#[derive(Default, Root)]
 struct KeptObjects {
     targets: Cell<Option<List>>,
     turn: Cell<u64>,
 }
-
-trace_fields!(KeptObjects { targets });
 
 /// ClearKeptObjects. The host calls it when a script and all its jobs have run.
 pub fn clear_kept_objects(cx: &Context) {
@@ -41,7 +37,8 @@ impl NativeData for WeakRef {
     const NAME: &'static str = "WeakRef";
 }
 
-impl Trace for WeakRef {
+// SAFETY: the target is forgotten when it dies.
+unsafe impl Trace for WeakRef {
     fn trace(&self, _: &mut Marker) {}
 
     fn sweep_weak(&self, _: &Context, marker: &Marker) {
@@ -57,7 +54,7 @@ impl WeakRef {
         let turn = Some(kept.turn.get());
         if self.kept_in.replace(turn) != turn {
             let targets = kept.targets.get().unwrap_or_else(|| List::new(cx));
-            targets.push(cx, target);
+            targets.push_or_terminate(cx, target);
             kept.targets.set(Some(targets));
         }
         target

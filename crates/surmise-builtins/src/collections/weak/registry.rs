@@ -49,7 +49,8 @@ impl NativeData for Registry {
     const NAME: &'static str = "FinalizationRegistry";
 }
 
-impl Trace for Registry {
+// SAFETY: held values are tenured, and the other references are forgotten when they die.
+unsafe impl Trace for Registry {
     fn trace(&self, marker: &mut Marker) {
         self.callback.trace(marker);
         if marker.is_full() {

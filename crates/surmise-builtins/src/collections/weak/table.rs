@@ -64,7 +64,8 @@ impl Ephemerons {
     }
 }
 
-impl Trace for Ephemerons {
+// SAFETY: an entry is reported while its key lives, and is removed when that dies.
+unsafe impl Trace for Ephemerons {
     fn trace(&self, _: &mut Marker) {}
 
     fn trace_ephemerons(&self, marker: &mut Marker) {

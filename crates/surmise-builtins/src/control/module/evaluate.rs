@@ -6,7 +6,7 @@
 use std::cell::Cell;
 
 use surmise_vm::bytecode::coroutine::ResumeMode;
-use surmise_vm::{Boxed, BuiltinId, Context, GcCell, JsResult, List, Value, trace_fields};
+use surmise_vm::{Boxed, BuiltinId, Context, GcCell, JsResult, List, Root, Trace, Value};
 
 use super::{Module, Phase, Record, captured};
 use crate::control::promise::{Handlers, Promise};
@@ -14,7 +14,7 @@ use crate::control::start_async;
 
 type Node = Boxed<Record>;
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub struct Evaluation {
     error: GcCell<Option<Value>>,
     /// The first module that the walk met of this one's cycle, which stands for all of it.
@@ -29,12 +29,8 @@ pub struct Evaluation {
     promise: GcCell<Option<Promise>>,
 }
 
-trace_fields!(Evaluation { error, cycle_root, waiting_importers, promise });
-
-#[derive(Default)]
+#[derive(Default, Root)]
 struct NextTurn(Cell<u64>);
-
-trace_fields!(NextTurn {});
 
 impl Module {
     /// Links and runs the module and what it imports, each at most once. A failure to load or link is thrown; the
@@ -66,7 +62,7 @@ fn evaluate(cx: &Context, root: Node) -> JsResult<Promise> {
             cx.new_error(BuiltinId::Error, "The evaluation of this module was terminated").into()
         }
     };
-    walk.unfinished.iter().try_for_each(|&module| finish(cx, module, Some(error)))?;
+    walk.unfinished.iter().try_for_each(|module| finish(cx, module, Some(error)))?;
     if walk.unfinished.is_empty() {
         promise.reject(cx, error);
     }
@@ -86,11 +82,11 @@ impl Walk {
         if self.enter(cx, root)? {
             cursors.push(0);
         }
-        while let (Some(&module), Some(cursor)) = (self.path.last(), cursors.last_mut()) {
+        while let (Some(module), Some(cursor)) = (self.path.last(), cursors.last_mut()) {
             match module.dependencies.get(*cursor) {
                 // The cursor stays, so that this edge is seen again once the dependency has had its turn.
-                Some(&dependency) if self.enter(cx, dependency)? => cursors.push(0),
-                Some(&dependency) => {
+                Some(dependency) if self.enter(cx, dependency)? => cursors.push(0),
+                Some(dependency) => {
                     *cursor += 1;
                     self.depend(cx, module, dependency)?;
                 }
@@ -112,8 +108,8 @@ impl Walk {
         module.phase.set(Phase::Evaluating);
         module.evaluation.place.set(self.unfinished.len());
         module.evaluation.lowest_place.set(self.unfinished.len());
-        self.unfinished.push(cx, module);
-        self.path.push(cx, module);
+        self.unfinished.push(cx, module)?;
+        self.path.push(cx, module)?;
         Ok(true)
     }
 
@@ -121,14 +117,14 @@ impl Walk {
         let (own, awaited) = (&importer.evaluation, cycle_root(dependency));
         rethrow(cx, awaited)?;
         // The phase would not do: the host can start one walk from within another.
-        if self.unfinished.get(dependency.evaluation.place.get()) == Some(&dependency) {
+        if self.unfinished.get(dependency.evaluation.place.get()) == Some(dependency) {
             own.lowest_place.set(own.lowest_place.get().min(dependency.evaluation.lowest_place.get()));
         }
         if awaited.evaluation.async_turn.get().is_some() {
             own.awaited_dependencies.set(own.awaited_dependencies.get() + 1);
             let importers = awaited.evaluation.waiting_importers.get().unwrap_or_else(|| List::new(cx));
             awaited.evaluation.waiting_importers.set(cx, awaited, Some(importers));
-            importers.push(cx, importer);
+            importers.push(cx, importer)?;
         }
         Ok(())
     }
@@ -145,7 +141,7 @@ impl Walk {
         }
         self.path.pop();
         if own.lowest_place.get() == own.place.get() {
-            for &member in &self.unfinished[own.place.get()..] {
+            for member in self.unfinished.iter().skip(own.place.get()) {
                 member.evaluation.cycle_root.set(cx, member, Some(module));
                 match member.evaluation.async_turn.get() {
                     Some(_) => member.phase.set(Phase::EvaluatingAsync),
@@ -197,9 +193,11 @@ fn succeed(cx: &Context, module: Node) -> JsResult<()> {
         return Ok(());
     }
     finish(cx, module, None)?;
-    let ready = gather_ready_importers(cx, module);
-    ready.rearrange(cx, |ready| ready.sort_by_key(|module| module.evaluation.async_turn.get()));
-    for &importer in ready.iter().filter(|importer| importer.phase.get() != Phase::Evaluated) {
+    let ready = gather_ready_importers(cx, module)?;
+    let mut in_turn: Vec<_> = ready.iter().collect();
+    in_turn.sort_by_key(|module| module.evaluation.async_turn.get());
+    ready.overwrite(cx, &in_turn);
+    for importer in ready.iter().filter(|importer| importer.phase.get() != Phase::Evaluated) {
         match cx.catch(execute(cx, importer))? {
             Ok(()) if importer.info.has_top_level_await => {}
             Ok(()) => finish(cx, importer, None)?,
@@ -210,31 +208,31 @@ fn succeed(cx: &Context, module: Node) -> JsResult<()> {
 }
 
 /// The modules that need wait no longer now that `finished` has, counting on those among them that do not await.
-fn gather_ready_importers(cx: &Context, finished: Node) -> List<Node> {
-    let (ready, pending) = (List::new(cx), List::from_slice(cx, &[finished]));
+fn gather_ready_importers(cx: &Context, finished: Node) -> JsResult<List<Node>> {
+    let (ready, pending) = (List::new(cx), List::from_slice(cx, &[finished])?);
     while let Some(module) = pending.pop() {
         let Some(importers) = module.evaluation.waiting_importers.get() else { continue };
-        for &importer in importers.iter().filter(|&&importer| cycle_root(importer).evaluation.error.get().is_none()) {
+        for importer in importers.iter().filter(|&importer| cycle_root(importer).evaluation.error.get().is_none()) {
             let awaited = &importer.evaluation.awaited_dependencies;
             if awaited.replace(awaited.get() - 1) == 1 {
-                ready.push(cx, importer);
+                ready.push(cx, importer)?;
                 if !importer.info.has_top_level_await {
-                    pending.push(cx, importer);
+                    pending.push(cx, importer)?;
                 }
             }
         }
     }
-    ready
+    Ok(ready)
 }
 
 /// <https://tc39.es/ecma262/#sec-async-module-execution-rejected>
 fn fail(cx: &Context, failed: Node, error: Value) -> JsResult<()> {
-    let pending = List::from_slice(cx, &[failed]);
+    let pending = List::from_slice(cx, &[failed])?;
     while let Some(module) = pending.pop() {
         if module.phase.get() != Phase::Evaluated {
             finish(cx, module, Some(error))?;
             if let Some(importers) = module.evaluation.waiting_importers.get() {
-                importers.iter().rev().for_each(|&importer| pending.push(cx, importer));
+                importers.iter().rev().try_for_each(|importer| pending.push(cx, importer))?;
             }
         }
     }

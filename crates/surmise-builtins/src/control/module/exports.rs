@@ -45,7 +45,7 @@ pub fn resolve(module: Boxed<Record>, name: Option<&Text>) -> Result<ImportLink,
                 _ if !seen.insert((Value::from(module).bits(), text.clone())) => continue,
                 Some(&Export::Indirect(index)) => {
                     let export = &module.info.indirect_exports[index];
-                    pending.push((module.dependencies[export.request as usize], export.import_name.clone()));
+                    pending.push((module.dependencies.at(export.request as usize), export.import_name.clone()));
                     continue;
                 }
                 None => {
@@ -76,5 +76,5 @@ pub fn candidate_names(module: Boxed<Record>) -> Vec<Text> {
 }
 
 fn star_sources(module: &Record) -> impl Iterator<Item = Boxed<Record>> {
-    module.info.star_exports.iter().map(|&request| module.dependencies[request as usize])
+    module.info.star_exports.iter().map(|&request| module.dependencies.at(request as usize))
 }

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
 use surmise_vm::bytecode::Text;
-use surmise_vm::{BuiltinId, Context, JsResult, Marker, Object, Trace, trace_fields};
+use surmise_vm::{BuiltinId, Context, JsResult, Object, Root};
 
 use super::Module;
 
@@ -29,7 +29,7 @@ impl ModuleKind {
     }
 }
 
-pub trait ModuleHost {
+pub trait ModuleHost: Send {
     /// The name that identifies the module which the script or module named `referrer` means by `specifier`.
     fn resolve(&self, cx: &Context, specifier: &str, referrer: &str) -> JsResult<String>;
 
@@ -42,10 +42,8 @@ pub trait ModuleHost {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Root)]
 struct Host(OnceCell<Box<dyn ModuleHost>>);
-
-trace_fields!(Host {});
 
 /// A runtime keeps its first host. Without one, every import fails.
 pub fn set_host(cx: &Context, host: Box<dyn ModuleHost>) {
@@ -56,14 +54,8 @@ pub(super) fn host(cx: &Context) -> Option<&dyn ModuleHost> {
     cx.state::<Host>().0.get().map(|host| &**host)
 }
 
-#[derive(Default)]
+#[derive(Default, Root)]
 struct Registry(RefCell<HashMap<(String, ModuleKind), Module>>);
-
-impl Trace for Registry {
-    fn trace(&self, marker: &mut Marker) {
-        self.0.borrow().values().for_each(|module| module.trace(marker));
-    }
-}
 
 impl Module {
     /// The module that `specifier` means to `referrer`, which the host loads unless the current realm has it.

@@ -46,7 +46,7 @@ fn attributes(cx: &Context, options: Value) -> JsResult<Vec<(Text, Text)>> {
         cx,
         |key| !key.is_symbol(),
         |key, value| {
-            entries.extend(cx, &[key.to_value(cx), value]);
+            entries.extend(cx, &[key.to_value(cx), value])?;
             Ok(())
         },
     )?;
@@ -54,7 +54,7 @@ fn attributes(cx: &Context, options: Value) -> JsResult<Vec<(Text, Text)>> {
         let string: JsString = value.as_string().ok_or_else(|| cx.type_error("Import attributes must be strings"))?;
         Ok(Text::from_utf16(&string.chars(cx).to_utf16()))
     };
-    entries.chunks(2).map(|entry| Ok((text(entry[0])?, text(entry[1])?))).collect()
+    entries.with_items(|entries| entries.chunks(2).map(|entry| Ok((text(entry[0])?, text(entry[1])?))).collect())
 }
 
 fn evaluate(cx: &Context, [module, promise, _]: [Value; 3]) -> JsResult<()> {

@@ -14,7 +14,7 @@ impl Module {
         cx.in_realm(self.0.realm, || {
             let graph = load_graph(cx, self.0)?;
             // The host may have linked some of the graph while it was loading the rest.
-            let unlinked = || graph.iter().copied().filter(|module| module.phase.get() == Phase::Unlinked);
+            let unlinked = || graph.iter().filter(|module| module.phase.get() == Phase::Unlinked);
             unlinked().try_for_each(|module| instantiate(cx, module))?;
             unlinked().for_each(|module| module.phase.set(Phase::Linked));
             Ok(())
@@ -24,13 +24,13 @@ impl Module {
 
 /// The unlinked modules that `root` reaches, each after its dependencies unless they form a cycle.
 fn load_graph(cx: &Context, root: Boxed<Record>) -> JsResult<List<Boxed<Record>>> {
-    let (graph, path) = (List::new(cx), List::from_slice(cx, &[root]));
+    let (graph, path) = (List::new(cx), List::from_slice(cx, &[root])?);
     let (mut cursors, mut seen) = (vec![0], HashSet::from([Value::from(root).bits()]));
-    while let (Some(&module), Some(cursor)) = (path.last(), cursors.last_mut()) {
+    while let (Some(module), Some(cursor)) = (path.last(), cursors.last_mut()) {
         cx.poll()?;
         let index = std::mem::replace(cursor, *cursor + 1);
         let Some(request) = module.info.requests.get(index) else {
-            graph.push(cx, module);
+            graph.push(cx, module)?;
             path.pop();
             cursors.pop();
             continue;
@@ -39,12 +39,12 @@ fn load_graph(cx: &Context, root: Boxed<Record>) -> JsResult<List<Boxed<Record>>
             let kind = ModuleKind::from_attributes(cx, &request.attributes, BuiltinId::SyntaxError)?;
             let loaded = Module::load(cx, &request.specifier.to_string(), &module.name, kind)?;
             if index == module.dependencies.len() {
-                module.dependencies.push(cx, loaded.0);
+                module.dependencies.push(cx, loaded.0)?;
             }
         }
-        let dependency = module.dependencies[index];
+        let dependency = module.dependencies.at(index);
         if dependency.phase.get() == Phase::Unlinked && seen.insert(Value::from(dependency).bits()) {
-            path.push(cx, dependency);
+            path.push(cx, dependency)?;
             cursors.push(0);
         }
     }
@@ -56,7 +56,7 @@ fn instantiate(cx: &Context, module: Boxed<Record>) -> JsResult<()> {
     let Some(function) = &module.function else { return Ok(()) };
     let find = |request: u32, name: &Option<Text>, position: u32| -> JsResult<ImportLink> {
         cx.poll()?;
-        resolve(module.dependencies[request as usize], name.as_ref()).map_err(|problem| {
+        resolve(module.dependencies.at(request as usize), name.as_ref()).map_err(|problem| {
             let problem = match problem {
                 Unresolved::Missing => "does not provide an export named",
                 Unresolved::Ambiguous => "contains conflicting star exports for name",

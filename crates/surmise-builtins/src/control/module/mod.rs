@@ -17,7 +17,7 @@ use std::sync::Arc;
 pub use host::{ModuleHost, ModuleKind, set_host};
 pub use import::{dynamic_import, import_meta};
 use surmise_vm::bytecode::{CompiledModule, FunctionTemplate, ModuleInfo, Source, Text, compile_module};
-use surmise_vm::{Boxed, Context, Environment, GcCell, JsResult, JsString, List, Object, Realm, Value, trace_fields};
+use surmise_vm::{Boxed, Context, Environment, GcCell, JsResult, JsString, List, Object, Realm, Trace, Value};
 
 use super::coroutine::Coroutine;
 use exports::Exports;
@@ -31,6 +31,7 @@ enum Phase {
     Evaluated,
 }
 
+#[derive(Trace)]
 struct Record {
     name: String,
     realm: Realm,
@@ -50,8 +51,6 @@ struct Record {
     evaluation: evaluate::Evaluation,
 }
 
-trace_fields!(Record { realm, environment, imports, dependencies, body, meta, evaluation });
-
 impl Record {
     fn namespace_slot(&self) -> u32 {
         self.info.imports.len() as u32
@@ -59,10 +58,8 @@ impl Record {
 }
 
 /// A handle to a module of one realm.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Trace)]
 pub struct Module(Boxed<Record>);
-
-trace_fields!(Module { 0 });
 
 /// The value is only for keeping in a root: no script may see it.
 impl From<Module> for Value {
@@ -95,13 +92,13 @@ impl Module {
     /// A module whose default export is the value of a JSON text.
     pub fn json(cx: &Context, name: &str, text: JsString) -> JsResult<Module> {
         let value = crate::fundamental::parse_json(cx, text)?;
-        Ok(Module::synthetic(cx, name, &[Text::from("default")], List::from_slice(cx, &[value])))
+        Ok(Module::synthetic(cx, name, &[Text::from("default")], List::from_slice(cx, &[value])?))
     }
 
     /// A module that exports each of `values` under the name at the same index.
     pub fn synthetic(cx: &Context, name: &str, names: &[Text], values: List) -> Module {
         let module = Module::new(cx, name, None, ModuleInfo::default(), Exports::in_order(names), names.len() as u32);
-        (0..names.len() as u32).zip(values.iter()).for_each(|(slot, &value)| module.0.environment.set(cx, slot, value));
+        (0..names.len() as u32).zip(values.iter()).for_each(|(slot, value)| module.0.environment.set(cx, slot, value));
         module
     }
 

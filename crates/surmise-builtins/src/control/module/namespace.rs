@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use surmise_vm::operations::same_value;
 use surmise_vm::{
     Attributes, Boxed, Context, Descriptor, Exotic, GcCell, ImportLink, Instance, Integrity, JsResult, Key, List,
-    NativeData, Object, Property, Value, trace_fields,
+    Marker, NativeData, Object, Property, Trace, Value,
 };
 
 use super::Record;
@@ -20,7 +20,13 @@ struct Namespace {
     links: OnceCell<HashMap<Key, ImportLink, foldhash::fast::RandomState>>,
 }
 
-trace_fields!(Namespace { module, names });
+// SAFETY: what `links` refers to is reachable from the other two fields.
+unsafe impl Trace for Namespace {
+    fn trace(&self, marker: &mut Marker) {
+        self.module.trace(marker);
+        self.names.trace(marker);
+    }
+}
 
 impl NativeData for Namespace {
     const NAME: &'static str = "Module";
@@ -43,7 +49,7 @@ fn filled(cx: &Context, object: Object) -> Instance<Namespace> {
         namespace.names.set(cx, namespace, Some(names));
         let resolved = candidate_names(namespace.module).into_iter().filter_map(|name| {
             let (link, key) = (resolve(namespace.module, Some(&name)).ok()?, cx.key_from_text(&name));
-            names.push(cx, key);
+            names.push_or_terminate(cx, key);
             Some((key, link))
         });
         resolved.collect()
@@ -93,8 +99,11 @@ impl Exotic for NamespaceMethods {
     }
 
     fn own_keys(&self, cx: &Context, object: Object) -> JsResult<List<Key>> {
-        let keys = List::from_slice(cx, filled(cx, object).names.get().as_deref().unwrap_or_default());
-        keys.push(cx, cx.symbols.to_string_tag);
+        let keys = List::new(cx);
+        if let Some(names) = filled(cx, object).names.get() {
+            keys.append(cx, names)?;
+        }
+        keys.push(cx, cx.symbols.to_string_tag)?;
         Ok(keys)
     }
 }

@@ -1,17 +1,16 @@
 //! The right to settle a promise, of this class or of any other.
 
-use surmise_vm::{Args, Boxed, BuiltinId, Context, JsResult, Method, NativeFunction, Object, Value, trace_fields};
+use surmise_vm::{Args, Boxed, BuiltinId, Context, JsResult, Method, NativeFunction, Object, Trace, Value};
 
 use super::{Promise, originals};
 
 /// A promise of any class, with the functions that settle it.
+#[derive(Trace)]
 pub struct Functions {
     pub promise: Value,
     pub resolve: Value,
     pub reject: Value,
 }
-
-trace_fields!(Functions { promise, resolve, reject });
 
 /// <https://tc39.es/ecma262/#sec-promisecapability-records>
 #[derive(Clone, Copy)]

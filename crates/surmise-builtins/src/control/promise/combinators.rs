@@ -4,8 +4,8 @@
 use std::cell::Cell;
 
 use surmise_vm::{
-    Args, Array, Attributes, Boxed, BuiltinId, Context, JsResult, List, Method, NativeFunction, RecordLayout, Value,
-    trace_fields,
+    Args, Array, Attributes, Boxed, BuiltinId, Context, JsResult, List, Method, NativeFunction, RecordLayout, Trace,
+    Value,
 };
 
 use super::capability::Functions;
@@ -29,6 +29,7 @@ impl Combinator {
     }
 }
 
+#[derive(Trace)]
 struct Combination {
     kind: Combinator,
     target: Functions,
@@ -37,8 +38,6 @@ struct Combination {
     /// The holes, plus one while the iteration lasts.
     remaining: Cell<usize>,
 }
-
-trace_fields!(Combination { target, results });
 
 pub fn combine(cx: &Context, constructor: Value, iterable: Value, kind: Combinator) -> JsResult<Value> {
     let target = Functions::new(cx, constructor)?;
@@ -64,7 +63,7 @@ fn subscribe_to_all(cx: &Context, class: Value, iterable: Value, combination: Bo
     iterable.iterate(cx, |element| {
         let captures = [combination.into(), Value::number(results.len() as f64)];
         if *kind != Combinator::Race {
-            results.push(cx, Value::HOLE);
+            results.push(cx, Value::HOLE)?;
         }
         let promise =
             if is_plain { Promise::coerce(cx, element)?.into() } else { resolve.call(cx, class, &[element])? };
@@ -99,7 +98,7 @@ fn settled(cx: &Context, combination: Value, index: Value, outcome: Result<Value
     if !outcome.map_or(kind.collects_reasons(), |_| kind.collects_values()) {
         return combination.target.complete(cx, outcome);
     }
-    if !combination.results[index].is_hole() {
+    if !combination.results.at(index).is_hole() {
         return Ok(Value::UNDEFINED);
     }
     let result = match (kind, outcome) {
@@ -118,7 +117,7 @@ impl Combination {
         if self.remaining.get() > 0 || self.kind == Combinator::Race {
             return None;
         }
-        let results = Array::from_slice(cx, &self.results);
+        let results = self.results.with_items(|results| Array::from_slice(cx, results));
         if self.kind != Combinator::Any {
             return Some(Ok(results.into()));
         }

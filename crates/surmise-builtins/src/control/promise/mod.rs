@@ -16,7 +16,7 @@ use std::cell::Cell;
 pub use capability::{Capability, Functions, promise_resolve};
 pub(super) use constructor::PROMISE;
 pub use rejections::take_unhandled_rejection;
-use surmise_vm::{Boxed, Context, GcCell, Instance, Job, JsResult, List, NativeData, Object, Value, trace_fields};
+use surmise_vm::{Boxed, Context, GcCell, Instance, Job, JsResult, List, NativeData, Object, Trace, Value};
 
 /// A job that gets the value or the reason, and then the two values that were captured for it.
 pub type Handler = fn(&Context, [Value; 3]) -> JsResult<()>;
@@ -41,14 +41,12 @@ enum Phase {
     Rejected,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 struct Reaction {
     handlers: &'static Handlers,
     /// The first capture on fulfillment, the first on rejection, and the second in either case.
     captures: [Value; 3],
 }
-
-trace_fields!(Reaction { captures });
 
 impl Reaction {
     #[inline]
@@ -61,6 +59,7 @@ impl Reaction {
     }
 }
 
+#[derive(Trace)]
 struct Slots {
     phase: Cell<Phase>,
     is_handled: Cell<bool>,
@@ -68,8 +67,6 @@ struct Slots {
     /// The value or reason. Until there is one, undefined or a list of the later reactions.
     result: GcCell<Value>,
 }
-
-trace_fields!(Slots { first_reaction, result });
 
 impl NativeData for Slots {
     const NAME: &'static str = "Promise";
@@ -87,10 +84,8 @@ impl Slots {
 }
 
 /// A handle to a promise object.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Trace)]
 pub struct Promise(Instance<Slots>);
-
-trace_fields!(Promise { 0 });
 
 impl From<Promise> for Value {
     #[inline]
@@ -200,7 +195,7 @@ impl Promise {
         slots.first_reaction.set(cx, slots, None);
         first.enqueue(cx, phase, result);
         if let Some(later) = later {
-            let reactions = later.iter().copied().filter_map(Boxed::<Reaction>::from_value);
+            let reactions = later.iter().filter_map(Boxed::<Reaction>::from_value);
             reactions.for_each(|reaction| reaction.enqueue(cx, phase, result));
         }
     }
@@ -231,7 +226,7 @@ impl Promise {
             Phase::Pending => {
                 let later = List::from_value(slots.result.get()).unwrap_or_else(|| List::new(cx));
                 slots.result.set(cx, slots, later.into());
-                later.push(cx, Boxed::new(cx, reaction).into());
+                later.push_or_terminate(cx, Boxed::new(cx, reaction).into());
             }
             settled => reaction.enqueue(cx, settled, slots.result.get()),
         }

@@ -2,20 +2,16 @@
 
 use std::cell::Cell;
 
-use surmise_vm::{
-    BuiltinId, Context, Instance, NativeFn, NativeFunction, Object, Shape, Value, Watchpoint, trace_fields,
-};
+use surmise_vm::{BuiltinId, Context, Instance, NativeFn, NativeFunction, Object, Root, Shape, Value, Watchpoint};
 
 use super::{Promise, Slots, prototype};
 
-#[derive(Default)]
+#[derive(Default, Root)]
 struct Originals {
     shape: Cell<Option<Shape>>,
     /// For `then` and `constructor` on the prototype, and `Symbol.species` on the constructor.
     watchpoints: Cell<Option<[Watchpoint; 3]>>,
 }
-
-trace_fields!(Originals { shape, watchpoints });
 
 /// The shape of a new promise of the current realm.
 #[inline]

@@ -3,15 +3,13 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 
-use surmise_vm::{Context, Value, trace_fields};
+use surmise_vm::{Context, Root, Value};
 
 use super::Promise;
 
 /// Oldest first. Some may have found a handler since.
-#[derive(Default)]
+#[derive(Default, Root)]
 struct Rejections(RefCell<VecDeque<Promise>>);
-
-trace_fields!(Rejections { 0 });
 
 pub(super) fn track(cx: &Context, promise: Promise) {
     let mut rejections = cx.state::<Rejections>().0.borrow_mut();

@@ -8,8 +8,8 @@ mod stringify;
 
 use surmise_vm::member::{method, to_string_tag};
 use surmise_vm::{
-    Args, Attributes, Builtin, BuiltinId, Context, Instance, Integrity, JsResult, JsString, NativeData, Object, Value,
-    trace_fields,
+    Args, Attributes, Builtin, BuiltinId, Context, Instance, Integrity, JsResult, JsString, NativeData, Object, Trace,
+    Value,
 };
 
 /// The value of a JSON text.
@@ -30,9 +30,8 @@ pub static JSON: Builtin = Builtin::object(
 );
 
 /// The text of a primitive, which `stringify` writes as it stands.
+#[derive(Trace)]
 struct RawJson(JsString);
-
-trace_fields!(RawJson { 0 });
 
 impl NativeData for RawJson {
     const NAME: &'static str = "RawJSON";

@@ -67,8 +67,8 @@ impl<'a, C: Unit> Parser<'a, C> {
                 }
                 b'{' if self.open_is_empty(b'}') => Object::new(cx).into(),
                 b'{' => {
-                    let mut trail = keys.last().map_or(Trail::default(), |&key| Trail::under(key));
-                    keys.push(cx, self.key(&mut trail)?);
+                    let mut trail = keys.last().map_or(Trail::default(), Trail::under);
+                    keys.push(cx, self.key(&mut trail)?)?;
                     open.push(Open { is_object: true, first: values.len(), trail });
                     cx.extend_claim(&claim, size_of_val(&open[..]))?;
                     continue;
@@ -85,10 +85,10 @@ impl<'a, C: Unit> Parser<'a, C> {
                 let Some(container) = open.last_mut() else {
                     return if self.at == self.units.len() { Ok(value) } else { Err(self.unexpected()) };
                 };
-                values.try_push(cx, value)?;
+                values.push(cx, value)?;
                 if self.eat(b',') {
                     if container.is_object {
-                        keys.push(cx, self.key(&mut container.trail)?);
+                        keys.push(cx, self.key(&mut container.trail)?)?;
                     }
                     break;
                 }
@@ -96,15 +96,19 @@ impl<'a, C: Unit> Parser<'a, C> {
                     return Err(self.unexpected());
                 }
                 self.at += 1;
-                let members = &values[container.first..];
-                let first_key = keys.len() - if container.is_object { members.len() } else { 0 };
-                value = if container.is_object {
-                    self.memory.build(cx, container.trail, &keys[first_key..], members)?.into()
-                } else {
-                    Array::try_from_slice(cx, members)?.into()
-                };
+                let count = values.len() - container.first;
+                let first_key = keys.len() - if container.is_object { count } else { 0 };
+                value = values.with_items(|values| {
+                    let members = &values[container.first..];
+                    if container.is_object {
+                        let build = |keys: &[Key]| self.memory.build(cx, container.trail, &keys[first_key..], members);
+                        keys.with_items(build).map(Value::from)
+                    } else {
+                        Array::try_from_slice(cx, members).map(Value::from)
+                    }
+                })?;
                 if let Some(record) = &mut record {
-                    record.add_container(cx, value, members.len(), &keys[first_key..])?;
+                    keys.with_items(|keys| record.add_container(cx, value, count, &keys[first_key..]))?;
                 }
                 keys.truncate(first_key);
                 values.truncate(container.first);

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use surmise_vm::operations::same_value;
-use surmise_vm::{Context, Footprint, JsResult, JsString, Key, List, Object, RecordLayout, Value};
+use surmise_vm::{Context, Footprint, JsResult, JsString, Key, List, Object, RecordLayout, Value, keep_alive};
 
 struct Node {
     value: Value,
@@ -33,7 +33,7 @@ impl Record {
     }
 
     fn add(&mut self, cx: &Context, node: Node) -> JsResult<()> {
-        self.roots.push(cx, node.value);
+        self.roots.push(cx, node.value)?;
         self.pending.push(self.nodes.len());
         self.nodes.push(node);
         // A node is also listed among its container's members, in a table that may be half empty.
@@ -46,7 +46,7 @@ impl Record {
 
     /// Records the container of the last `count` values. An array has no `keys`.
     pub fn add_container(&mut self, cx: &Context, value: Value, count: usize, keys: &[Key]) -> JsResult<()> {
-        keys.iter().for_each(|key| self.roots.push(cx, key.raw()));
+        keys.iter().try_for_each(|key| self.roots.push(cx, key.raw()))?;
         let keys = keys.iter().copied().chain((0..count as u32).map(Key::index));
         let members = keys.zip(self.pending.drain(self.pending.len() - count..)).collect();
         self.add(cx, Node { value, source: 0..0, members })
@@ -55,7 +55,7 @@ impl Record {
     /// Runs `reviver` over `root`, the value that was recorded last.
     pub fn revive(&self, cx: &Context, reviver: Object, root: Value) -> JsResult<Value> {
         let result = self.visit(cx, reviver, super::root_holder(cx, root)?, cx.names.empty, self.nodes.last());
-        std::hint::black_box(self.roots);
+        keep_alive(self.roots);
         result
     }
 

@@ -3,7 +3,7 @@
 
 use std::cell::Cell;
 
-use surmise_vm::{Context, JsResult, Key, List, Object, Shape, Value, trace_fields};
+use surmise_vm::{Context, JsResult, Key, List, Object, Root, Shape, Value};
 
 const NAMES: usize = 256;
 const SHAPES: usize = 64;
@@ -36,14 +36,13 @@ impl Trail {
 type KeyedShape = (Shape, List<Key>);
 
 /// One for each realm. Every entry is only a guess, which its user checks.
+#[derive(Root)]
 pub struct Memory {
     /// The name that last followed each trail. None needs an escape.
     names: [Cell<Option<Key>>; NAMES],
     /// The shape in which each trail last ended.
     shapes: [Cell<Option<KeyedShape>>; SHAPES],
 }
-
-trace_fields!(Memory { names, shapes });
 
 impl Default for Memory {
     fn default() -> Memory {
@@ -68,7 +67,7 @@ impl Memory {
     #[inline]
     pub fn build(&self, cx: &Context, trail: Trail, keys: &[Key], values: &[Value]) -> JsResult<Object> {
         let slot = &self.shapes[trail.slot(SHAPES)];
-        if let Some((shape, _)) = slot.get().filter(|(_, known)| **known == *keys) {
+        if let Some((shape, _)) = slot.get().filter(|(_, known)| known.with_items(|known| known == keys)) {
             return Ok(Object::from_values(cx, shape, values));
         }
         let object = Object::from_values(cx, cx.realm().plain_shape(cx, keys.len()), &[]);
@@ -78,7 +77,7 @@ impl Memory {
         // An index or a repeated key takes no slot.
         let shape = object.shape(cx);
         if !shape.is_unique() && shape.slot_count() as usize == keys.len() && keys.len() <= shape.inline_capacity() {
-            slot.set(Some((shape, List::from_slice(cx, keys))));
+            slot.set(Some((shape, List::from_slice(cx, keys)?)));
         }
         Ok(object)
     }

@@ -56,7 +56,7 @@ fn allowed_names(cx: &Context, list: Object) -> JsResult<List> {
         if primitive.is_string() || primitive.is_number() {
             let name = item.to_js_string(cx)?.intern(cx);
             if seen.insert(name.to_key(cx)) {
-                names.push(cx, name.into());
+                names.push(cx, name.into())?;
             }
         }
     }
@@ -142,10 +142,10 @@ impl Writer<'_> {
             return self.out.check(cx);
         }
         cx.check_stack()?;
-        if self.open.contains(&object) {
+        if self.open.with_items(|open| open.contains(&object)) {
             return Err(cx.type_error("Converting circular structure to JSON"));
         }
-        self.open.push(cx, object);
+        self.open.push(cx, object)?;
         let is_array = object.kind() != Kind::Object && object.value().is_array(cx)?;
         self.byte(if is_array { b'[' } else { b'{' });
         let has_members = if is_array { self.elements(object)? } else { self.properties(object)? };
@@ -179,7 +179,7 @@ impl Writer<'_> {
             None => object.enumerable_names(cx)?,
         };
         let mut has_members = false;
-        for (position, &name) in names.iter().enumerate() {
+        for (position, name) in names.iter().enumerate() {
             let key = name.to_key(cx)?;
             let value = match enumerator.and_then(|enumerator| enumerator.load(object, position)) {
                 Some(value) => value,

@@ -3,11 +3,10 @@
 use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 
-use surmise_vm::{Changes, Context, Faster, Gives, JsResult, Shortcut, Value, trace_fields};
+use surmise_vm::{Changes, Context, Faster, Gives, JsResult, Root, Shortcut, Value};
 
+#[derive(Root)]
 struct Generator(Cell<u64>);
-
-trace_fields!(Generator {});
 
 impl Default for Generator {
     fn default() -> Generator {

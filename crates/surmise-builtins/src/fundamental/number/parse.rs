@@ -6,7 +6,7 @@ use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 use smallvec::SmallVec;
 use surmise_vm::member::computed;
-use surmise_vm::{Args, Chars, Context, JsResult, Member, Method, NativeFunction, Object, Value, trace_fields};
+use surmise_vm::{Args, Chars, Context, JsResult, Member, Method, NativeFunction, Object, Root, Value};
 
 use crate::fundamental::digit_value;
 
@@ -16,10 +16,8 @@ pub const PARSE_INT: Member = computed("parseInt", |cx| shared(cx, 1));
 static PARSERS: [Method; 2] = [Method::new("parseFloat", 1, parse_float), Method::new("parseInt", 2, parse_int)];
 
 /// A realm's functions for [`PARSERS`]. `Number` and the global object hold the very same ones.
-#[derive(Default)]
+#[derive(Default, Root)]
 struct Functions([Cell<Option<Object>>; 2]);
-
-trace_fields!(Functions { 0 });
 
 fn shared(cx: &Context, index: usize) -> Value {
     let realm = cx.realm();

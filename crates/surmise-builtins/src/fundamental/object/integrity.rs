@@ -18,7 +18,7 @@ pub fn set(cx: &Context, value: Value, level: Integrity) -> JsResult<Value> {
     if level == Integrity::NotExtensible {
         return Ok(value);
     }
-    for &key in object.own_keys(cx)?.iter() {
+    for key in object.own_keys(cx)?.iter() {
         cx.poll()?;
         let mut descriptor = Descriptor { configurable: Some(false), ..Descriptor::default() };
         if level == Integrity::Frozen {
@@ -39,7 +39,7 @@ pub fn test(cx: &Context, value: Value, level: Integrity) -> JsResult<bool> {
     if level == Integrity::NotExtensible || object.is_known_frozen(cx) {
         return Ok(true);
     }
-    for &key in object.own_keys(cx)?.iter() {
+    for key in object.own_keys(cx)?.iter() {
         cx.poll()?;
         if let Some(property) = object.get_own(cx, key)?
             && (property.is_configurable() || level == Integrity::Frozen && property.is_writable())

@@ -9,7 +9,7 @@ use surmise_vm::member::method;
 use surmise_vm::operations::same_value;
 use surmise_vm::{
     Args, Array, Builtin, BuiltinId, Context, Descriptor, FastPath, Footprint, Integrity, JsResult, Key, List, Object,
-    ShapeFlags, Value,
+    ShapeFlags, Value, keep_alive,
 };
 
 pub static OBJECT: Builtin = Builtin {
@@ -72,7 +72,7 @@ pub(super) fn to_prototype(cx: &Context, value: Value) -> JsResult<Option<Object
 /// An array of the own keys that are `wanted`.
 pub(super) fn own_keys(cx: &Context, object: Object, wanted: fn(Key) -> bool) -> JsResult<Value> {
     let array = Array::new(cx);
-    for &key in object.own_keys(cx)?.iter().filter(|&&key| wanted(key)) {
+    for key in object.own_keys(cx)?.iter().filter(|&key| wanted(key)) {
         array.push(cx, key.to_value(cx))?;
     }
     Ok(array.into())
@@ -105,7 +105,7 @@ fn define_all(cx: &Context, object: Object, descriptors: Value) -> JsResult<Valu
         |key, value| {
             let descriptor = to_descriptor(cx, value)?;
             let references = [Some(key.raw()), descriptor.value, descriptor.get, descriptor.set];
-            references.into_iter().flatten().for_each(|reference| roots.push(cx, reference));
+            references.into_iter().flatten().try_for_each(|reference| roots.push(cx, reference))?;
             pending.push((key, descriptor));
             cx.extend_claim(&claim, size_of_val(&pending[..]))
         },
@@ -114,7 +114,7 @@ fn define_all(cx: &Context, object: Object, descriptors: Value) -> JsResult<Valu
         cx.poll()?;
         object.define_or_throw(cx, key, descriptor)?;
     }
-    std::hint::black_box(roots);
+    keep_alive(roots);
     Ok(object.into())
 }
 
@@ -125,7 +125,7 @@ fn define_property(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
 }
 
 fn keys(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
-    Ok(Array::try_from_slice(cx, &args.get(0).to_object(cx)?.enumerable_names(cx)?)?.into())
+    Ok(Array::from_list(cx, args.get(0).to_object(cx)?.enumerable_names(cx)?)?.into())
 }
 
 fn values(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
@@ -140,9 +140,9 @@ fn entries(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
 #[inline]
 fn map_enumerable(cx: &Context, source: Value, item: fn(&Context, Key, Value) -> Value) -> JsResult<Value> {
     let object = source.to_object(cx)?;
-    let items = List::with_capacity(cx, object.shape(cx).slot_count() as usize);
-    object.for_each_enumerable(cx, |key| !key.is_symbol(), |key, value| items.try_push(cx, item(cx, key, value)))?;
-    Ok(Array::try_from_slice(cx, &items)?.into())
+    let items = List::with_capacity(cx, object.shape(cx).slot_count() as usize)?;
+    object.for_each_enumerable(cx, |key| !key.is_symbol(), |key, value| items.push(cx, item(cx, key, value)))?;
+    Ok(Array::from_list(cx, items)?.into())
 }
 
 fn from_entries(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
@@ -164,7 +164,7 @@ fn get_own_property_descriptor(cx: &Context, _: Value, args: &Args) -> JsResult<
 fn get_own_property_descriptors(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let object = args.get(0).to_object(cx)?;
     let descriptors = Object::new(cx);
-    for &key in object.own_keys(cx)?.iter() {
+    for key in object.own_keys(cx)?.iter() {
         cx.poll()?;
         if let Some(descriptor) = from_property(cx, object.get_own(cx, key)?).defined() {
             descriptors.create_data_property(cx, key, descriptor)?;

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use surmise_vm::member::{getter, method};
 use surmise_vm::{
-    Accessor, Args, Context, Descriptor, ErrorData, FastPath, JsResult, JsString, Kind, Member, Object, Property,
-    StringBuilder, Unpacked, Value, trace_fields,
+    Accessor, Args, Context, Descriptor, ErrorData, FastPath, JsResult, JsString, Kind, Member, Object, Property, Root,
+    StringBuilder, Unpacked, Value,
 };
 
 pub const MEMBERS: &[Member] = &[
@@ -95,10 +95,8 @@ enum Tag {
 }
 
 /// Libraries test types with `toString`, so its results are interned and kept: comparing one with a literal is cheap.
-#[derive(Default)]
+#[derive(Default, Root)]
 struct TagTexts([Cell<Option<JsString>>; Tag::Object as usize + 1]);
-
-trace_fields!(TagTexts { 0 });
 
 impl Tag {
     fn of(cx: &Context, object: Object) -> JsResult<Tag> {

@@ -10,7 +10,7 @@ use std::cell::Cell;
 
 use surmise_vm::member::{alias, method};
 use surmise_vm::{
-    Args, Attributes, Builtin, BuiltinId, Context, Hint, Instance, JsResult, JsString, NativeData, Value,
+    Args, Attributes, Builtin, BuiltinId, Context, Hint, Instance, JsResult, JsString, NativeData, Trace, Value,
 };
 
 use self::Clock::{Local, Utc};
@@ -79,9 +79,8 @@ pub static DATE: Builtin = Builtin {
 };
 
 /// Milliseconds since the epoch, or NaN.
+#[derive(Trace)]
 pub struct Date(Cell<f64>);
-
-surmise_vm::trace_fields!(Date {});
 
 impl NativeData for Date {
     const NAME: &'static str = "Date";

@@ -10,7 +10,7 @@ use super::fields::{Fields, text};
 use super::object::{Convert, OrThrow, Slots, argument, database};
 use super::options::Options;
 
-pub static DURATION: Builtin = class!(Duration, 0,
+pub static DURATION: Builtin = class!(DURATION: Duration, 0,
     statics: functions!(|cx, args| {
         "compare" 2 => argument::<Duration>(cx, args, 0)?.compare_with_provider(
             &argument(cx, args, 1)?,

@@ -9,7 +9,7 @@ use super::object::{Convert, OrThrow, Slots, ToValue, argument, database};
 use super::options::{Options, difference, rounding};
 use crate::time::date::this_date;
 
-pub static INSTANT: Builtin = class!(Instant, 1,
+pub static INSTANT: Builtin = class!(INSTANT: Instant, 1,
     statics: functions!(|cx, args| {
         "fromEpochMilliseconds" 1 => from_milliseconds(cx, args.get(0).to_number(cx)?)?,
         "fromEpochNanoseconds" 1 => Instant::construct(cx, args)?,

@@ -28,32 +28,19 @@ use surmise_vm::{Builtin, BuiltinId};
 pub use instant::date_to_instant;
 pub use object::TemporalObject;
 
-pub const BUILTINS: &[&Builtin] = &[
-    &TEMPORAL,
-    &now::NOW,
-    &duration::DURATION,
-    &instant::INSTANT,
-    &plain_date::PLAIN_DATE,
-    &plain_date_time::PLAIN_DATE_TIME,
-    &plain_month_day::PLAIN_MONTH_DAY,
-    &plain_time::PLAIN_TIME,
-    &plain_year_month::PLAIN_YEAR_MONTH,
-    &zoned_date_time::ZONED_DATE_TIME,
-];
-
-static TEMPORAL: Builtin = Builtin::object(
-    BuiltinId::Temporal,
+pub static TEMPORAL: Builtin = Builtin::object(
+    BuiltinId::Other(&TEMPORAL),
     "Temporal",
     &[
-        builtin("Now", BuiltinId::TemporalNow),
-        builtin("Duration", BuiltinId::Duration),
-        builtin("Instant", BuiltinId::Instant),
-        builtin("PlainDate", BuiltinId::PlainDate),
-        builtin("PlainDateTime", BuiltinId::PlainDateTime),
-        builtin("PlainMonthDay", BuiltinId::PlainMonthDay),
-        builtin("PlainTime", BuiltinId::PlainTime),
-        builtin("PlainYearMonth", BuiltinId::PlainYearMonth),
-        builtin("ZonedDateTime", BuiltinId::ZonedDateTime),
+        builtin("Now", BuiltinId::Other(&now::NOW)),
+        builtin("Duration", BuiltinId::Other(&duration::DURATION)),
+        builtin("Instant", BuiltinId::Other(&instant::INSTANT)),
+        builtin("PlainDate", BuiltinId::Other(&plain_date::PLAIN_DATE)),
+        builtin("PlainDateTime", BuiltinId::Other(&plain_date_time::PLAIN_DATE_TIME)),
+        builtin("PlainMonthDay", BuiltinId::Other(&plain_month_day::PLAIN_MONTH_DAY)),
+        builtin("PlainTime", BuiltinId::Other(&plain_time::PLAIN_TIME)),
+        builtin("PlainYearMonth", BuiltinId::Other(&plain_year_month::PLAIN_YEAR_MONTH)),
+        builtin("ZonedDateTime", BuiltinId::Other(&zoned_date_time::ZONED_DATE_TIME)),
         to_string_tag("Temporal"),
     ],
 );

@@ -1,7 +1,7 @@
 //! `Temporal.Now`.
 
 use surmise_vm::member::to_string_tag;
-use surmise_vm::{Args, Builtin, BuiltinId, Context, JsResult, Member};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, JsResult, Member, joined};
 use temporal_rs::{Instant, TimeZone, ZonedDateTime};
 
 use super::fields::time_zone;
@@ -10,7 +10,7 @@ use crate::time::now;
 use crate::time::zone::Zones;
 
 pub static NOW: Builtin = Builtin::object(
-    BuiltinId::TemporalNow,
+    BuiltinId::Other(&NOW),
     "Now",
     &joined![Member:
         functions!(|cx, args| {

@@ -16,7 +16,8 @@ use crate::time::zone::Zones;
 /// The internal slots of any Temporal object. They are boxed, since they need more alignment than cells have.
 pub struct TemporalObject(Box<Slots>);
 
-impl Trace for TemporalObject {
+// SAFETY: it holds no handle.
+unsafe impl Trace for TemporalObject {
     fn trace(&self, _: &mut Marker) {}
 
     fn finalize(&self, cx: &Context) {
@@ -30,7 +31,7 @@ impl NativeData for TemporalObject {
 
 /// One of the variants of [`Slots`].
 pub trait Class: Sized {
-    const ID: BuiltinId;
+    fn id() -> BuiltinId;
     fn into_slots(self) -> Slots;
     fn from_slots(slots: Slots) -> Option<Self>;
 }
@@ -48,7 +49,7 @@ pub trait Convert: Class {
 }
 
 macro_rules! classes {
-    ($($class:ident)*) => {
+    ($($class:ident in $table:path),* $(,)?) => {
         #[derive(Clone)]
         pub enum Slots { $($class($class)),* }
 
@@ -61,7 +62,9 @@ macro_rules! classes {
 
         $(
             impl Class for $class {
-                const ID: BuiltinId = BuiltinId::$class;
+                fn id() -> BuiltinId {
+                    BuiltinId::Other(&$table)
+                }
 
                 fn into_slots(self) -> Slots {
                     Slots::$class(self)
@@ -74,14 +77,23 @@ macro_rules! classes {
 
             impl ToValue for $class {
                 fn to_value(self, cx: &Context) -> JsResult<Value> {
-                    Ok(self.into_slots().into_object(cx, cx.prototype(Self::ID)))
+                    Ok(self.into_slots().into_object(cx, cx.prototype(Self::id())))
                 }
             }
         )*
     };
 }
 
-classes!(Duration Instant PlainDate PlainDateTime PlainMonthDay PlainTime PlainYearMonth ZonedDateTime);
+classes! {
+    Duration in super::duration::DURATION,
+    Instant in super::instant::INSTANT,
+    PlainDate in super::plain_date::PLAIN_DATE,
+    PlainDateTime in super::plain_date_time::PLAIN_DATE_TIME,
+    PlainMonthDay in super::plain_month_day::PLAIN_MONTH_DAY,
+    PlainTime in super::plain_time::PLAIN_TIME,
+    PlainYearMonth in super::plain_year_month::PLAIN_YEAR_MONTH,
+    ZonedDateTime in super::zoned_date_time::ZONED_DATE_TIME,
+}
 
 impl Slots {
     pub fn of(value: Value) -> Option<Slots> {
@@ -167,7 +179,7 @@ impl<T: ToValue> ToValue for TemporalResult<T> {
 pub fn receiver<T: Class>(cx: &Context, this: Value, args: &Args) -> JsResult<T> {
     Slots::of(this)
         .and_then(T::from_slots)
-        .ok_or_else(|| cx.wrong_receiver(&format!("Temporal.{:?}", T::ID), this, args))
+        .ok_or_else(|| cx.wrong_receiver(&format!("Temporal.{:?}", T::id()), this, args))
 }
 
 /// An argument as a `T`, with the default options.
@@ -189,7 +201,7 @@ pub fn same_calendar<T: Convert + Clone>(cx: &Context, args: &Args, calendar: &C
 pub fn construct<T: Convert>(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     args.require_new(cx)?;
     let slots = T::construct(cx, args)?.into_slots();
-    Ok(slots.into_object(cx, args.instance_prototype(cx, T::ID)?))
+    Ok(slots.into_object(cx, args.instance_prototype(cx, T::id())?))
 }
 
 pub fn from<T: Convert + ToValue>(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {

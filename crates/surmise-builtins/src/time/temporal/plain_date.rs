@@ -12,7 +12,7 @@ use super::plain_time::optional_time;
 
 const FIELDS: &[Group] = &[Year, Month, Day];
 
-pub static PLAIN_DATE: Builtin = class!(PlainDate, 3,
+pub static PLAIN_DATE: Builtin = class!(PLAIN_DATE: PlainDate, 3,
     statics: functions!(|cx, args| {
         "compare" 2 => argument::<PlainDate>(cx, args, 0)?.compare_iso(&argument(cx, args, 1)?),
     }),

@@ -15,7 +15,7 @@ use super::plain_time::{optional_time, time_from};
 
 const FIELDS: &[Group] = &[Year, Month, Day, Time];
 
-pub static PLAIN_DATE_TIME: Builtin = class!(PlainDateTime, 3,
+pub static PLAIN_DATE_TIME: Builtin = class!(PLAIN_DATE_TIME: PlainDateTime, 3,
     statics: functions!(|cx, args| {
         "compare" 2 => argument::<PlainDateTime>(cx, args, 0)?.compare_iso(&argument(cx, args, 1)?),
     }),

@@ -12,7 +12,7 @@ use super::options::{Options, overflow};
 
 const FIELDS: &[Group] = &[Year, Month, Day];
 
-pub static PLAIN_MONTH_DAY: Builtin = class!(PlainMonthDay, 2,
+pub static PLAIN_MONTH_DAY: Builtin = class!(PLAIN_MONTH_DAY: PlainMonthDay, 2,
     statics: &[],
     members: [
         getters!(|cx, this: PlainMonthDay| {

@@ -9,7 +9,7 @@ use super::fields::{Fields, text};
 use super::object::{Convert, OrThrow, Slots, argument};
 use super::options::{Options, difference, overflow, rounding};
 
-pub static PLAIN_TIME: Builtin = class!(PlainTime, 0,
+pub static PLAIN_TIME: Builtin = class!(PLAIN_TIME: PlainTime, 0,
     statics: functions!(|cx, args| {
         "compare" 2 => argument::<PlainTime>(cx, args, 0)?.cmp(&argument(cx, args, 1)?),
     }),

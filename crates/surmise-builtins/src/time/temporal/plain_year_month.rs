@@ -11,7 +11,7 @@ use super::options::{Options, difference, overflow};
 
 const FIELDS: &[Group] = &[Year, Month];
 
-pub static PLAIN_YEAR_MONTH: Builtin = class!(PlainYearMonth, 2,
+pub static PLAIN_YEAR_MONTH: Builtin = class!(PLAIN_YEAR_MONTH: PlainYearMonth, 2,
     statics: functions!(|cx, args| {
         "compare" 2 => argument::<PlainYearMonth>(cx, args, 0)?.compare_iso(&argument(cx, args, 1)?),
     }),

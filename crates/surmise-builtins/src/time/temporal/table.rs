@@ -76,22 +76,22 @@ macro_rules! time_getters {
     };
 }
 
-/// A class, from its constructor's length, its statics, and groups of members. It gets the members that all
-/// classes share.
+/// A class, from the name of its `static`, its constructor's length, its statics, and groups of members. It gets the
+/// members that all classes share.
 macro_rules! class {
-    ($class:ident, $length:literal, statics: $statics:expr, members: [$($members:expr),* $(,)?] $(,)?) => {{
+    ($table:ident: $class:ident, $length:literal, statics: $statics:expr, members: [$($members:expr),* $(,)?] $(,)?) => {{
         use surmise_vm::member::{method, to_string_tag};
-        use super::object::{self, Class};
+        use super::object;
         Builtin {
-            statics: &joined![surmise_vm::Member: &[method("from", 1, object::from::<$class>)], $statics],
-            members: &joined![surmise_vm::Member: $($members,)* &[
+            statics: &surmise_vm::joined![surmise_vm::Member: &[method("from", 1, object::from::<$class>)], $statics],
+            members: &surmise_vm::joined![surmise_vm::Member: $($members,)* &[
                 method("toString", 0, |cx, this, args| object::to_string::<$class>(cx, this, args, args.get(0))),
                 method("toJSON", 0, object::to_json::<$class>),
                 method("toLocaleString", 0, object::to_json::<$class>),
                 method("valueOf", 0, object::value_of),
                 to_string_tag(concat!("Temporal.", stringify!($class))),
             ]],
-            ..Builtin::class($class::ID, stringify!($class), $length, object::construct::<$class>)
+            ..Builtin::class(surmise_vm::BuiltinId::Other(&$table), stringify!($class), $length, object::construct::<$class>)
         }
     }};
 }

@@ -12,7 +12,7 @@ use super::object::{Convert, OrThrow, Slots, ToValue, argument, database, same_c
 use super::options::{Options, ZoneOptions, difference, overflow, rounding, zone_options};
 use super::plain_time::optional_time;
 
-pub static ZONED_DATE_TIME: Builtin = class!(ZonedDateTime, 2,
+pub static ZONED_DATE_TIME: Builtin = class!(ZONED_DATE_TIME: ZonedDateTime, 2,
     statics: functions!(|cx, args| {
         "compare" 2 => argument::<ZonedDateTime>(cx, args, 0)?.compare_instant(&argument(cx, args, 1)?),
     }),

@@ -1,10 +1,11 @@
 //! Joins tables at compile time.
 
 /// An array of all the items of some slices, whose first is not empty.
+#[macro_export]
 macro_rules! joined {
     ($item:ty: $($part:expr),* $(,)?) => {{
         const PARTS: &[&[$item]] = &[$($part),*];
-        $crate::time::joined::join::<$item, { $crate::time::joined::total_length(PARTS) }>(PARTS)
+        $crate::joined::join::<$item, { $crate::joined::total_length(PARTS) }>(PARTS)
     }};
 }
 
