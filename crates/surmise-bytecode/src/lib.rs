@@ -4,6 +4,8 @@
 //! the templates of the functions inside it. Those compile when they are first called. [`Instr`] and [`RuntimeOp`]
 //! define what each instruction means, and [`coroutine`] how generators and async functions suspend.
 
+#![forbid(unsafe_code)]
+
 mod bytecode;
 pub mod case_hash;
 mod compile;

@@ -27,11 +27,11 @@ pub struct FunctionTemplate {
     pub source: Arc<Source>,
     /// The text that `toString` shows.
     pub range: Range<u32>,
-    code: Code,
+    code: BytecodeSource,
 }
 
 #[derive(Debug)]
-enum Code {
+enum BytecodeSource {
     TopLevel(Arc<FunctionBytecode>),
     Lazy(LazyFunction, OnceLock<Arc<FunctionBytecode>>),
 }
@@ -45,37 +45,38 @@ impl FunctionTemplate {
             flags: function.record.flags,
             source: function.source.clone(),
             range: function.range.clone(),
-            code: Code::Lazy(function, OnceLock::new()),
+            code: BytecodeSource::Lazy(function, OnceLock::new()),
         })
     }
 
     pub(crate) fn top_level(kind: CodeKind, flags: FunctionFlags, bytecode: FunctionBytecode) -> Arc<Self> {
         let source = bytecode.source.clone();
         let range = 0..source.bytes().len() as u32;
-        let code = Code::TopLevel(Arc::new(bytecode));
+        let code = BytecodeSource::TopLevel(Arc::new(bytecode));
         Arc::new(Self { name: Text::from(""), length: 0, kind, flags, source, range, code })
     }
 
     /// The first function that this top-level code declares. `None` if anything else holds either of them.
     pub(crate) fn into_first_function(self: Arc<Self>) -> Option<Self> {
-        let Code::TopLevel(bytecode) = Arc::into_inner(self)?.code else { return None };
+        let BytecodeSource::TopLevel(bytecode) = Arc::into_inner(self)?.code else { return None };
         Arc::into_inner(Arc::into_inner(bytecode)?.functions.into_iter().next()?)
     }
 
     /// The bytecode, if it has been generated.
     pub fn compiled(&self) -> Option<&Arc<FunctionBytecode>> {
         match &self.code {
-            Code::TopLevel(bytecode) => Some(bytecode),
-            Code::Lazy(_, bytecode) => bytecode.get(),
+            BytecodeSource::TopLevel(bytecode) => Some(bytecode),
+            BytecodeSource::Lazy(_, bytecode) => bytecode.get(),
         }
     }
 
     /// About what its whole source takes, with the records of the functions that lie inside this one.
     pub fn source_bytes(&self) -> usize {
-        let family = |template: &Self| if let Code::Lazy(lazy, _) = &template.code { lazy.record.family } else { 0 };
+        let family =
+            |template: &Self| if let BytecodeSource::Lazy(lazy, _) = &template.code { lazy.record.family } else { 0 };
         let records = match &self.code {
-            Code::TopLevel(bytecode) => bytecode.functions.iter().map(|template| family(template)).sum(),
-            Code::Lazy(..) => family(self),
+            BytecodeSource::TopLevel(bytecode) => bytecode.functions.iter().map(|template| family(template)).sum(),
+            BytecodeSource::Lazy(..) => family(self),
         };
         self.source.bytes().len() + records as usize * FunctionRecord::BYTES
     }
@@ -83,8 +84,8 @@ impl FunctionTemplate {
     /// The bytecode, generated now if need be. That fails only at a limit, never with a syntax error.
     pub fn bytecode(&self, options: &Options) -> Result<&Arc<FunctionBytecode>, Error> {
         let (function, cache) = match &self.code {
-            Code::TopLevel(bytecode) => return Ok(bytecode),
-            Code::Lazy(function, cache) => (function, cache),
+            BytecodeSource::TopLevel(bytecode) => return Ok(bytecode),
+            BytecodeSource::Lazy(function, cache) => (function, cache),
         };
         if let Some(bytecode) = cache.get() {
             return Ok(bytecode);

@@ -1,5 +1,7 @@
 //! The `surmise` command. It uses the public API of the `surmise` crate and nothing else.
 
+#![forbid(unsafe_code)]
+
 mod arguments;
 mod batch;
 mod diagnostics;

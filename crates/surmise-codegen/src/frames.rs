@@ -11,7 +11,7 @@
 //! ```
 
 use crate::lir::ExitId;
-use crate::{Code, Trampolines};
+use crate::{MachineCode, Trampolines};
 
 /// One call in generated code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +68,7 @@ pub struct Frame<'a, T> {
     pub site: &'a CallSite,
     /// How many entries from Rust lie between this frame and the top of the stack.
     pub entries_above: u32,
-    code: &'a Code,
+    code: &'a MachineCode,
     stack_pointer: usize,
 }
 
@@ -107,7 +107,7 @@ impl Trampolines {
     pub unsafe fn frames<'a, T>(
         &self,
         exit_sp: usize,
-        mut lookup: impl FnMut(usize) -> Option<(T, &'a Code, &'a CallSites)>,
+        mut lookup: impl FnMut(usize) -> Option<(T, &'a MachineCode, &'a CallSites)>,
     ) -> impl Iterator<Item = Frame<'a, T>> {
         let entry_return = self.entry_return_address();
         let (mut stack_pointer, mut entries_above) = (exit_sp, 0);

@@ -24,11 +24,12 @@ use x64 as target;
 
 pub use buffer::{Assembly, Label};
 pub use frames::{CallSite, CallSites, Frame};
-pub use memory::{Code, CodeMemory, CodeMemoryError};
+pub use memory::{CodeMemory, CodeMemoryError, MachineCode};
 pub use operand::{
     Address, BinaryOp, CheckedOp, Condition, FloatCondition, FloatOp, FloatOperand, FloatReg, FloatUnaryOp, Operand,
     Reg, RegSet, Rounding, UnaryOp, Width,
 };
+pub use surmise_derive::jit_abi;
 #[cfg(feature = "disassemble")]
 pub use target::disassemble;
 pub use target::{Features, MacroAssembler, regs};

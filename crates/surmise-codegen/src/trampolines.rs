@@ -10,21 +10,23 @@ use std::mem::MaybeUninit;
 
 use crate::regs::{FLOAT0, FRAME, RESULT};
 use crate::target::REGISTER_COUNT;
-use crate::{Code, CodeMemory, CodeMemoryError, MacroAssembler};
+use crate::{CodeMemory, CodeMemoryError, MachineCode, MacroAssembler};
 
 /// Finishes the work of an abandoned frame. `exit_address` lies in the code that exited;
 /// [`ExitTable::exit_at`](crate::lir::ExitTable::exit_at) turns its offset into the exit.
 ///
 /// While the handler runs, a stack walk starts at the abandoned frame's caller. The frame itself is never run again,
 /// so its code may be freed.
-pub type ExitHandler<C> = extern "C" fn(context: C, exit_address: usize, registers: &SavedRegisters) -> u64;
+#[crate::jit_abi]
+pub type ExitHandler<C> = fn(context: C, exit_address: usize, registers: &SavedRegisters) -> u64;
 
-type Entry = unsafe extern "C" fn(*mut (), u64, u64, u64, u64, u64, usize) -> u64;
+#[crate::jit_abi]
+type Entry = unsafe fn(*mut (), u64, u64, u64, u64, u64, usize) -> u64;
 
 /// The shared trampolines of one context.
 #[derive(Debug)]
 pub struct Trampolines {
-    code: Code,
+    code: MachineCode,
     entry_return: u32,
     exit: u32,
 }

@@ -17,7 +17,7 @@ const FLOAT_REGS: [FloatReg; 3] = [FLOAT0, FLOAT1, FLOAT2];
 type State = [i64; 10];
 const WORD: Address = ARG0.at(72);
 
-struct Program(Code);
+struct Program(MachineCode);
 
 impl Program {
     fn new(memory: &CodeMemory, features: Features, body: impl FnOnce(&mut MacroAssembler)) -> Self {

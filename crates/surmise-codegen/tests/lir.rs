@@ -16,7 +16,7 @@ struct Machine {
     exit_sp: Cell<usize>,
     memory: CodeMemory,
     trampolines: Trampolines,
-    installed: OnceCell<(Code, Output)>,
+    installed: OnceCell<(MachineCode, Output)>,
     /// The values at each exit that was taken.
     exits: RefCell<Vec<Vec<u64>>>,
     /// The origin and the number of entries above each frame, at the last walk.

@@ -9,7 +9,7 @@ use surmise_codegen::Width::*;
 use surmise_codegen::regs::*;
 use surmise_codegen::*;
 
-struct Program(Code);
+struct Program(MachineCode);
 
 impl Program {
     fn new(memory: &CodeMemory, body: impl FnOnce(&mut MacroAssembler)) -> Self {

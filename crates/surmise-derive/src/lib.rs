@@ -1,11 +1,11 @@
-//! `#[derive(Trace)]` and `#[derive(Root)]`, which `surmise-vm` exports and documents.
+//! `#[derive(Trace)]` and `#[derive(Root)]`, which `surmise-vm` exports and documents, and [`macro@jit_abi`].
 //! Internal to Surmise, with no stable API.
 //!
-//! Both take every field of every variant. There is no attribute that leaves one out.
+//! Both derives take every field of every variant. There is no attribute that leaves one out.
 
 #![forbid(unsafe_code)]
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Fields, parse_macro_input};
@@ -18,6 +18,19 @@ pub fn derive_trace(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
 #[proc_macro_derive(Root)]
 pub fn derive_root(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     derive(&parse_macro_input!(input), &quote!(Root), &quote!(trace_in_root)).into()
+}
+
+/// Gives a function, or an alias of a function type, the calling convention between Rust and generated code.
+///
+/// That convention is named here and nowhere else. Its registers are in the `regs.rs` of each back end.
+#[proc_macro_attribute]
+pub fn jit_abi(_: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let mut tokens: Vec<TokenTree> = TokenStream::from(item).into_iter().collect();
+    let Some(keyword) = tokens.iter().position(|token| matches!(token, TokenTree::Ident(name) if name == "fn")) else {
+        return quote!(compile_error!("`jit_abi` suits only functions and function types");).into();
+    };
+    tokens.splice(keyword..keyword, quote!(extern "C"));
+    TokenStream::from_iter(tokens).into()
 }
 
 /// Implements the trait `name`, by calling `method` of `surmise_vm::memory::field` on each field.

@@ -6,6 +6,8 @@
 //!
 //! All analysis uses the positions of the code that ran. Source maps apply only when a position becomes a [`Place`].
 
+#![forbid(unsafe_code)]
+
 mod findings;
 mod output;
 mod profile;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use surmise_remarks::{Code, Field, Position, Remark};
+use surmise_remarks::{Field, Position, Remark, RemarkCode};
 
 use crate::{Node, Recording, Tier};
 
@@ -99,7 +99,7 @@ impl Profile {
             }
         }
         for (_, remark) in recording.remarks.iter().filter(|(_, it)| !it.inlining_stack.is_empty()) {
-            if matches!(remark.code, Code::HoleCheck | Code::PackedLoad | Code::Overflow) {
+            if matches!(remark.code, RemarkCode::HoleCheck | RemarkCode::PackedLoad | RemarkCode::Overflow) {
                 profile.inlined_at.entry(remark.position.clone()).or_default().insert(remark.inlining_stack.clone());
             }
         }

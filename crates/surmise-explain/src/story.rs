@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use surmise_remarks::{Code, Outcome, Pass, Position, Remark};
+use surmise_remarks::{Outcome, Pass, Position, Remark, RemarkCode};
 
 use crate::profile::{root_position, texts};
 use crate::{Listings, Report, Standing};
@@ -49,7 +49,9 @@ impl Report {
     fn story<'a>(&self, function: usize, remarks: &[(u64, &'a Remark)]) -> Story<'a> {
         let is_event = |remark: &Remark| matches!(remark.pass(), Pass::Tiering | Pass::Deopt);
         // A compilation's decisions come before the remark that announces its code.
-        let mut ends = (0..remarks.len()).rev().filter(|&it| matches!(remarks[it].1.code, Code::Optimized | Code::Osr));
+        let mut ends = (0..remarks.len())
+            .rev()
+            .filter(|&it| matches!(remarks[it].1.code, RemarkCode::Optimized | RemarkCode::Osr));
         let (end, start) = (ends.next(), ends.next().unwrap_or(0));
         let (mut inlining, mut decisions) = (BTreeMap::new(), BTreeMap::new());
         for &(_, remark) in remarks[start..end.unwrap_or(0)].iter().filter(|(_, remark)| !is_event(remark)) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use surmise_remarks::{Code, Position, Remark};
+use surmise_remarks::{Position, Remark, RemarkCode};
 
 use crate::*;
 
@@ -117,7 +117,7 @@ fn a_load_answers_for_its_loop_only_if_it_usually_runs_and_nothing_else_explains
 
 #[test]
 fn duplicates_are_merged_and_their_time_counts_once() {
-    let refusal = Remark::new(Code::TooLarge, at(6), "").with_related("callee", at(1));
+    let refusal = Remark::new(RemarkCode::TooLarge, at(6), "").with_related("callee", at(1));
     let report = report(with_remarks([refusal.clone(), refusal]));
     let [finding] = report.findings() else { panic!("{:?}", report.findings) };
     assert_eq!((finding.kind, finding.time, finding.slow.len()), (Kind::CalleeTooLarge, 50_000, 1));
@@ -126,8 +126,9 @@ fn duplicates_are_merged_and_their_time_counts_once() {
 #[test]
 fn deoptimizations_are_a_finding_only_when_repeated() {
     let found = |operands: &str| {
-        let deopt =
-            |met: char| (49_000, Remark::new(Code::WrongType, at(6), "").with_field("met", vec![met.to_string()]));
+        let deopt = |met: char| {
+            (49_000, Remark::new(RemarkCode::WrongType, at(6), "").with_field("met", vec![met.to_string()]))
+        };
         summary(Recording { remarks: operands.chars().map(deopt).collect(), ..recording(50_000) })
     };
     assert_eq!((found("ab"), found("aabb")), (vec![], vec![]));
@@ -137,7 +138,7 @@ fn deoptimizations_are_a_finding_only_when_repeated() {
 #[test]
 fn one_invalidation_is_a_finding_if_it_replaces_code_and_else_a_note() {
     let invalidated = |culprit| {
-        let remarks = vec![(49_000, Remark::new(Code::AssumptionInvalidated, at(4), ""))];
+        let remarks = vec![(49_000, Remark::new(RemarkCode::AssumptionInvalidated, at(4), ""))];
         let (culprits, readers) = ([(0, (at(2), culprit))].into(), [("f".to_owned(), vec![at(1), at(6)])].into());
         Recording { remarks, culprits, readers, ..recording(50_000) }
     };
@@ -149,7 +150,7 @@ fn one_invalidation_is_a_finding_if_it_replaces_code_and_else_a_note() {
 #[test]
 fn a_story_tells_of_the_latest_code() {
     let (compiled, call) =
-        (Remark::new(Code::Optimized, at(4), ""), |message| Remark::new(Code::Exact, at(6), message));
+        (Remark::new(RemarkCode::Optimized, at(4), ""), |message| Remark::new(RemarkCode::Exact, at(6), message));
     let report = report(with_remarks([call("earlier call"), compiled.clone(), call("later call"), compiled]));
     let story = report.function_text("use").unwrap();
     assert!(story.contains("later call") && !story.contains("earlier call"), "{story}");

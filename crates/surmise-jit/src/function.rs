@@ -42,18 +42,18 @@ impl FunctionData {
 
     /// The code that is entered at this loop header, or with `None` by a call.
     pub(crate) fn optimized_at(&self, header: Option<u32>) -> Option<Rc<Optimized>> {
-        self.optimized.borrow().iter().find(|code| code.plan.header == header).cloned()
+        self.optimized.borrow().iter().find(|code| code.compilation.header == header).cloned()
     }
 }
 
-// SAFETY: only plans hold handles, and only this runtime shares the code.
+// SAFETY: only compilations hold handles, and only this runtime shares the code.
 unsafe impl Trace for FunctionData {
     fn trace(&self, marker: &mut Marker) {
-        self.optimized.borrow().iter().for_each(|code| code.plan.trace(marker));
+        self.optimized.borrow().iter().for_each(|code| code.compilation.trace(marker));
     }
 
     fn trace_shape_ids(&self, cx: &Context, marker: &mut Marker) {
-        self.optimized.borrow().iter().for_each(|code| code.plan.trace_shape_ids(cx, marker));
+        self.optimized.borrow().iter().for_each(|code| code.compilation.trace_shape_ids(cx, marker));
     }
 
     fn finalize(&self, cx: &Context) {

@@ -2,11 +2,13 @@
 //!
 //! [`install`] gives a runtime its `engine`, which decides what is hot. A hot function goes through the [`builder`],
 //! the optimizer's passes and [`lower`]. What its code bet on, and which bets it lost, is in [`speculation`].
+//! All the Rust that generated code calls is listed in `helpers`.
 
 pub mod baseline;
 pub mod builder;
 mod engine;
 pub mod function;
+mod helpers;
 pub mod lower;
 mod options;
 pub mod speculation;

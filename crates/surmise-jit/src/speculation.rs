@@ -7,7 +7,7 @@
 use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
-use surmise_remarks::Code as RemarkCode;
+use surmise_remarks::RemarkCode;
 
 /// Why compiled code gave up.
 #[repr(u8)]

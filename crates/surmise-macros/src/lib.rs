@@ -1,5 +1,7 @@
 //! The `class` attribute. It writes the calls of `ClassBuilder` that one could write by hand, and nothing else.
 
+#![forbid(unsafe_code)]
+
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;

@@ -3,6 +3,8 @@
 //! Build a [`Graph`] with a [`Builder`], hand it to [`optimize`], and lower the blocks of [`Report::layout`]. The
 //! table of ops is [`Op`], and what each may do is in [`ir::effects`]. A graph prints as text, and parses from it.
 
+#![forbid(unsafe_code)]
+
 mod analysis;
 pub mod ir;
 mod passes;

@@ -9,7 +9,7 @@ use crate::report::{Log, Report};
 use crate::{Cfg, verify};
 
 /// What a pass works with, beside the graph.
-pub(crate) struct Context<'a> {
+pub(crate) struct PassContext<'a> {
     pub cfg: &'a Cfg,
     pub options: &'a Options,
     pub log: &'a mut Log,
@@ -21,15 +21,15 @@ pub(crate) struct Context<'a> {
 pub(crate) struct Pass {
     pub name: &'static str,
     pub optional: bool,
-    pub run: fn(&mut Graph, &mut Context),
+    pub run: fn(&mut Graph, &mut PassContext),
 }
 
 impl Pass {
-    pub(crate) const fn optional(name: &'static str, run: fn(&mut Graph, &mut Context)) -> Pass {
+    pub(crate) const fn optional(name: &'static str, run: fn(&mut Graph, &mut PassContext)) -> Pass {
         Pass { name, optional: true, run }
     }
 
-    pub(crate) const fn required(name: &'static str, run: fn(&mut Graph, &mut Context)) -> Pass {
+    pub(crate) const fn required(name: &'static str, run: fn(&mut Graph, &mut PassContext)) -> Pass {
         Pass { name, optional: false, run }
     }
 }
@@ -156,7 +156,7 @@ pub(crate) fn run(
         if !options.is_enabled(pass.name) {
             return false;
         }
-        let mut context = Context { cfg: &cfg, options, log: &mut log, wants_follow_up: false };
+        let mut context = PassContext { cfg: &cfg, options, log: &mut log, wants_follow_up: false };
         (pass.run)(graph, &mut context);
         let wants_follow_up = context.wants_follow_up;
         graph.commit();

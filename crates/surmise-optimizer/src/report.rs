@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
-use surmise_remarks::{Code, Counters, Field, Outcome, Pass, Position, Remark};
+use surmise_remarks::{Counters, Field, Outcome, Pass, Position, Remark, RemarkCode};
 
 use crate::Cfg;
 use crate::ir::*;
@@ -11,7 +11,7 @@ use crate::ir::*;
 /// A remark whose places are still origins.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
-    pub code: Code,
+    pub code: RemarkCode,
     pub origin: Origin,
     pub message: String,
     pub fields: Vec<(&'static str, Field)>,
@@ -74,7 +74,7 @@ pub struct Report {
 #[derive(Default)]
 pub(crate) struct Log {
     listening: bool,
-    codes: Vec<Code>,
+    codes: Vec<RemarkCode>,
     decisions: Vec<Decision>,
     stable_shapes: BTreeSet<ShapeId>,
     pub check_tables: String,
@@ -86,7 +86,7 @@ impl Log {
     }
 
     /// Counts a decision about an instruction, and returns its record to be filled in if anybody listens.
-    pub(crate) fn decide(&mut self, code: Code, about: &Inst) -> Option<&mut Decision> {
+    pub(crate) fn decide(&mut self, code: RemarkCode, about: &Inst) -> Option<&mut Decision> {
         self.codes.push(code);
         if !self.listening {
             return None;
@@ -98,7 +98,7 @@ impl Log {
 
     /// Withdraws a pass's refusals before it looks at the graph again.
     pub(crate) fn retract_misses(&mut self, pass: Pass) {
-        let stands = |code: Code| code.pass() != pass || code.outcome() != Outcome::Missed;
+        let stands = |code: RemarkCode| code.pass() != pass || code.outcome() != Outcome::Missed;
         self.codes.retain(|&code| stands(code));
         self.decisions.retain(|decision| stands(decision.code));
     }

@@ -46,32 +46,32 @@ macro_rules! codes {
         /// What exactly was decided.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
-        pub enum Code {
+        pub enum RemarkCode {
             $($(#[doc = $meaning] $code,)*)*
         }
 
-        impl Code {
+        impl RemarkCode {
             /// Every code, in table order.
-            pub const ALL: &[Code] = &[$($(Code::$code,)*)*];
+            pub const ALL: &[RemarkCode] = &[$($(RemarkCode::$code,)*)*];
 
             /// The spelling used in JSON and traces. It is unique within the pass.
             pub const fn name(self) -> &'static str {
-                match self { $($(Code::$code => $name,)*)* }
+                match self { $($(RemarkCode::$code => $name,)*)* }
             }
 
             /// One sentence on what the code stands for.
             pub const fn meaning(self) -> &'static str {
-                match self { $($(Code::$code => $meaning,)*)* }
+                match self { $($(RemarkCode::$code => $meaning,)*)* }
             }
 
             /// The pass that reports this code.
             pub const fn pass(self) -> Pass {
-                match self { $($(Code::$code => Pass::$pass,)*)* }
+                match self { $($(RemarkCode::$code => Pass::$pass,)*)* }
             }
 
             /// The outcome that this code implies.
             pub const fn outcome(self) -> Outcome {
-                match self { $($(Code::$code => Outcome::$outcome,)*)* }
+                match self { $($(RemarkCode::$code => Outcome::$outcome,)*)* }
             }
         }
     };
@@ -172,8 +172,8 @@ impl Pass {
     }
 
     /// The codes that this pass reports.
-    pub fn codes(self) -> impl Iterator<Item = Code> {
-        Code::ALL.iter().copied().filter(move |code| code.pass() == self)
+    pub fn codes(self) -> impl Iterator<Item = RemarkCode> {
+        RemarkCode::ALL.iter().copied().filter(move |code| code.pass() == self)
     }
 }
 
@@ -187,4 +187,4 @@ macro_rules! display_by_name {
     )*};
 }
 
-display_by_name!(Pass, Outcome, Code);
+display_by_name!(Pass, Outcome, RemarkCode);

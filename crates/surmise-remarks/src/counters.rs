@@ -2,26 +2,26 @@
 
 use std::fmt;
 
-use crate::{Code, Pass};
+use crate::{Pass, RemarkCode};
 
-/// A count for each [`Code`]. Counting needs no [`Remark`](crate::Remark), and so is always cheap.
+/// A count for each [`RemarkCode`]. Counting needs no [`Remark`](crate::Remark), and so is always cheap.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Counters([u64; Code::ALL.len()]);
+pub struct Counters([u64; RemarkCode::ALL.len()]);
 
 impl Default for Counters {
     fn default() -> Counters {
-        Counters([0; Code::ALL.len()])
+        Counters([0; RemarkCode::ALL.len()])
     }
 }
 
 impl Counters {
     /// Counts one decision.
-    pub fn count(&mut self, code: Code) {
+    pub fn count(&mut self, code: RemarkCode) {
         self.0[code as usize] += 1;
     }
 
     /// How often this decision was counted.
-    pub fn get(&self, code: Code) -> u64 {
+    pub fn get(&self, code: RemarkCode) -> u64 {
         self.0[code as usize]
     }
 
@@ -46,8 +46,8 @@ mod tests {
     #[test]
     fn the_summary_lists_one_pass() {
         let mut counters = Counters::default();
-        counters.count(Code::Osr);
-        counters.count(Code::Folded);
+        counters.count(RemarkCode::Osr);
+        counters.count(RemarkCode::Folded);
         counters.merge(&counters.clone());
         let tiering = Pass::from_name("tiering").unwrap();
         assert_eq!(counters.summary(tiering).to_string(), "[tiering] counters: baseline=0 optimized=0 osr=2");

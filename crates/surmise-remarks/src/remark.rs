@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Code, Outcome, Pass};
+use crate::{Outcome, Pass, RemarkCode};
 
 /// A place in the source.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -75,7 +75,7 @@ impl<T: Into<Field>> From<Vec<T>> for Field {
 #[non_exhaustive]
 pub struct Remark {
     /// What was decided. It implies the pass and the outcome.
-    pub code: Code,
+    pub code: RemarkCode,
     /// The source that the decision is about.
     pub position: Position,
     /// The function being compiled, which differs from the position's in inlined code.
@@ -92,7 +92,7 @@ pub struct Remark {
 
 impl Remark {
     /// A remark whose root is the position's own function.
-    pub fn new(code: Code, position: Position, message: impl Into<String>) -> Remark {
+    pub fn new(code: RemarkCode, position: Position, message: impl Into<String>) -> Remark {
         let root = position.function.clone();
         let message = message.into();
         Remark { code, position, root, message, fields: Vec::new(), related: Vec::new(), inlining_stack: Vec::new() }
@@ -168,7 +168,7 @@ mod tests {
     }
 
     fn sample() -> Remark {
-        Remark::new(Code::MayAlias, at(6, "tag"), "kept \"a\"\u{1}")
+        Remark::new(RemarkCode::MayAlias, at(6, "tag"), "kept \"a\"\u{1}")
             .with_inlining_stack(vec![at(9, "main")])
             .with_field("shapes", vec!["P", "Q"])
             .with_field("weight", f64::NAN)

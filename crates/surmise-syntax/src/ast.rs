@@ -486,7 +486,7 @@ pub struct Catch<'a> {
 
 /// The code of a unit. Only a function has parameters.
 #[derive(Clone, Copy, Debug)]
-pub struct Code<'a> {
+pub struct UnitBody<'a> {
     /// The outermost scope, which surrounds everything here.
     pub scope: ScopeId,
     pub parameters: &'a [Element<'a>],

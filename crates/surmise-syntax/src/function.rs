@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::parser::Context;
+use crate::parser::Grammar;
 use crate::scope::Access;
 use crate::{ScopeChain, Source, Text};
 
@@ -72,7 +72,7 @@ pub struct FunctionRecord {
     pub(crate) parameters_end: u32,
     pub(crate) end: u32,
     /// The grammar in force at `code_start`.
-    pub(crate) context: Context,
+    pub(crate) context: Grammar,
     pub(crate) uses_home_object: bool,
     pub(crate) free: Box<[FreeVariable]>,
     /// The functions directly inside, in the order that the parser meets their code.
@@ -136,7 +136,7 @@ impl FunctionRecord {
             code_start: range.start,
             parameters_end: range.start,
             end: range.end,
-            context: Context::STRICT,
+            context: Grammar::STRICT,
             uses_home_object: pieces().any(|piece| piece.uses_home_object),
             free: Box::default(),
             inner: Box::default(),
@@ -180,5 +180,5 @@ pub struct LazyFunction {
 pub struct EvalContext {
     /// The eval code must run with the environment that is current at the call.
     pub outer: ScopeChain,
-    pub(crate) context: Context,
+    pub(crate) context: Grammar,
 }

@@ -5,6 +5,8 @@
 //! of its own when it is first needed. That second pass steps over the functions inside, so no text is parsed a third
 //! time, however deeply it is nested.
 
+#![forbid(unsafe_code)]
+
 /// Defines `u32` index types.
 macro_rules! id {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
@@ -77,7 +79,7 @@ pub struct Options<'w> {
 /// One piece of code, parsed and resolved.
 #[derive(Debug)]
 pub struct Unit<'a> {
-    pub code: ast::Code<'a>,
+    pub code: ast::UnitBody<'a>,
     pub strict: bool,
     pub names: Names,
     pub scopes: Scopes,

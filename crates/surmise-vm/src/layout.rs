@@ -82,7 +82,8 @@ impl Context {
     ///
     /// # Safety
     /// `owner` must be a live cell.
-    pub unsafe extern "C" fn barrier_slow_path(&self, owner: &Header, slot: usize) {
+    #[inline]
+    pub unsafe fn barrier_slow_path(&self, owner: &Header, slot: usize) {
         // SAFETY: the caller's promise.
         let object = crate::Value::from_cell(unsafe { surmise_heap::Gc::from_raw(owner) }).as_object();
         let holds = |storage: &Storage| slot.wrapping_sub(storage.address()) / 8 < storage.capacity() as usize;
@@ -94,13 +95,15 @@ impl Context {
     }
 
     /// Grows dense elements to hold `index`, and gives their address; or 0 if such a store would make them sparse.
-    pub extern "C" fn grow_elements(&self, object: Object, index: u32) -> usize {
+    #[inline]
+    pub fn grow_elements(&self, object: Object, index: u32) -> usize {
         let grown = object.suits_dense(index) && object.reserve_elements(self, index + 1).is_ok();
         if grown { object.storage().address() } else { 0 }
     }
 
     /// Makes room for `count` out-of-line slots, at least one, and gives their address.
-    pub extern "C" fn grow_slots(&self, object: Object, count: u32) -> usize {
+    #[inline]
+    pub fn grow_slots(&self, object: Object, count: u32) -> usize {
         loop {
             match object.0.slots.get() {
                 Some(slots) if slots.capacity() >= count => return slots.address(),
@@ -110,7 +113,8 @@ impl Context {
     }
 
     /// Makes room for `bytes` of inline allocation.
-    pub extern "C" fn reserve(&self, bytes: usize) {
+    #[inline]
+    pub fn reserve(&self, bytes: usize) {
         self.heap.reserve(bytes, self);
     }
 

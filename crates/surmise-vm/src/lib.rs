@@ -26,8 +26,9 @@ pub mod string;
 mod value;
 
 pub use function::{
-    Args, Body, BoundFunction, CallEntry, Changes, Closure, Code, Environment, FastPath, Faster, Gives, ImportLink,
-    Method, NativeFn, NativeFunction, QuietStep, Shortcut, StepFn, Stepped, Twin,
+    Args, Body, BoundFunction, CallEntry, Closure, Code, Environment, FastPath, FloatFn, Form, ImportLink, Intrinsic,
+    Leaf, LeafEffects, LeafFn, LeafResult, LeafStepFn, LeafValue, Method, NativeFn, NativeFunction, SelfHosted, StepFn,
+    Stepped,
 };
 pub use memory::{Boxed, GcCell, GcRefCell, Kind, List, Marker, Root, Trace, keep_alive};
 pub use object::{
@@ -44,6 +45,6 @@ pub use runtime::{
 pub use shape::{Entry, Family, Integrity, Layout, Location, Shape, ShapeFlags, ShapeId, Watchpoint};
 pub use string::{Chars, JsString, StringBuilder};
 pub use surmise_bytecode as bytecode;
-pub use surmise_derive::{Root, Trace};
+pub use surmise_derive::{Root, Trace, jit_abi};
 pub use surmise_heap::Footprint;
 pub use value::{JsBigInt, Key, Symbol, SymbolKind, Unpacked, Value, exact_int32};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use surmise_remarks::Code;
+use surmise_remarks::RemarkCode;
 
 use crate::Position;
 
@@ -16,7 +16,7 @@ pub struct Remark(pub(crate) surmise_remarks::Remark);
 impl Remark {
     /// Every pair of a pass and one of its codes.
     pub fn codes() -> impl Iterator<Item = (&'static str, &'static str)> {
-        Code::ALL.iter().map(|code| (code.pass().name(), code.name()))
+        RemarkCode::ALL.iter().map(|code| (code.pass().name(), code.name()))
     }
 
     /// The mechanism that decided, such as `inlining`.

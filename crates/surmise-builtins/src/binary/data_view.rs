@@ -4,8 +4,7 @@
 
 use surmise_vm::member::{getter, method, to_string_tag};
 use surmise_vm::{
-    Args, ArrayBuffer, Builtin, BuiltinId, Changes, Context, ElementType, Faster, Gives, Instance, JsResult,
-    NativeData, Shortcut, Trace, Value,
+    Args, ArrayBuffer, Builtin, BuiltinId, Context, ElementType, Instance, JsResult, NativeData, Trace, Value, leaf,
 };
 
 use super::span::Span;
@@ -21,29 +20,15 @@ macro_rules! members {
                 method(concat!("get", stringify!($element)), 1, |cx, this, args| {
                     get(cx, this, args, ElementType::$element)
                 })
-                .faster(&Faster::Shortcut(Shortcut {
-                    function: {
-                        extern "C" fn get(cx: &Context, this: Value, index: Value, order: Value, _: Value) -> JsResult<Value> {
-                            let element = ElementType::$element;
-                            Ok(plain_element(this, index, element).map_or(Value::HOLE, |span| load(cx, span, element, order)))
-                        }
-                        get
-                    },
-                    changes: Changes::Nothing,
-                    gives: Gives::Anything,
+                .fast(leaf!(Allocates, |cx, this, index, little_endian| -> Option<Value> {
+                    let element = ElementType::$element;
+                    Some(load(cx, plain_element(this, index, element)?, element, little_endian))
                 })),
                 method(concat!("set", stringify!($element)), 2, |cx, this, args| {
                     set(cx, this, args, ElementType::$element)
                 })
-                .faster(&Faster::Shortcut(Shortcut {
-                    function: {
-                        extern "C" fn set(cx: &Context, this: Value, index: Value, value: Value, order: Value) -> JsResult<Value> {
-                            set_plainly(cx, [this, index, value, order], ElementType::$element)
-                        }
-                        set
-                    },
-                    changes: Changes::Buffers,
-                    gives: Gives::Anything,
+                .fast(leaf!(WritesBuffers, |cx, this, index, value, little_endian| -> JsResult<Value> {
+                    set_plainly(cx, [this, index, value, little_endian], ElementType::$element)
                 })),
             )*
             to_string_tag("DataView"),

@@ -64,7 +64,7 @@ impl IterationKind {
     }
 
     #[inline]
-    fn yield_quietly(self, cx: &Context, key: Value, value: Value, wants_halves: bool) -> Stepped {
+    fn yield_from_leaf(self, cx: &Context, key: Value, value: Value, wants_halves: bool) -> Stepped {
         cx.yielded.set([if wants_halves { key } else { self.select(cx, key, value) }, value]);
         Stepped::Yielded
     }

@@ -26,7 +26,8 @@ pub static GENERATOR_FUNCTION: Builtin = Builtin {
 pub static GENERATOR: Builtin = Builtin {
     members: &[
         computed("constructor", |cx| cx.prototype(BuiltinId::GeneratorFunction).into()).with(Attributes::CONFIGURABLE),
-        method("next", 1, |cx, this, args| send(cx, this, ResumeMode::Next, args.get(0))).stepping(step),
+        method("next", 1, |cx, this, args| send(cx, this, ResumeMode::Next, args.get(0)))
+            .fast(surmise_vm::Form::Iterator { step, leaf: None }),
         method("return", 1, |cx, this, args| send(cx, this, ResumeMode::Return, args.get(0))),
         method("throw", 1, |cx, this, args| send(cx, this, ResumeMode::Throw, args.get(0))),
         to_string_tag("Generator"),

@@ -4,7 +4,7 @@ use surmise_vm::bytecode::compile_dynamic_function;
 use surmise_vm::member::{computed, method};
 use surmise_vm::operations::ordinary_has_instance;
 use surmise_vm::{
-    Accessor, Args, Attributes, BoundFunction, Builtin, BuiltinId, Closure, Code, Context, FastPath, Instance,
+    Accessor, Args, Attributes, BoundFunction, Builtin, BuiltinId, Closure, Code, Context, Instance, Intrinsic,
     JsResult, List, NativeFunction, StringBuilder, Value,
 };
 
@@ -12,12 +12,12 @@ pub static FUNCTION: Builtin = Builtin {
     members: &[
         computed("arguments", poisoned).with(Attributes::CONFIGURABLE),
         computed("caller", poisoned).with(Attributes::CONFIGURABLE),
-        method("apply", 2, apply).fast(FastPath::FunctionApply),
+        method("apply", 2, apply).intrinsic(Intrinsic::FunctionApply),
         method("bind", 1, bind),
-        method("call", 1, |cx, this, args| this.call(cx, args.get(0), args.rest(1))).fast(FastPath::FunctionCall),
+        method("call", 1, |cx, this, args| this.call(cx, args.get(0), args.rest(1))).intrinsic(Intrinsic::FunctionCall),
         method("toString", 0, to_string),
         method("@@hasInstance", 1, |cx, this, args| Ok(ordinary_has_instance(cx, this, args.get(0))?.into()))
-            .fast(FastPath::FunctionHasInstance)
+            .intrinsic(Intrinsic::FunctionHasInstance)
             .with(Attributes::empty()),
     ],
     ..Builtin::class(BuiltinId::Function, "Function", 1, |cx, _, args| {

@@ -18,7 +18,7 @@ pub use function::create_dynamic_function;
 pub(crate) use json::parse_json;
 pub(crate) use object::prototype::to_string as object_to_string;
 use surmise_vm::member::{builtin, computed, constant, method};
-use surmise_vm::{Attributes, Builtin, BuiltinId, Context, FastPath, JsResult, Member, Value};
+use surmise_vm::{Attributes, Builtin, BuiltinId, Context, Intrinsic, JsResult, Member, Value};
 
 pub static BUILTINS: &[&Builtin] = &[
     &object::OBJECT,
@@ -47,9 +47,9 @@ pub static GLOBALS: &[Member] = &[
     computed("undefined", |_| Value::UNDEFINED).with(Attributes::empty()),
     constant("NaN", f64::NAN),
     constant("Infinity", f64::INFINITY),
-    method("eval", 1, |cx, _, args| cx.indirect_eval(args.get(0))).fast(FastPath::GlobalEval),
+    method("eval", 1, |cx, _, args| cx.indirect_eval(args.get(0))).intrinsic(Intrinsic::GlobalEval),
     method("isFinite", 1, |cx, _, args| Ok(args.get(0).to_number(cx)?.is_finite().into())),
-    method("isNaN", 1, |cx, _, args| Ok(args.get(0).to_number(cx)?.is_nan().into())).fast(FastPath::GlobalIsNaN),
+    method("isNaN", 1, |cx, _, args| Ok(args.get(0).to_number(cx)?.is_nan().into())).intrinsic(Intrinsic::GlobalIsNaN),
     number::PARSE_FLOAT,
     number::PARSE_INT,
     method("decodeURI", 1, global::decode_uri),

@@ -322,7 +322,8 @@ impl Exotic for ProxyMethods {
     }
 }
 
-unsafe extern "C" fn enter(
+#[surmise_vm::jit_abi]
+unsafe fn enter(
     cx: &Context,
     proxy: Object,
     this: Value,

@@ -25,7 +25,7 @@ pub(super) static ITERATOR: Builtin = Builtin {
     ..Builtin::object(
         BuiltinId::RegExpStringIterator,
         Matches::NAME,
-        &[iterator_next(step), to_string_tag(Matches::NAME)],
+        &[iterator_next(step, None), to_string_tag(Matches::NAME)],
     )
 };
 

@@ -2,11 +2,11 @@
 
 use surmise_vm::member::method;
 use surmise_vm::{
-    Args, BuiltinId, Context, FastPath, Instance, JsResult, JsString, Member, StringBuilder, StringWrapper, Value,
+    Args, BuiltinId, Context, Instance, Intrinsic, JsResult, JsString, Member, StringBuilder, StringWrapper, Value,
 };
 
 pub(super) static STATICS: &[Member] = &[
-    method("fromCharCode", 1, from_char_code).fast(FastPath::StringFromCharCode),
+    method("fromCharCode", 1, from_char_code).intrinsic(Intrinsic::StringFromCharCode),
     method("fromCodePoint", 1, from_code_point),
     method("raw", 1, raw),
 ];

@@ -22,7 +22,7 @@ pub(super) static ITERATOR: Builtin = Builtin {
     ..Builtin::object(
         BuiltinId::StringIterator,
         CodePoints::NAME,
-        &[iterator_next(step), to_string_tag(CodePoints::NAME)],
+        &[iterator_next(step, None), to_string_tag(CodePoints::NAME)],
     )
 };
 

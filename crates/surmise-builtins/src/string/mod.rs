@@ -12,7 +12,7 @@ mod unicode;
 
 use surmise_vm::member::{alias, builtin, method};
 use surmise_vm::{
-    Args, Builtin, BuiltinId, Chars, Context, FastPath, JsResult, JsString, Member, StringWrapper, Value,
+    Args, Builtin, BuiltinId, Chars, Context, Intrinsic, JsResult, JsString, Member, StringWrapper, Value,
 };
 
 pub(crate) use patterns::split_limit;
@@ -28,9 +28,9 @@ pub static GLOBALS: &[Member] = &[builtin("String", BuiltinId::String)];
 
 static MEMBERS: &[Member] = &[
     method("at", 1, extract::at),
-    method("charAt", 1, extract::char_at).fast(FastPath::StringCharAt),
-    method("charCodeAt", 1, extract::char_code_at).fast(FastPath::StringCharCodeAt),
-    method("codePointAt", 1, extract::code_point_at).fast(FastPath::StringCodePointAt),
+    method("charAt", 1, extract::char_at).intrinsic(Intrinsic::StringCharAt),
+    method("charCodeAt", 1, extract::char_code_at).intrinsic(Intrinsic::StringCharCodeAt),
+    method("codePointAt", 1, extract::code_point_at).intrinsic(Intrinsic::StringCodePointAt),
     method("concat", 1, extract::concat),
     method("endsWith", 1, search::ends_with),
     method("includes", 1, search::includes),

@@ -1,6 +1,6 @@
 //! The outline of a unit: its frame, its parameters, its body, and how it ends.
 
-use surmise_syntax::ast::{Code, Element, PatternKind};
+use surmise_syntax::ast::{Element, PatternKind, UnitBody};
 use surmise_syntax::{BindingId, BindingKind, FunctionKind, Location};
 
 use super::Generator;
@@ -33,7 +33,7 @@ impl Generator<'_> {
     }
 
     /// Places the parameters that can stay where they arrive, and the variables that start as undefined.
-    fn lay_out_frame(&mut self, code: &Code) {
+    fn lay_out_frame(&mut self, code: &UnitBody) {
         self.temporary();
         for parameter in code.parameters {
             let reg = self.temporary();
@@ -75,7 +75,7 @@ impl Generator<'_> {
         });
     }
 
-    fn parameters_and_body(&mut self, code: &Code) {
+    fn parameters_and_body(&mut self, code: &UnitBody) {
         self.with_temporaries(|this| this.bind_parameters(code));
         match &self.job.unit.declarations {
             Some(declarations) => self.declare_outside(declarations),
@@ -101,7 +101,7 @@ impl Generator<'_> {
         self.position = self.job.range.end.saturating_sub(1);
     }
 
-    fn bind_parameters(&mut self, code: &Code) {
+    fn bind_parameters(&mut self, code: &UnitBody) {
         let skip = self.draft.parameter_count;
         let rest = code.rest.filter(|target| !self.leave_rest_unmade(target));
         let rest = rest.map(|target| (target, self.produce(|dst| Instr::CreateRest { dst, skip })));
@@ -125,7 +125,7 @@ impl Generator<'_> {
     }
 
     /// The result is checked after the body, where none of the constructor's handlers can see the error.
-    fn derived_constructor(&mut self, code: &Code) {
+    fn derived_constructor(&mut self, code: &UnitBody) {
         let (value, return_this) = (self.temporary(), self.label());
         let returns = self.intercepting(value, None, |this| this.parameters_and_body(code));
         self.jump(return_this);

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use surmise_remarks::Code;
+use surmise_remarks::RemarkCode;
 
 use crate::run::{Remark, Run, all_pass, check, check_with_remarks, programs};
 
@@ -37,7 +37,7 @@ fn every_annotation_is_met_and_every_remark_code_is_produced() {
     let produced: BTreeSet<_> = remarks.map(|remark| format!("{} {}", remark["pass"], remark["code"])).collect();
     all_pass(outcomes);
     let missing: Vec<_> =
-        Code::ALL.iter().filter(|code| !produced.contains(&format!(r#""{}" "{code}""#, code.pass()))).collect();
+        RemarkCode::ALL.iter().filter(|code| !produced.contains(&format!(r#""{}" "{code}""#, code.pass()))).collect();
     assert!(missing.is_empty(), "no scenario produces {missing:?}");
 }
 

@@ -8,7 +8,7 @@ use regalloc2::{Block, Edit, Inst, InstOrEdit};
 use smallvec::SmallVec;
 
 use super::allocate::{Linear, Place};
-use super::layout::Plan;
+use super::layout::BlockLayout;
 use super::site::Shared;
 use super::{Action, CompileError, ExitTable, Origins, Output, Site, tidy};
 use crate::regs::RESULT;
@@ -21,7 +21,7 @@ struct Emitter<'e, 'f, 'a> {
     linear: &'e Linear<'f, 'a>,
     allocation: regalloc2::Output,
     live_after: Vec<RegSet>,
-    plan: Plan,
+    plan: BlockLayout,
     labels: Vec<Label>,
     masm: MacroAssembler,
     shared: Shared,
@@ -40,7 +40,7 @@ pub(super) fn emit<'a>(
         return Err(CompileError::TooLarge);
     }
     tidy::drop_redundant_moves(linear, &mut allocation);
-    let plan = Plan::new(linear, |block| {
+    let plan = BlockLayout::new(linear, |block| {
         let mut items = allocation.block_insts_and_edits(linear, Block::new(block));
         matches!(items.next(), Some(InstOrEdit::Inst(inst)) if matches!(actions[linear.node_index(inst)], Action::Jump))
     });

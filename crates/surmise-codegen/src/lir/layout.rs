@@ -45,7 +45,7 @@ pub(super) fn split_critical_edges(function: &mut Function<'_>) {
 }
 
 /// The order in which blocks are written.
-pub(super) struct Plan {
+pub(super) struct BlockLayout {
     pub order: Vec<usize>,
     /// For each block, where a jump to it really goes. Blocks that only jump on are left out.
     pub destination: Vec<usize>,
@@ -53,7 +53,7 @@ pub(super) struct Plan {
     pub aligned: Vec<bool>,
 }
 
-impl Plan {
+impl BlockLayout {
     /// `only_jumps` says whether a block has no code but its jump.
     pub fn new(linear: &Linear<'_, '_>, only_jumps: impl Fn(usize) -> bool) -> Self {
         let count = linear.blocks.len();

@@ -31,7 +31,7 @@ impl fmt::Display for CodeMemoryError {
 
 impl std::error::Error for CodeMemoryError {}
 
-/// An allocator of executable memory. Clones share it; it is unmapped when they and all its [`Code`] are gone.
+/// An allocator of executable memory. Clones share it; it is unmapped when they and all its [`MachineCode`] are gone.
 #[derive(Clone, Default)]
 pub struct CodeMemory(Arc<Mutex<Vec<Chunk>>>);
 
@@ -42,7 +42,7 @@ struct Chunk {
 }
 
 /// Installed code, which is freed on drop. Its owner must keep it until no frame is running it.
-pub struct Code {
+pub struct MachineCode {
     memory: CodeMemory,
     address: usize,
     size: usize,
@@ -54,7 +54,7 @@ impl CodeMemory {
     }
 
     /// Copies position-independent code to where it can run.
-    pub fn install(&self, bytes: &[u8]) -> Result<Code, CodeMemoryError> {
+    pub fn install(&self, bytes: &[u8]) -> Result<MachineCode, CodeMemoryError> {
         if !crate::is_supported() {
             return Err(CodeMemoryError(io::ErrorKind::Unsupported.into()));
         }
@@ -67,7 +67,8 @@ impl CodeMemory {
             address = chunk.place(bytes);
             chunks.push(chunk);
         }
-        let code = Code { memory: self.clone(), address: address.expect("a new chunk has room"), size: bytes.len() };
+        let code =
+            MachineCode { memory: self.clone(), address: address.expect("a new chunk has room"), size: bytes.len() };
         Mapping::publish(code.bytes());
         Ok(code)
     }
@@ -103,7 +104,7 @@ impl Chunk {
 
     fn release(&mut self, offset: usize, mut size: usize) {
         // A stale jump into this code should stop the process rather than run on.
-        // SAFETY: the only `Code` for these bytes is being dropped.
+        // SAFETY: the only `MachineCode` for these bytes is being dropped.
         unsafe { self.mapping.write(offset..offset + size, |room| room.fill(crate::target::TRAP_BYTE)) };
         let index = self.free.partition_point(|&(start, _)| start < offset);
         if self.free.get(index).is_some_and(|&(start, _)| start == offset + size) {
@@ -120,7 +121,7 @@ impl Chunk {
     }
 }
 
-impl Code {
+impl MachineCode {
     /// The address of the first byte.
     pub fn address(&self) -> usize {
         self.address
@@ -145,13 +146,13 @@ impl Code {
     }
 }
 
-impl fmt::Debug for Code {
+impl fmt::Debug for MachineCode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Code({} bytes at {:#x})", self.size, self.address)
     }
 }
 
-impl Drop for Code {
+impl Drop for MachineCode {
     fn drop(&mut self) {
         let mut chunks = self.memory.chunks();
         let index = chunks.iter().position(|chunk| chunk.mapping.executable().contains(&self.address));

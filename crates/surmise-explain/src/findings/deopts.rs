@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use surmise_remarks::{Code, Pass, Position, Remark};
+use surmise_remarks::{Pass, Position, Remark, RemarkCode};
 
 use super::{Bar, Evidence, HOT, Kind, Mark, Measure, Suspect, times};
 use crate::Culprit;
@@ -50,7 +50,7 @@ impl<'a> Deopts<'a> {
         let mut deopts = Deopts { evidence, by_position: BTreeMap::new(), compilations: HashMap::new() };
         for (index, &(time, ref remark)) in recording.remarks.iter().enumerate() {
             let root = || profile.function_at(recording, root_position(remark));
-            if matches!(remark.code, Code::Optimized | Code::Osr)
+            if matches!(remark.code, RemarkCode::Optimized | RemarkCode::Osr)
                 && let Some(root) = root()
             {
                 deopts.compilations.entry(root).or_default().push((time, integer(remark, "compile_time_us")));
@@ -72,12 +72,12 @@ impl<'a> Deopts<'a> {
     /// A product with a zero operand leaves the integers only by being -0.
     pub fn has_overflowed(&self, position: &Position) -> bool {
         let mut remarks = self.by_position.get(position).into_iter().flatten().map(|deopt| deopt.remark);
-        remarks.any(|remark| remark.code == Code::Overflow && texts(remark, "met").all(|operand| operand != "0"))
+        remarks.any(|remark| remark.code == RemarkCode::Overflow && texts(remark, "met").all(|operand| operand != "0"))
     }
 
     /// Where the values of the wrong type came from, if any came to `position`.
     pub fn wrong_types(&self, position: &Position) -> Option<Vec<Mark>> {
-        let deopts = self.by_position.get(position)?.iter().filter(|deopt| deopt.remark.code == Code::WrongType);
+        let deopts = self.by_position.get(position)?.iter().filter(|deopt| deopt.remark.code == RemarkCode::WrongType);
         deopts.clone().next().map(|_| deopts.filter_map(|deopt| deopt.culprit).map(blame).collect())
     }
 
@@ -92,7 +92,7 @@ impl<'a> Deopts<'a> {
     pub fn suspects(&self, explained: &HashSet<Position>) -> Vec<Suspect> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for deopt in self.by_position.values().flatten() {
-            let is_invalidation = deopt.remark.code == Code::AssumptionInvalidated;
+            let is_invalidation = deopt.remark.code == RemarkCode::AssumptionInvalidated;
             let cause = deopt.culprit.filter(|(_, it)| *it != Culprit::Caller).map(|(position, _)| position);
             let own = Some(&deopt.remark.position).filter(|_| !is_invalidation);
             if !own.into_iter().chain(cause).any(|position| explained.contains(&line_of(position))) {
@@ -152,7 +152,8 @@ impl<'a> Deopts<'a> {
         let what = "because it kept meeting what its optimized code had left out";
         let suspect = self.suspect(Kind::RepeatedDeopt, deopts, what, lines.into_iter().map(mark).collect());
         // Every program reaches new code as it goes. And one surprise ends each copy of the code that meets it.
-        let surprises = deopts.iter().map(|deopt| deopt.remark).filter(|remark| remark.code != Code::UnreachedCode);
+        let surprises =
+            deopts.iter().map(|deopt| deopt.remark).filter(|remark| remark.code != RemarkCode::UnreachedCode);
         let surprises = surprises
             .map(|it| (&it.position, it.code, Vec::from_iter(texts(it, "met"))))
             .collect::<BTreeSet<_>>()

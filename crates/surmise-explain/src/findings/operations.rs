@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use surmise_remarks::{Code, Position, Remark};
+use surmise_remarks::{Position, Remark, RemarkCode};
 
 use super::deopts::{Deopts, MIN_DEOPTS};
 use super::{Bar, Evidence, HOT, Kind, Suspect, enumerate};
@@ -27,7 +27,7 @@ pub(super) fn deletions(recording: &Recording) -> impl Iterator<Item = Suspect> 
 
 pub(super) fn suspects(evidence: Evidence, deopts: &Deopts) -> Vec<Suspect> {
     let remarks = |code| evidence.recording.remarks.iter().map(|(_, it)| it).filter(move |it| it.code == code);
-    let crowded: HashSet<_> = remarks(Code::TooManyTargets).map(|remark| &remark.position).collect();
+    let crowded: HashSet<_> = remarks(RemarkCode::TooManyTargets).map(|remark| &remark.position).collect();
     let operations = evidence.recording.operations.iter().filter_map(|(at, operation)| match operation {
         Operation::Overflow { is_product, fate, is_usual } => {
             let suspect = evidence.spread(overflow(at, *is_product, fate, deopts.has_overflowed(at))?, *is_usual);
@@ -38,7 +38,7 @@ pub(super) fn suspects(evidence: Evidence, deopts: &Deopts) -> Vec<Suspect> {
         Operation::Call { targets } if crowded.contains(at) => Some(crowded_call(at, targets)),
         Operation::Call { .. } | Operation::Delete => None,
     });
-    let refusals: BTreeMap<_, _> = remarks(Code::TooLarge).map(|remark| (&remark.position, remark)).collect();
+    let refusals: BTreeMap<_, _> = remarks(RemarkCode::TooLarge).map(|remark| (&remark.position, remark)).collect();
     operations.chain(refusals.into_values().filter_map(|remark| large_callee(evidence, remark))).collect()
 }
 

@@ -7,9 +7,9 @@ use surmise_codegen::regs::{ARG4, FLOAT0, FLOAT1, RESULT};
 use surmise_codegen::{self as codegen, CheckedOp, FloatOp, Label, Operand};
 use surmise_vm::Value;
 use surmise_vm::cache::Seen;
-use surmise_vm::interpreter::entries;
 
 use super::compiler::{A, B, C, Compiler, INT_TAG, Known, TEMP};
+use crate::helpers;
 
 fn float_op(op: BinaryOp) -> Option<FloatOp> {
     match op {
@@ -37,14 +37,14 @@ impl Compiler<'_> {
         }
         if op == BinaryOp::Add && seen.contains(Seen::STRING) {
             self.load_immediate_operand(rhs);
-            self.attempt(entries::concatenate as _, C);
+            self.attempt(helpers::baseline_concatenate(), C);
             return self.put(dst);
         }
         let done = self.m.label();
         let general = self.out_of_line(|this| {
             this.load_immediate_operand(rhs);
             this.m.mov(ARG4, op as u8);
-            this.attempt(entries::binary as _, C);
+            this.attempt(helpers::baseline_binary(), C);
             this.m.jump(done);
         });
         let doubles = float_op(op).filter(|_| seen.intersects(Seen::DOUBLE | Seen::OVERFLOW)).map(|op| {

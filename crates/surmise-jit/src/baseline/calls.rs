@@ -9,11 +9,12 @@ use surmise_codegen::Label;
 use surmise_codegen::Width::{W8, W32, W64};
 use surmise_codegen::regs::{ARG0, ARG2, ARG3, ARG4, ARG5, CONTEXT, RESULT};
 use surmise_vm::cache::{self, Target};
-use surmise_vm::interpreter::{Frame, entries};
+use surmise_vm::interpreter::Frame;
 use surmise_vm::{Kind, Value, layout};
 
 use super::compiler::{A, B, C, Compiler, TEMP, field, slot};
 use super::values::KIND;
+use crate::helpers;
 
 pub struct Call {
     dst: Register,
@@ -61,7 +62,7 @@ impl Compiler<'_> {
             |this| {
                 this.m.mov(B, or_undefined(call.this));
                 this.load_pointer(C, site);
-                this.call_runtime(entries::resolve_call as _);
+                this.call_runtime(helpers::baseline_resolve_call());
                 this.m.mov(A, slot(call.callee));
             },
         );

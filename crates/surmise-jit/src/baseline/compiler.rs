@@ -12,8 +12,10 @@ use surmise_codegen::Width::W64;
 use surmise_codegen::regs::{self, ARG0, CONTEXT, RESULT};
 use surmise_codegen::{Address, Assembly, Label, MacroAssembler, Reg};
 use surmise_vm::cache::Seen;
-use surmise_vm::interpreter::{Frame, entries};
+use surmise_vm::interpreter::Frame;
 use surmise_vm::{Body, Context, Value, layout};
+
+use crate::helpers::{self, Helper};
 
 /// Points [`FRAME_BIAS`] bytes into the frame on the register stack.
 pub const LOCALS: Reg = regs::SAVED0;
@@ -169,12 +171,12 @@ impl<'a> Compiler<'a> {
             }
             Instr::SetElement { object, key, value, site, .. } => self.set_element(object, key, value, site),
 
-            Instr::NewObject { dst, .. } => self.evaluate(dst, entries::new_object),
-            Instr::NewArray { dst, .. } => self.evaluate(dst, entries::new_array),
-            Instr::NewClosure { dst, .. } => self.evaluate(dst, entries::new_closure),
-            Instr::CreateThis { dst, .. } => self.evaluate(dst, entries::create_this),
-            Instr::InstanceOf { dst, .. } => self.evaluate(dst, entries::instance_of),
-            Instr::ForInNext { dst, .. } => self.evaluate(dst, entries::next_key),
+            Instr::NewObject { dst, .. } => self.evaluate(dst, helpers::baseline_new_object()),
+            Instr::NewArray { dst, .. } => self.evaluate(dst, helpers::baseline_new_array()),
+            Instr::NewClosure { dst, .. } => self.evaluate(dst, helpers::baseline_new_closure()),
+            Instr::CreateThis { dst, .. } => self.evaluate(dst, helpers::baseline_create_this()),
+            Instr::InstanceOf { dst, .. } => self.evaluate(dst, helpers::baseline_instance_of()),
+            Instr::ForInNext { dst, .. } => self.evaluate(dst, helpers::baseline_next_key()),
 
             Instr::ConstructResult { dst, result, this } => self.construct_result(dst, result, this),
             Instr::ArgumentCount { dst } => self.argument_count(dst),
@@ -263,29 +265,25 @@ impl<'a> Compiler<'a> {
     }
 
     /// Calls a function of the runtime, whose arguments after the context are in place.
-    pub fn call_runtime(&mut self, function: *const ()) {
+    pub fn call_runtime(&mut self, helper: Helper) {
         self.m.mov(ARG0, CONTEXT);
-        self.m.call_walkable(layout::CONTEXT_EXIT_SP, function as usize);
+        self.m.call_walkable(layout::CONTEXT_EXIT_SP, helper.address);
     }
 
     /// Calls a function that takes the instruction's index in the register `index`, and that may throw.
-    pub fn attempt(&mut self, function: *const (), index: Reg) {
+    pub fn attempt(&mut self, helper: Helper, index: Reg) {
         self.m.mov(index, self.index);
-        self.call_runtime(function);
+        self.call_runtime(helper);
         self.m.branch(Equal, W64, RESULT, 0, self.throw);
     }
 
     /// Leaves the whole instruction to the interpreter's definition of it.
     pub fn step(&mut self) {
-        self.attempt(entries::step as _, A);
+        self.attempt(helpers::baseline_step(), A);
     }
 
-    fn evaluate(
-        &mut self,
-        dst: Register,
-        function: unsafe extern "C" fn(&Context, u32) -> surmise_vm::JsResult<Value>,
-    ) {
-        self.attempt(function as _, A);
+    fn evaluate(&mut self, dst: Register, helper: Helper) {
+        self.attempt(helper, A);
         self.put(dst);
     }
 

@@ -6,11 +6,11 @@ use surmise_codegen::Width::{W8, W32, W64};
 use surmise_codegen::regs::{ARG4, FLOAT0, FLOAT1, RESULT};
 use surmise_codegen::{FloatCondition, Label, Operand, Reg, Width};
 use surmise_vm::cache::Seen;
-use surmise_vm::interpreter::entries;
 use surmise_vm::{Kind, Value, layout, string};
 
 use super::compiler::{A, B, C, Compiler, INT_TAG, Known};
 use super::values::KIND;
+use crate::helpers;
 
 /// Where the two outcomes of a test go.
 #[derive(Clone, Copy)]
@@ -125,7 +125,7 @@ impl Compiler<'_> {
 
     fn ask_if_truthy(&mut self, exits: Exits) {
         self.m.mov(A, RESULT);
-        self.call_runtime(entries::to_boolean as _);
+        self.call_runtime(helpers::baseline_to_boolean());
         self.decide_by_result(exits);
     }
 
@@ -153,10 +153,10 @@ impl Compiler<'_> {
             this.load_immediate_operand(rhs);
             if op == CompareOp::StrictEqual {
                 this.m.mov(C, this.index);
-                this.call_runtime(entries::strict_equal as _);
+                this.call_runtime(helpers::baseline_strict_equal());
             } else {
                 this.m.mov(ARG4, op as u8);
-                this.attempt(entries::compare as _, C);
+                this.attempt(helpers::baseline_compare(), C);
             }
             this.decide_by_result(exits);
         });

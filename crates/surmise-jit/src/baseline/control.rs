@@ -12,6 +12,7 @@ use surmise_vm::{Value, layout};
 
 use super::compiler::{A, B, BODY, Compiler, FRAME_BIAS, INT_TAG, LOCALS, NOT_CELL, TEMP, field, slot};
 use super::conditions::Exits;
+use crate::helpers;
 
 /// The native frame holds copies of `LOCALS` and `INT_TAG`, since generated callees preserve no register.
 pub const NATIVE_FRAME_BYTES: u32 = 16;
@@ -123,7 +124,7 @@ impl Compiler<'_> {
         targets.dedup();
         self.out_of_line(|this| {
             this.m.bind(this.throw);
-            this.call_runtime(entries::handler as _);
+            this.call_runtime(helpers::baseline_handler());
             this.go_to_handler(&targets);
         });
     }
@@ -151,7 +152,7 @@ impl Compiler<'_> {
         self.out_of_line(|this| {
             this.m.mov(A, target.0);
             this.m.mov(B, u8::from(at_loop));
-            this.call_runtime(entries::check_in as _);
+            this.call_runtime(helpers::baseline_check_in());
             this.m.branch(Equal, W64, RESULT, entries::GO_ON, go_on);
             this.m.jump(this.leave);
         })
@@ -214,7 +215,7 @@ impl Compiler<'_> {
             |this| {
                 this.m.mov(A, RESULT);
                 this.m.mov(B, this.index);
-                this.call_runtime(entries::switch_key as _);
+                this.call_runtime(helpers::baseline_switch_key());
                 this.unless_int(RESULT, default);
             },
         );

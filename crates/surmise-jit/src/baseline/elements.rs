@@ -7,10 +7,10 @@ use surmise_codegen::Width::{W8, W16, W32, W64};
 use surmise_codegen::regs::{ARG4, ARG5, FLOAT0, RESULT};
 use surmise_codegen::{Address, Label, Reg, Width};
 use surmise_vm::cache::{self, ElementFlags};
-use surmise_vm::interpreter::entries;
 use surmise_vm::{ElementsKind, ShapeId, layout};
 
 use super::compiler::{A, B, C, Compiler};
+use crate::helpers;
 
 const MAX_INLINE_SHAPES: usize = 2;
 /// These two hold an element's address. The runtime takes other arguments in them, but is given those afresh.
@@ -104,7 +104,7 @@ impl Compiler<'_> {
         self.load(B, key);
         self.by_shape(&cases(site), Self::load_element, |this| {
             this.load_pointer(C, site);
-            this.attempt(entries::get_element as _, ARG4);
+            this.attempt(helpers::baseline_get_element(), ARG4);
         });
         self.put(dst);
     }
@@ -117,7 +117,7 @@ impl Compiler<'_> {
         let store = |this: &mut Self, case: &Case, slow| this.store_element(case, site.flags.get(), slow);
         self.by_shape(&cases(site), store, |this| {
             this.load_pointer(ARG4, site);
-            this.attempt(entries::set_element as _, ARG5);
+            this.attempt(helpers::baseline_set_element(), ARG5);
         });
     }
 }

@@ -26,7 +26,7 @@ use compiler::Compiler;
 
 /// The machine code of one function. It refers to that function's body, and must not be run once that is gone.
 pub struct BaselineCode {
-    code: surmise_codegen::Code,
+    code: surmise_codegen::MachineCode,
     call_sites: CallSites,
     instruction_size: usize,
     /// The offset of the entry that takes over the innermost frame, and goes on at the address in its `argv`.
@@ -78,7 +78,7 @@ impl BaselineCode {
         })
     }
 
-    pub fn code(&self) -> &surmise_codegen::Code {
+    pub fn code(&self) -> &surmise_codegen::MachineCode {
         &self.code
     }
 

@@ -7,13 +7,60 @@ use surmise_codegen::Width::W32;
 use surmise_codegen::regs::{ARG4, RESULT};
 use surmise_codegen::{Address, Label};
 use surmise_vm::cache::{self, Action, CacheEntry};
-use surmise_vm::interpreter::entries;
 use surmise_vm::{ShapeId, layout};
 
 use super::compiler::{A, B, C, Compiler};
 use super::values::SHAPE;
+use crate::helpers;
 
 const MAX_INLINE_ENTRIES: usize = 3;
+
+/// Where an own property lies.
+#[derive(Clone, Copy)]
+enum Storage {
+    Inline,
+    Slots,
+}
+
+/// The loads that have a template.
+#[derive(Clone, Copy)]
+enum Load {
+    Own(Storage),
+    Constant,
+    ArrayLength,
+    StringLength,
+}
+
+#[derive(Clone, Copy)]
+enum Store {
+    Overwrite(Storage),
+    Add(Storage),
+}
+
+#[deny(clippy::wildcard_enum_match_arm)]
+fn load_template(action: Action) -> Option<Load> {
+    match action {
+        Action::LoadInline => Some(Load::Own(Storage::Inline)),
+        Action::LoadSlot => Some(Load::Own(Storage::Slots)),
+        Action::Constant | Action::Missing => Some(Load::Constant),
+        Action::ArrayLength => Some(Load::ArrayLength),
+        Action::StringLength => Some(Load::StringLength),
+        Action::Inherited | Action::Getter | Action::OwnAccessor | Action::TypedArrayLength => None,
+        surmise_vm::store_actions!() => None,
+    }
+}
+
+#[deny(clippy::wildcard_enum_match_arm)]
+fn store_template(action: Action) -> Option<Store> {
+    match action {
+        Action::StoreInline => Some(Store::Overwrite(Storage::Inline)),
+        Action::StoreSlot => Some(Store::Overwrite(Storage::Slots)),
+        Action::AddInline => Some(Store::Add(Storage::Inline)),
+        Action::AddSlot => Some(Store::Add(Storage::Slots)),
+        Action::GrowAndAdd | Action::Setter => None,
+        surmise_vm::load_actions!() => None,
+    }
+}
 
 impl Compiler<'_> {
     /// Runs the case for the shape of `A`, or else `general`. A case may jump to the label of that too.
@@ -41,18 +88,28 @@ impl Compiler<'_> {
         self.fast_or_slow(fast, general);
     }
 
-    fn inline_entries(
+    /// The site's first entries that have a template, by shape.
+    fn inline_entries<T>(
         &self,
         site: &cache::PropertySite,
-        actions: &[Action],
-    ) -> SmallVec<[(ShapeId, CacheEntry); MAX_INLINE_ENTRIES]> {
-        let suits = |entry: &CacheEntry| {
-            (entry.shape.is_object() || entry.shape == ShapeId::STRING)
-                && actions.contains(&entry.action)
+        template_for: fn(Action) -> Option<T>,
+    ) -> SmallVec<[(ShapeId, (T, CacheEntry)); MAX_INLINE_ENTRIES]> {
+        let mut cases = SmallVec::new();
+        if site.is_megamorphic() {
+            return cases;
+        }
+        for entry in site.entries() {
+            let is_for_cells = entry.shape.is_object() || entry.shape == ShapeId::STRING;
+            if let Some(template) = template_for(entry.action)
+                && is_for_cells
                 && entry.watch.holds()
-        };
-        let entries = site.entries().filter(suits).take(if site.is_megamorphic() { 0 } else { MAX_INLINE_ENTRIES });
-        entries.inspect(|&entry| self.body.keep_entry(entry)).map(|entry| (entry.shape, entry)).collect()
+                && cases.len() < MAX_INLINE_ENTRIES
+            {
+                self.body.keep_entry(entry);
+                cases.push((entry.shape, (template, entry)));
+            }
+        }
+        cases
     }
 
     fn check_watchpoint(&mut self, entry: &CacheEntry, slow: Label) {
@@ -63,8 +120,8 @@ impl Compiler<'_> {
     }
 
     /// The slot of `A` that an entry for an own property names.
-    fn own_slot(&mut self, entry: &CacheEntry) -> Address {
-        if matches!(entry.action, Action::LoadInline | Action::StoreInline | Action::AddInline) {
+    fn own_slot(&mut self, storage: Storage, entry: &CacheEntry) -> Address {
+        if let Storage::Inline = storage {
             return A.at(entry.offset as i32);
         }
         self.m.mov(RESULT, A.at(layout::OBJECT_SLOTS));
@@ -72,53 +129,52 @@ impl Compiler<'_> {
     }
 
     pub fn get_property(&mut self, dst: Register, object: Register, site: PropertySite) {
-        use Action::{ArrayLength, Constant, LoadInline, LoadSlot, Missing, StringLength};
         let site = &self.body.property_sites[site.index()];
-        let cases = self.inline_entries(site, &[LoadInline, LoadSlot, Constant, Missing, ArrayLength, StringLength]);
-        let load = |this: &mut Self, entry: &CacheEntry, slow| match entry.action {
-            Constant | Missing => {
+        let cases = self.inline_entries(site, load_template);
+        let load = |this: &mut Self, (load, entry): &(Load, CacheEntry), slow| match *load {
+            Load::Constant => {
                 this.check_watchpoint(entry, slow);
                 this.load_value(RESULT, entry.value);
             }
-            ArrayLength => {
+            Load::ArrayLength => {
                 this.m.load(W32, RESULT, A.at(layout::ARRAY_LENGTH));
                 this.m.branch(Less, W32, RESULT, 0, slow);
                 this.box_int();
             }
-            StringLength => {
+            Load::StringLength => {
                 this.m.load(W32, RESULT, A.at(layout::STRING_LENGTH));
                 this.box_int();
             }
-            _ => {
-                let place = this.own_slot(entry);
+            Load::Own(storage) => {
+                let place = this.own_slot(storage, entry);
                 this.m.mov(RESULT, place);
             }
         };
         self.load(A, object);
         self.by_shape(&cases, load, |this| {
             this.load_pointer(B, site);
-            this.attempt(entries::get_property as _, C);
+            this.attempt(helpers::baseline_get_property(), C);
         });
         self.put(dst);
     }
 
     pub fn set_property(&mut self, object: Register, value: Register, site: PropertySite) {
-        use Action::{AddInline, AddSlot, StoreInline, StoreSlot};
         let site = &self.body.property_sites[site.index()];
-        let cases = self.inline_entries(site, &[StoreInline, StoreSlot, AddInline, AddSlot]);
-        let store = |this: &mut Self, entry: &CacheEntry, slow| {
-            if matches!(entry.action, AddInline | AddSlot) {
+        let cases = self.inline_entries(site, store_template);
+        let store = |this: &mut Self, (store, entry): &(Store, CacheEntry), slow| {
+            let (Store::Overwrite(storage) | Store::Add(storage)) = *store;
+            if let Store::Add(_) = store {
                 this.check_watchpoint(entry, slow);
                 this.m.store(W32, A.at(SHAPE), entry.next_shape.0);
             }
-            let place = this.own_slot(entry);
+            let place = this.own_slot(storage, entry);
             this.store_with_barrier(place, B);
         };
         self.load(A, object);
         self.load(B, value);
         self.by_shape(&cases, store, |this| {
             this.load_pointer(C, site);
-            this.attempt(entries::set_property as _, ARG4);
+            this.attempt(helpers::baseline_set_property(), ARG4);
         });
     }
 }

@@ -5,9 +5,10 @@ use surmise_codegen::Width::{W8, W32, W64};
 use surmise_codegen::regs::{ARG0, CONTEXT, FLOAT0, RESULT};
 use surmise_codegen::{Address, FloatCondition, FloatReg, Label, Reg};
 use surmise_vm::layout::{self, Header};
-use surmise_vm::{Context, Kind, Value};
+use surmise_vm::{Kind, Value};
 
 use super::compiler::{A, B, C, Compiler, INT_TAG, NOT_CELL, TEMP};
+use crate::helpers;
 
 pub const SHAPE: i32 = Header::SHAPE_OFFSET as i32;
 pub const KIND: i32 = Header::KIND_OFFSET as i32;
@@ -94,7 +95,7 @@ impl Compiler<'_> {
             self.unless_cell(C, done);
             self.m.branch(AnyBits, W8, C.at(GC_BITS), Header::OLD, done);
             self.m.mov(ARG0, CONTEXT);
-            self.m.jump_to(Context::barrier_slow_path as *const () as usize);
+            self.m.jump_to(helpers::write_barrier().address);
             self.m.bind(done);
             self.m.ret();
         }

@@ -4,7 +4,8 @@ use surmise_bytecode::Fill;
 use surmise_optimizer::{Accept, Bulk, CellHeader, Condition, Constant, Op, Type, ValueId};
 use surmise_vm::{Code, ElementsKind, Kind, Shape, Value, layout};
 
-use super::{GraphBuilder, generic};
+use super::GraphBuilder;
+use crate::helpers;
 use crate::speculation::Reason;
 
 /// Larger environments and arrays are left to the runtime.
@@ -64,7 +65,7 @@ impl GraphBuilder<'_> {
             .fold(self.cx.allocation_sites.kind(site), |kind, &value| kind.join(self.least_kind_for(value)));
         if !self.may_speculate() || values.len() > MAX_INLINE_WORDS as usize {
             let operands: Vec<_> = [self.ir.int32(site as i32)].into_iter().chain(values.iter().copied()).collect();
-            return self.call_runtime(generic::new_array(), &operands);
+            return self.call_function(helpers::new_array().function_with_listed_values(), &operands);
         }
         let array = self.new_array_of(kind, site, values);
         self.latest_literal = Some((self.scope.place, array, values.to_vec()));
@@ -103,7 +104,8 @@ impl GraphBuilder<'_> {
         let is_dense = self.compare_with(Condition::BelowOrEqual, length, MAX_DENSE_NEW_ARRAY);
         self.guard(is_dense, true, Reason::WrongType);
         let bulk = if self.ir.as_int32(length).is_some() { Bulk::Large } else { Bulk::VariableSize };
-        let (function, site) = (self.ir.declare_function(generic::new_holey_array()), self.ir.int32(site as i32));
+        let (function, site) =
+            (self.ir.declare_function(helpers::new_holey_array().function()), self.ir.int32(site as i32));
         self.emit(Op::AllocateByCall { function, shape: None, bulk }, &[site, length])
     }
 
@@ -112,7 +114,7 @@ impl GraphBuilder<'_> {
         // The first two closures are counted, since the second fires a watchpoint.
         let closure = match code.has_many_closures() {
             true => self.allocate_object(code.closure_shape(), None, &operands),
-            false => self.call_runtime(generic::new_closure(), &operands),
+            false => self.call_runtime(helpers::new_closure(), &operands),
         };
         self.closures.insert(closure, (code, environment));
         closure
@@ -121,7 +123,8 @@ impl GraphBuilder<'_> {
     pub(super) fn new_environment(&mut self, parent: ValueId, slots: u32, fill: Fill) -> ValueId {
         let fill = self.constant(if fill == Fill::Hole { Value::HOLE } else { Value::UNDEFINED });
         if slots > MAX_INLINE_WORDS {
-            let (function, slots) = (self.ir.declare_function(generic::new_environment()), self.ir.int32(slots as i32));
+            let (function, slots) =
+                (self.ir.declare_function(helpers::new_environment().function()), self.ir.int32(slots as i32));
             let environment =
                 self.emit(Op::AllocateByCall { function, shape: None, bulk: Bulk::Large }, &[parent, slots, fill]);
             self.parents.insert(environment, parent);
@@ -133,7 +136,7 @@ impl GraphBuilder<'_> {
     pub(super) fn copy_environment(&mut self, source: ValueId, slots: u32) -> ValueId {
         if slots > MAX_INLINE_WORDS {
             let slots = self.ir.int32(slots as i32);
-            return self.call_runtime(generic::copy_environment(), &[source, slots]);
+            return self.call_runtime(helpers::copy_environment(), &[source, slots]);
         }
         let (parent, values) =
             (self.parent_of(source), (0..slots).map(|slot| self.get_captured(source, 0, slot, false)).collect());

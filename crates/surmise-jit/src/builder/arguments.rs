@@ -1,23 +1,24 @@
 //! A frame's own arguments, which an inlined frame has as plain values.
 
 use surmise_bytecode::{CallSite, Reg};
-use surmise_optimizer::{AliasClass, Condition, Function, Op, Rep, Type, ValueId, Width};
+use surmise_optimizer::{AliasClass, Condition, Op, Rep, Type, ValueId, Width};
 use surmise_vm::{ElementsKind, Value};
 
 use super::calls::Call;
-use super::{FrameArguments, GraphBuilder, generic};
+use super::{FrameArguments, GraphBuilder};
+use crate::helpers::{self, Helper};
 use crate::speculation::Reason;
 
 impl GraphBuilder<'_> {
-    /// Calls a function whose last two parameters are the vector of the frame's arguments and their count.
-    fn call_with_arguments(&mut self, function: Function, leading: &[ValueId]) -> ValueId {
+    /// Calls a helper whose last two parameters are the vector of the frame's arguments and their count.
+    fn call_with_arguments(&mut self, helper: Helper, leading: &[ValueId]) -> ValueId {
         match &self.scope.arguments {
             &FrameArguments::Passed { count, vector } => {
-                self.call_runtime(function, &[leading, &[vector, count]].concat())
+                self.call_runtime(helper, &[leading, &[vector, count]].concat())
             }
             FrameArguments::Inlined(values) => {
                 let operands = [leading, values].concat();
-                self.call_runtime(generic::with_listed_values(function, leading.len() as u8), &operands)
+                self.call_function(helper.function_with_listed_values(), &operands)
             }
             FrameArguments::Unused => unreachable!("the bytecode says when it reads its arguments"),
         }
@@ -29,13 +30,13 @@ impl GraphBuilder<'_> {
 
     pub(super) fn create_arguments(&mut self, environment: Option<ValueId>) -> ValueId {
         let environment = environment.unwrap_or_else(|| self.constant(Value::HOLE));
-        self.call_with_arguments(generic::new_arguments(), &[self.scope.callee, environment])
+        self.call_with_arguments(helpers::new_arguments(), &[self.scope.callee, environment])
     }
 
     pub(super) fn create_rest(&mut self, skip: u16) -> ValueId {
         let Some(values) = self.inlined_arguments() else {
             let skip = self.ir.int32(skip.into());
-            return self.call_with_arguments(generic::new_rest(), &[skip]);
+            return self.call_with_arguments(helpers::new_rest(), &[skip]);
         };
         self.new_array_of(ElementsKind::PackedAny, 0, values.get(skip.into()..).unwrap_or_default())
     }
@@ -79,6 +80,6 @@ impl GraphBuilder<'_> {
         if let Some(arguments) = self.inlined_arguments() {
             return self.call(site, callee, Call::new(self.get(callee), this, arguments, new_target));
         }
-        self.call_with_arguments(generic::call_forward(), &[self.get(callee), this, new_target])
+        self.call_with_arguments(helpers::call_forward(), &[self.get(callee), this, new_target])
     }
 }

@@ -3,9 +3,9 @@
 use surmise_bytecode::{BinaryOp, UnaryOp};
 use surmise_optimizer::{Accept, MinusZero, Op, Type, ValueId};
 use surmise_vm::cache::Seen;
-use surmise_vm::operations;
 
-use super::{GraphBuilder, generic};
+use super::GraphBuilder;
+use crate::helpers;
 use crate::speculation::Reason;
 
 const NUMERIC: Seen = Seen::OVERFLOW.union(Seen::DOUBLE).union(Seen::INT).union(Seen::ODDBALL);
@@ -41,11 +41,11 @@ impl GraphBuilder<'_> {
             let only_strings = seen == Seen::STRING && self.losses(Reason::WrongType) == 0;
             if only_strings || self.is(a, Type::STRING) || self.is(b, Type::STRING) {
                 let parts = [a, b].map(|part| self.stringify(part, only_strings));
-                return self.call_runtime(generic::concat(), &parts);
+                return self.call_runtime(helpers::concat(), &parts);
             }
         }
         let op = self.ir.int32(op as i32);
-        self.call_runtime(generic::binary(), &[op, a, b])
+        self.call_runtime(helpers::binary(), &[op, a, b])
     }
 
     fn stringify(&mut self, value: ValueId, expect_string: bool) -> ValueId {
@@ -54,7 +54,7 @@ impl GraphBuilder<'_> {
             return value;
         }
         self.check_type(value, Type::STRING | Type::NUMBER | Type::ODDBALL);
-        self.call_runtime(generic::primitive_to_string(), &[value])
+        self.call_runtime(helpers::primitive_to_string(), &[value])
     }
 
     fn numeric_binary(&mut self, op: BinaryOp, a: ValueId, b: ValueId, seen: Seen) -> ValueId {
@@ -92,8 +92,7 @@ impl GraphBuilder<'_> {
         let result = if is_square {
             self.emit(Op::Float64Mul, &[operands[0]; 2])
         } else {
-            let function =
-                self.ir.declare_function(generic::float_function("power", operations::power as *const () as u64));
+            let function = self.ir.declare_function(helpers::power().function());
             self.emit(Op::Float64Call { function }, &operands)
         };
         self.emit(Op::BoxNumber, &[result])
@@ -121,7 +120,7 @@ impl GraphBuilder<'_> {
         let seen = self.seen_with(&[value]);
         if !NUMERIC.contains(seen) {
             let op = self.ir.int32(op as i32);
-            return self.call_runtime(generic::unary(), &[op, value]);
+            return self.call_runtime(helpers::unary(), &[op, value]);
         }
         let (op, constant) = match op {
             UnaryOp::Increment => (BinaryOp::Add, 1),

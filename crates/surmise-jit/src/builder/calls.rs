@@ -2,12 +2,13 @@
 
 use surmise_bytecode::Reg;
 use surmise_optimizer::{Op, Rep, Type, ValueId};
-use surmise_remarks::Code as RemarkCode;
+use surmise_remarks::RemarkCode;
 use surmise_vm::cache::{CallSite, Target};
-use surmise_vm::{BoundFunction, Closure, Code, FastPath, NativeFunction, Object, Value, layout};
+use surmise_vm::{BoundFunction, Closure, Code, FastPath, Intrinsic, NativeFunction, Object, Value, layout};
 
 use super::inlining::{Inlinee, kind_for};
-use super::{GraphBuilder, Protection, generic};
+use super::{CalleeGuard, GraphBuilder};
+use crate::helpers;
 use crate::speculation::{Optimism, Reason};
 
 /// More targets than this are not all inlined.
@@ -31,7 +32,7 @@ impl Call {
 
 impl<'a> GraphBuilder<'a> {
     pub(super) fn call(&mut self, site: surmise_bytecode::CallSite, callee: Reg, call: Call) -> ValueId {
-        self.call_known(call, Some(&self.scope.body.call_sites[site.index()]), self.scope.protections[callee.index()])
+        self.call_known(call, Some(&self.scope.body.call_sites[site.index()]), self.scope.callee_guards[callee.index()])
     }
 
     fn code_of(&self, callee: ValueId) -> Option<Code> {
@@ -39,16 +40,20 @@ impl<'a> GraphBuilder<'a> {
     }
 
     /// Uses what the graph knows of the callee, and failing that the site's profile.
-    pub(super) fn call_known(&mut self, call: Call, site: Option<&'a CallSite>, protection: Protection) -> ValueId {
+    pub(super) fn call_known(&mut self, call: Call, site: Option<&'a CallSite>, callee_guard: CalleeGuard) -> ValueId {
         if let Some(code) = self.code_of(call.callee) {
-            let kind = kind_for(protection);
+            let kind = kind_for(callee_guard);
             let Some(inlinee) = self.admit(code, kind, 1.0) else { return self.emit_call(&call, Some(code)) };
-            self.report_inlined(kind, &[inlinee], if let Protection::Checks(checks) = protection { checks } else { 0 });
+            self.report_inlined(
+                kind,
+                &[inlinee],
+                if let CalleeGuard::Checks(checks) = callee_guard { checks } else { 0 },
+            );
             return self.inline(inlinee, &call);
         }
         match (self.known(call.callee).and_then(Value::as_object), site) {
-            (Some(function), _) if function.is_callable() => self.call_native(function, call, site, protection),
-            (_, Some(site)) => self.call_profiled(call, site, protection),
+            (Some(function), _) if function.is_callable() => self.call_native(function, call, site, callee_guard),
+            (_, Some(site)) => self.call_profiled(call, site, callee_guard),
             _ => self.call_unresolved(&call),
         }
     }
@@ -76,7 +81,7 @@ impl<'a> GraphBuilder<'a> {
         function: Object,
         mut call: Call,
         site: Option<&'a CallSite>,
-        protection: Protection,
+        callee_guard: CalleeGuard,
     ) -> ValueId {
         let (undefined, cx) = (self.undefined(), self.cx);
         let is_call = call.new_target == undefined;
@@ -86,7 +91,7 @@ impl<'a> GraphBuilder<'a> {
             let mut arguments: Vec<_> = bound.arguments.iter().map(|argument| self.constant(argument)).collect();
             arguments.append(&mut call.arguments);
             let call = Call::new(self.constant(bound.target), self.constant(bound.this), arguments, undefined);
-            return self.call_known(call, None, protection);
+            return self.call_known(call, None, callee_guard);
         }
         let Some(native) = function.downcast::<NativeFunction>() else {
             self.note(RemarkCode::NoBody, || {
@@ -94,33 +99,30 @@ impl<'a> GraphBuilder<'a> {
             });
             return self.emit_call(&call, None);
         };
-        let tag = if native.realm == cx.realm() { native.method.fast_path } else { FastPath::None };
-        let forwarded = match (tag, call.arguments.get(1)) {
-            (FastPath::FunctionCall, _) => Some(call.arguments.get(1..).unwrap_or_default().to_vec()),
-            (FastPath::FunctionApply, Some(&list)) if !self.is(list, Type::NULLISH) => self.fresh_values(list),
-            (FastPath::FunctionApply, _) => Some(Vec::new()),
+        let fast_path = if native.realm == cx.realm() { native.method.fast_path } else { FastPath::NONE };
+        let forwarded = match (fast_path.intrinsic, call.arguments.get(1)) {
+            (Some(Intrinsic::FunctionCall), _) => Some(call.arguments.get(1..).unwrap_or_default().to_vec()),
+            (Some(Intrinsic::FunctionApply), Some(&list)) if !self.is(list, Type::NULLISH) => self.fresh_values(list),
+            (Some(Intrinsic::FunctionApply), _) => Some(Vec::new()),
             _ => None,
         };
         if let Some(arguments) = forwarded.filter(|_| self.losses(Reason::WrongType) == 0) {
             self.check_type(call.this, Type::CALLABLE);
             let inner =
                 Call::new(call.this, call.arguments.first().copied().unwrap_or(undefined), arguments, undefined);
-            return self.call_known(inner, site.and_then(CallSite::forwarded), Protection::Watchpoint);
+            return self.call_known(inner, site.and_then(CallSite::forwarded), CalleeGuard::Watchpoint);
         }
-        if let Some(result) = (native.realm == cx.realm()).then(|| self.intrinsic(native.method, &call, site)).flatten()
-        {
+        if let Some(result) = fast_path.intrinsic.and_then(|intrinsic| self.intrinsic(intrinsic, &call, site)) {
             return result;
         }
-        if let Some(result) =
-            (native.realm == cx.realm()).then(|| self.call_faster(function.into(), &call, site)).flatten()
-        {
+        if let Some(result) = fast_path.form.and_then(|form| self.call_form(native, form, &call, site)) {
             return result;
         }
         self.note(RemarkCode::NativeFunction, || format!("{} is not written in JavaScript", native.method.name));
         self.emit_call(&call, None)
     }
 
-    fn call_profiled(&mut self, call: Call, site: &'a CallSite, protection: Protection) -> ValueId {
+    fn call_profiled(&mut self, call: Call, site: &'a CallSite, callee_guard: CalleeGuard) -> ValueId {
         let mut targets = site.targets();
         let total = targets.iter().map(|target| target.count as f32).sum::<f32>() + site.unlisted() as f32;
         let choices = self.choices.get(&call.callee).cloned().filter(|choices| choices.len() <= MAX_POLYMORPHISM);
@@ -167,7 +169,7 @@ impl<'a> GraphBuilder<'a> {
         }
         let covers_all = is_complete && admitted.len() == targets.len();
         let checks =
-            if let (Some(_), Protection::Checks(checks)) = (&choices, protection) { checks } else { admitted.len() };
+            if let (Some(_), CalleeGuard::Checks(checks)) = (&choices, callee_guard) { checks } else { admitted.len() };
         let inlinees: Vec<_> = admitted.iter().map(|&(_, inlinee)| inlinee).collect();
         self.report_inlined(if covers_all { kind } else { RemarkCode::Megamorphic }, &inlinees, checks);
         self.dispatch_targets(&call, &admitted, (covers_all, choices.is_some()), total)
@@ -177,7 +179,7 @@ impl<'a> GraphBuilder<'a> {
     fn call_sole_native(&mut self, callee: Value, call: Call, site: &'a CallSite) -> ValueId {
         let unwraps =
             callee.downcast::<BoundFunction>().is_some() && self.optimism.contains(Optimism::TYPE_CHECKED_INLINING);
-        if callee.fast_path() == FastPath::None && callee.faster().is_none() && !unwraps {
+        if !callee.fast_path().exists() && !unwraps {
             match callee.downcast::<NativeFunction>() {
                 Some(native) => self.note(RemarkCode::NativeFunction, || {
                     format!("{} is not written in JavaScript", native.method.name)
@@ -188,7 +190,7 @@ impl<'a> GraphBuilder<'a> {
         }
         let known = self.check_value(call.callee, callee, Reason::InliningGuardFailed);
         let new_target = if call.new_target == call.callee { known } else { call.new_target };
-        self.call_known(Call { callee: known, new_target, ..call }, Some(site), Protection::Checks(1))
+        self.call_known(Call { callee: known, new_target, ..call }, Some(site), CalleeGuard::Checks(1))
     }
 
     fn dispatch_targets(
@@ -245,7 +247,7 @@ impl<'a> GraphBuilder<'a> {
                 [] if self.may_leave_out_code() => return self.deoptimize(Reason::UnreachedCode),
                 [only] if may_guard && !only.callee.is_hole() => {
                     self.check_value(self.get(callee), only.callee, Reason::InliningGuardFailed);
-                    self.scope.protections[callee.index()] = Protection::Checks(1);
+                    self.scope.callee_guards[callee.index()] = CalleeGuard::Checks(1);
                 }
                 _ => {}
             }
@@ -265,7 +267,7 @@ impl<'a> GraphBuilder<'a> {
             }
         }
         let operands = [self.address(body), self.ir.int32(id.0 as i32), self.get(callee), self.get(new_target)];
-        self.call_runtime(generic::create_this(), &operands)
+        self.call_runtime(helpers::create_this(), &operands)
     }
 
     pub(super) fn construct_result(&mut self, result: ValueId, this: ValueId) -> ValueId {

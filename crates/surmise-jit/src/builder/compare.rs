@@ -3,9 +3,10 @@
 use surmise_bytecode::CompareOp;
 use surmise_optimizer::{Accept, Condition, Op, Type, ValueId};
 use surmise_vm::cache::{Action, PropertySite, Seen, resolve_load};
-use surmise_vm::{BoundFunction, FastPath, Key, Object, ShapeFlags, ShapeId, Value};
+use surmise_vm::{BoundFunction, Intrinsic, Key, Object, ShapeFlags, ShapeId, Value};
 
-use super::{GraphBuilder, Shapes, generic};
+use super::{GraphBuilder, Shapes};
+use crate::helpers;
 use crate::speculation::{Optimism, Reason};
 
 impl GraphBuilder<'_> {
@@ -50,7 +51,7 @@ impl GraphBuilder<'_> {
             if !is_order {
                 return self.emit(Op::StringEqual, &[a, b]);
             }
-            let order = self.call_runtime(generic::order_strings(), &[a, b]);
+            let order = self.call_runtime(helpers::order_strings(), &[a, b]);
             return self.compare_with(condition, order, 0);
         }
         if is_strict && first_try && (Seen::REFERENCE | Seen::ODDBALL).contains(seen) {
@@ -64,7 +65,7 @@ impl GraphBuilder<'_> {
             return self.loosely_equal_references(a, b, seen.contains(Seen::ODDBALL));
         }
         let op = self.ir.int32(op as i32);
-        let outcome = self.call_runtime(generic::compare(), &[op, a, b]);
+        let outcome = self.call_runtime(helpers::compare(), &[op, a, b]);
         self.emit(Op::UnboxBoolean, &[outcome])
     }
 
@@ -97,7 +98,7 @@ impl GraphBuilder<'_> {
         let Some(prototype) = expected.and_then(|expected| self.assume_ordinary_instance_test(constructor, expected))
         else {
             let site = self.address(site);
-            return self.call_runtime(generic::instance_of(), &[site, value, constructor]);
+            return self.call_runtime(helpers::instance_of(), &[site, value, constructor]);
         };
         if self.optimism.contains(Optimism::TYPE_CHECK_HINTS) && self.losses(Reason::TypeHintFailed) == 0 {
             let seen = profile.and_then(|profile| profile.shape).map(|shape| Shapes::from_elem(shape, 1));
@@ -124,8 +125,8 @@ impl GraphBuilder<'_> {
         let is_object = self.test_type(value, Type::RECEIVER);
         let walk = |this: &mut Self| {
             let prototype = this.constant(prototype);
-            let found = this.call_runtime(generic::has_prototype(), &[value, prototype]);
-            let met_proxy = this.compare_with(Condition::Equal, found, generic::MET_PROXY);
+            let found = this.call_runtime(helpers::has_prototype(), &[value, prototype]);
+            let met_proxy = this.compare_with(Condition::Equal, found, helpers::MET_PROXY);
             this.guard(met_proxy, false, Reason::WrongType);
             let found = this.compare_with(Condition::NotEqual, found, 0);
             this.box_boolean(found)
@@ -144,7 +145,8 @@ impl GraphBuilder<'_> {
             .filter(|function| function.is_callable() && function.downcast::<BoundFunction>().is_none())?;
         let (prototype, prototype_watch) = function.watch_instance_prototype(cx)?;
         let entry = resolve_load(cx, expected, cx.symbols.has_instance)?;
-        let is_ordinary = entry.action == Action::Constant && entry.value.fast_path() == FastPath::FunctionHasInstance;
+        let is_ordinary =
+            entry.action == Action::Constant && entry.value.intrinsic() == Some(Intrinsic::FunctionHasInstance);
         // The function's shape is its own, so the entry's watchpoint covers it too.
         if !(is_ordinary && self.assume(|| Some(prototype_watch)) && self.assume(|| Some(entry.watch))) {
             return None;

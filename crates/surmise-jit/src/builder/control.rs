@@ -9,7 +9,8 @@ use surmise_optimizer::{AliasClass, BlockId, Op, Rep, Type, ValueId, Width};
 use surmise_vm::Environment;
 use surmise_vm::interpreter::{Frame, FrameRef};
 
-use super::{Arm, FrameArguments, GraphBuilder, OpenLoop, generic};
+use super::{Arm, FrameArguments, GraphBuilder, OpenLoop};
+use crate::helpers;
 use crate::speculation::Reason;
 
 /// A branch that is taken less often than this is laid out of line.
@@ -354,7 +355,7 @@ impl GraphBuilder<'_> {
             self.index(value)
         } else {
             let no_case = self.ir.int32(table.first_case.wrapping_sub(1));
-            self.call_runtime(generic::switch_value(), &[value, no_case])
+            self.call_runtime(helpers::switch_value(), &[value, no_case])
         };
         if let Some(constant) = self.ir.as_int32(value) {
             return self.go_to(table.case(constant).map_or(next, |case| table.targets[case].0));

@@ -1,13 +1,14 @@
 //! Indexed loads, and tests for an element.
 
 use surmise_optimizer::{AliasClass, Condition, HoleMode, Op, Type, ValueId, Width};
-use surmise_remarks::Code as RemarkCode;
+use surmise_remarks::RemarkCode;
 use surmise_vm::cache::{ElementFlags, ElementSite, Seen};
 use surmise_vm::{ElementType, ElementsKind};
 
 use super::elements::{Elements, width_of};
 use super::properties::{Case, group};
-use super::{GraphBuilder, Shapes, generic};
+use super::{GraphBuilder, Shapes};
+use crate::helpers;
 use crate::speculation::Reason;
 
 impl<'a> GraphBuilder<'a> {
@@ -27,7 +28,7 @@ impl<'a> GraphBuilder<'a> {
         });
         let Some(shapes) = shapes else {
             let site = self.address(site);
-            return self.call_runtime(generic::get_element(), &[site, receiver, key]);
+            return self.call_runtime(helpers::get_element(), &[site, receiver, key]);
         };
         let (index, shapes) = (self.index(key), self.unify_kinds(receiver, &shapes, None));
         // Dense kinds with the same storage share one load, of their most general kind.

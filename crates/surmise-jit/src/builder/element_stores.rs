@@ -5,9 +5,10 @@ use surmise_optimizer::{Accept, AliasClass, Barrier, Op, Type, ValueId, Width};
 use surmise_vm::cache::{Access, ElementFlags, ElementSite};
 use surmise_vm::{ElementType, ElementsKind, ShapeId, layout};
 
+use super::GraphBuilder;
 use super::elements::{Elements, width_of};
 use super::properties::{Case, group};
-use super::{GraphBuilder, generic};
+use crate::helpers;
 use crate::speculation::Reason;
 
 /// No dense elements reach this far.
@@ -37,7 +38,7 @@ impl<'a> GraphBuilder<'a> {
         });
         let Some(shapes) = shapes else {
             let operands = [self.address(site), receiver, key, value, self.ir.int32(access as i32)];
-            return self.call_runtime(generic::set_element(), &operands);
+            return self.call_runtime(helpers::set_element(), &operands);
         };
         // Only a site that has itself changed a kind needs to bring every array to the kinds that it has seen.
         let least = if flags.contains(ElementFlags::TRANSITION) { Some(least) } else { None };

@@ -1,7 +1,7 @@
 //! What indexed loads and stores share: the kinds that a site has seen, and the parts of an object that has elements.
 
 use surmise_optimizer::{AliasClass, Condition, Migration, Op, ValueId, Width};
-use surmise_remarks::Code as RemarkCode;
+use surmise_remarks::RemarkCode;
 use surmise_vm::cache::{ElementFlags, ElementSite};
 use surmise_vm::{ElementType, ElementsKind, Kind, Shape, ShapeFlags, ShapeId, layout};
 

@@ -1,10 +1,11 @@
 //! Guards, frame states, and calls that may throw or be returned to after an invalidation.
 
 use surmise_bytecode::Reg;
-use surmise_optimizer::{CallEffects, Exit, FrameState, Function, OnThrow, Op, StateId, ValueId};
+use surmise_optimizer::{AliasClass, CallEffects, Exit, FrameState, Function, OnThrow, Op, StateId, ValueId};
 use surmise_vm::cache::Seen;
 
 use super::{Bet, FrameArguments, GraphBuilder, slot};
+use crate::helpers::Helper;
 use crate::speculation::{Optimism, Reason};
 
 impl GraphBuilder<'_> {
@@ -142,24 +143,29 @@ impl GraphBuilder<'_> {
         result
     }
 
-    pub(super) fn call_runtime(&mut self, function: Function, args: &[ValueId]) -> ValueId {
+    pub(super) fn call_runtime(&mut self, helper: Helper, args: &[ValueId]) -> ValueId {
+        debug_assert!(helper.accepts(args.iter().map(|&arg| self.ir[arg].rep)), "wrong operands for {}", helper.name);
+        self.call_function(helper.function(), args)
+    }
+
+    pub(super) fn call_function(&mut self, function: Function, args: &[ValueId]) -> ValueId {
         let (may_throw, runs_scripts) = (function.may_throw, function.effects == CallEffects::Anything);
         let function = self.ir.declare_function(function);
         let op = |on_throw| Op::CallRuntime { function, on_throw };
         if may_throw { self.call_op(op, args, runs_scripts) } else { self.emit(op(OnThrow::Propagate), args) }
     }
 
-    /// Calls a function that always throws.
-    pub(super) fn throw_by(&mut self, function: Function, args: &[ValueId]) {
+    /// Calls a helper that always throws.
+    pub(super) fn throw_by(&mut self, helper: Helper, args: &[ValueId]) {
         let (on_throw, block) = (self.on_throw(), self.ir.current_block());
         if on_throw == OnThrow::Handler {
             // The pending exception is a write, which keeps the call in place.
-            let effects = CallEffects::Writes(surmise_optimizer::AliasClass::Field(u32::MAX));
-            self.call_runtime(Function { may_throw: false, effects, ..function }, args);
+            let effects = CallEffects::Writes(AliasClass::PendingException);
+            self.call_function(Function { may_throw: false, effects, ..helper.function() }, args);
             return self.go_to_handler();
         }
         self.ir[block].cold = true;
-        self.call_runtime(function, args);
+        self.call_runtime(helper, args);
         self.emit(Op::Unreachable, &[]);
         self.end_path();
     }

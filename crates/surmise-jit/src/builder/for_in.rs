@@ -1,11 +1,12 @@
 //! `for`-`in`: while the object keeps the enumerator's shape, its keys need no test and its values no lookup.
 
 use surmise_optimizer::{AliasClass, Condition, Op, Type, ValueId, Width};
-use surmise_remarks::Code as RemarkCode;
+use surmise_remarks::RemarkCode;
 use surmise_vm::cache::{ElementFlags, ElementSite};
 use surmise_vm::layout;
 
-use super::{Features, GraphBuilder, generic};
+use super::{Features, GraphBuilder};
+use crate::helpers;
 use crate::speculation::Reason;
 
 impl<'a> GraphBuilder<'a> {
@@ -46,7 +47,7 @@ impl<'a> GraphBuilder<'a> {
                 is_unchanged,
                 0.99,
                 |_| key,
-                |this| this.call_runtime(generic::next_key(), &[enumerator, object, index]),
+                |this| this.call_runtime(helpers::next_key(), &[enumerator, object, index]),
             )
         })
     }
@@ -60,7 +61,7 @@ impl<'a> GraphBuilder<'a> {
             site.flags.get().contains(ElementFlags::LEFT_ENUMERATOR) || self.losses(Reason::WrongShape) > 0;
         if has_failed || !self.may_speculate() || !self.has(Features::ELEMENTS_KINDS) {
             let site = self.address(site);
-            return self.call_runtime(generic::get_element(), &[site, object, key]);
+            return self.call_runtime(helpers::get_element(), &[site, object, key]);
         }
         self.note(RemarkCode::ForInIndex, || {
             "the value is loaded by the key's cached field index, with no lookup".to_owned()

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use surmise_bytecode::Liveness;
 use surmise_optimizer::ValueId;
-use surmise_remarks::Code as RemarkCode;
+use surmise_remarks::RemarkCode;
 use surmise_vm::{Body, Code, Value};
 
 use super::calls::Call;
 use super::plan::{self, NodeId};
-use super::{Features, FrameArguments, GraphBuilder, Protection, Scope};
+use super::{CalleeGuard, Features, FrameArguments, GraphBuilder, Scope};
 use crate::function::FunctionData;
 use crate::speculation::Optimism;
 
@@ -24,12 +24,12 @@ pub(super) struct Inlinee<'a> {
 }
 
 /// The kind of inlining, which is also the code of its remark.
-pub(super) fn kind_for(protection: Protection) -> RemarkCode {
-    match protection {
-        Protection::Nothing => RemarkCode::Exact,
-        Protection::Watchpoint => RemarkCode::Assumption,
-        Protection::Checks(1) => RemarkCode::TypeChecked,
-        Protection::Checks(_) => RemarkCode::Polymorphic,
+pub(super) fn kind_for(callee_guard: CalleeGuard) -> RemarkCode {
+    match callee_guard {
+        CalleeGuard::None => RemarkCode::Exact,
+        CalleeGuard::Watchpoint => RemarkCode::Assumption,
+        CalleeGuard::Checks(1) => RemarkCode::TypeChecked,
+        CalleeGuard::Checks(_) => RemarkCode::Polymorphic,
     }
 }
 
@@ -105,7 +105,7 @@ impl<'a> GraphBuilder<'a> {
         let sizes: Vec<_> = inlinees.iter().map(|inlinee| self.plan.size_of(inlinee.body)).collect();
         let names: Vec<_> = inlinees.iter().map(|inlinee| inlinee.body.code.name()).collect();
         self.remark(kind, |mut remark| {
-            let protection = match kind {
+            let callee_guard = match kind {
                 RemarkCode::Exact => "no check".to_owned(),
                 RemarkCode::Assumption => "a watchpoint and no check".to_owned(),
                 RemarkCode::Megamorphic => format!("{} and a call for the rest", counted(checks, "type check")),
@@ -114,7 +114,7 @@ impl<'a> GraphBuilder<'a> {
             let listed: Vec<_> =
                 names.iter().zip(&sizes).map(|(name, size)| format!("{name} ({size} instructions)")).collect();
             remark.message =
-                format!("inlined {} with {protection}: {}", counted(names.len(), "method"), listed.join(", "));
+                format!("inlined {} with {callee_guard}: {}", counted(names.len(), "method"), listed.join(", "));
             remark
                 .with_field("size", sizes.iter().sum::<u32>())
                 .with_field("callees", names)
@@ -150,7 +150,7 @@ impl<'a> GraphBuilder<'a> {
         self.join_arms(throws);
         self.go_to_handler();
         let result = self.join(returns);
-        (self.frequency, self.protection) = (frequency, Protection::Nothing);
+        (self.frequency, self.callee_guard) = (frequency, CalleeGuard::None);
         result
     }
 }

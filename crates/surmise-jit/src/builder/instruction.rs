@@ -6,7 +6,8 @@ use surmise_vm::Value;
 use surmise_vm::cache::Access;
 
 use super::calls;
-use super::{GraphBuilder, Protection, generic};
+use super::{CalleeGuard, GraphBuilder};
+use crate::helpers;
 
 fn type_named(name: TypeName) -> Type {
     match name {
@@ -33,8 +34,8 @@ impl GraphBuilder<'_> {
         let result = instr.def();
         if let Some((register, value)) = result.zip(self.build_value(instr)) {
             self.scope.registers[register.index()] = value;
-            let protection = std::mem::replace(&mut self.protection, Protection::Nothing);
-            self.scope.protections[register.index()] = protection;
+            let callee_guard = std::mem::replace(&mut self.callee_guard, CalleeGuard::None);
+            self.scope.callee_guards[register.index()] = callee_guard;
         }
     }
 
@@ -47,7 +48,7 @@ impl GraphBuilder<'_> {
         let undefined = self.undefined();
         Some(match instr {
             Move { src, .. } => {
-                self.protection = self.scope.protections[src.index()];
+                self.callee_guard = self.scope.callee_guards[src.index()];
                 self.get(src)
             }
             LoadInt { value, .. } => self.constant(value),
@@ -101,7 +102,7 @@ impl GraphBuilder<'_> {
             TypeOf { src, .. } => {
                 match TypeName::ALL.into_iter().find(|&name| self.is(self.get(src), type_named(name))) {
                     Some(name) => self.constant(self.cx.type_string(name)),
-                    None => self.call_runtime(generic::type_of(), &[self.get(src)]),
+                    None => self.call_runtime(helpers::type_of(), &[self.get(src)]),
                 }
             }
             TypeOfIs { kind, src, .. } => {
@@ -160,12 +161,12 @@ impl GraphBuilder<'_> {
                 return None;
             }
             Throw { src } => {
-                self.throw_by(generic::throw(), &[self.get(src)]);
+                self.throw_by(helpers::throw(), &[self.get(src)]);
                 return None;
             }
             Catch { .. } => {
                 // It fails only for a termination, which no handler may see.
-                let function = self.ir.declare_function(generic::catch());
+                let function = self.ir.declare_function(helpers::catch().function());
                 self.emit(Op::CallRuntime { function, on_throw: OnThrow::Propagate }, &[])
             }
 
@@ -191,7 +192,7 @@ impl GraphBuilder<'_> {
             }
             InitGlobalLexical { value, site } => {
                 let site = self.address(&body.global_sites[site.index()]);
-                self.call_runtime(generic::initialize_global(), &[site, self.get(value)])
+                self.call_runtime(helpers::initialize_global(), &[site, self.get(value)])
             }
 
             GetProperty { object, site, .. } => self.get_property(property(site), self.get(object)),
@@ -227,11 +228,11 @@ impl GraphBuilder<'_> {
             NewArray { first, count, site, .. } => {
                 self.new_array(body.allocation_site(self.cx, site), &self.range(first, count))
             }
-            ArrayAppend { array, value } => self.call_runtime(generic::append(), &[self.get(array), self.get(value)]),
+            ArrayAppend { array, value } => self.call_runtime(helpers::append(), &[self.get(array), self.get(value)]),
             NewClosure { env, function, .. } => self.new_closure(body.inner_code(self.cx, function), self.get(env)),
             NewRegExp { regexp, .. } => {
                 let operands = [self.address(body), self.ir.int32(regexp.0 as i32)];
-                self.call_runtime(generic::new_regexp(), &operands)
+                self.call_runtime(helpers::new_regexp(), &operands)
             }
 
             Call { callee, this, first, count, site, .. } => self.call(
@@ -261,7 +262,7 @@ impl GraphBuilder<'_> {
             ArgumentCount { .. } => self.argument_count(),
             GetArgument { key, .. } => self.get_argument(self.get(key)),
 
-            ForInPrepare { object, .. } => self.call_runtime(generic::enumerate(), &[self.get(object)]),
+            ForInPrepare { object, .. } => self.call_runtime(helpers::enumerate(), &[self.get(object)]),
             ForInNext { object, enumerator, index, .. } => {
                 self.for_in_next(self.get(object), self.get(enumerator), self.get(index))
             }

@@ -3,21 +3,17 @@
 
 use surmise_optimizer::{Accept, Condition, Constant, MinusZero, Op, Type, ValueId};
 use surmise_vm::cache::{CallSite, Seen};
-use surmise_vm::{ElementsKind, FastPath, Kind, Method, Value};
+use surmise_vm::{ElementsKind, Intrinsic, Kind, Value};
 
 use super::calls::Call;
 use super::properties::{Case, group};
-use super::{Features, GraphBuilder, Shapes, generic};
+use super::{Features, GraphBuilder, Shapes};
+use crate::helpers;
 use crate::speculation::Reason;
 
 impl GraphBuilder<'_> {
     /// `None` if the built-in must be called.
-    pub(super) fn intrinsic(
-        &mut self,
-        method: &'static Method,
-        call: &Call,
-        site: Option<&CallSite>,
-    ) -> Option<ValueId> {
+    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, call: &Call, site: Option<&CallSite>) -> Option<ValueId> {
         let wrong_types = self.losses(Reason::WrongType);
         if !self.has(Features::INTRINSICS) || !self.may_speculate() || wrong_types > 1 {
             return None;
@@ -25,8 +21,8 @@ impl GraphBuilder<'_> {
         let is_call = self.known(call.new_target) == Some(Value::UNDEFINED);
         let accept = if wrong_types == 0 { Accept::Numbers } else { Accept::Oddballs };
         let first_try = wrong_types == 0;
-        Some(match (method.fast_path, &call.arguments[..]) {
-            (FastPath::ArrayConstructor, arguments) if first_try && (is_call || call.new_target == call.callee) => {
+        Some(match (intrinsic, &call.arguments[..]) {
+            (Intrinsic::ArrayConstructor, arguments) if first_try && (is_call || call.new_target == call.callee) => {
                 let site = site?.allocation_site(self.cx);
                 if let [length] = *arguments {
                     self.new_sized_array(site, length)
@@ -34,51 +30,46 @@ impl GraphBuilder<'_> {
                     self.new_array(site, arguments)
                 }
             }
-            (FastPath::MathFloor, &[x]) => self.round(Op::Float64Floor, x, accept),
-            (FastPath::MathCeil, &[x]) => self.round(Op::Float64Ceil, x, accept),
-            (FastPath::MathRound, &[x]) => self.round(Op::Float64Round, x, accept),
-            (FastPath::MathTrunc, &[x]) => self.round(Op::Float64Trunc, x, accept),
-            (FastPath::MathSqrt, &[x]) => self.float_op(Op::Float64Sqrt, x, accept),
-            (FastPath::MathFround, &[x]) => self.float_op(Op::Float64Fround, x, accept),
-            (FastPath::MathUnary, &[x]) => {
-                let function =
-                    self.ir.declare_function(generic::float_function(method.name, method.math? as *const () as u64));
-                self.float_op(Op::Float64Call { function }, x, accept)
-            }
-            (FastPath::MathPow, &[base, exponent]) => self.power(base, exponent, accept),
-            (FastPath::MathAbs, &[x])
+            (Intrinsic::MathFloor, &[x]) => self.round(Op::Float64Floor, x, accept),
+            (Intrinsic::MathCeil, &[x]) => self.round(Op::Float64Ceil, x, accept),
+            (Intrinsic::MathRound, &[x]) => self.round(Op::Float64Round, x, accept),
+            (Intrinsic::MathTrunc, &[x]) => self.round(Op::Float64Trunc, x, accept),
+            (Intrinsic::MathSqrt, &[x]) => self.float_op(Op::Float64Sqrt, x, accept),
+            (Intrinsic::MathFround, &[x]) => self.float_op(Op::Float64Fround, x, accept),
+            (Intrinsic::MathPow, &[base, exponent]) => self.power(base, exponent, accept),
+            (Intrinsic::MathAbs, &[x])
                 if first_try && !self.is_probably_float(x) && self.losses(Reason::Overflow) == 0 =>
             {
                 let int = self.int32(x);
                 let result = self.check(Op::CheckedAbs, &[int], Reason::Overflow);
                 self.box_int(result)
             }
-            (FastPath::MathAbs, &[x]) => self.float_op(Op::Float64Abs, x, accept),
-            (FastPath::MathMin, arguments @ [_, _, ..]) => {
+            (Intrinsic::MathAbs, &[x]) => self.float_op(Op::Float64Abs, x, accept),
+            (Intrinsic::MathMin, arguments @ [_, _, ..]) => {
                 self.extreme([Op::Int32Min, Op::Float64Min], arguments, accept)
             }
-            (FastPath::MathMax, arguments @ [_, _, ..]) => {
+            (Intrinsic::MathMax, arguments @ [_, _, ..]) => {
                 self.extreme([Op::Int32Max, Op::Float64Max], arguments, accept)
             }
-            (FastPath::MathImul, arguments @ [_, _]) => self.truncating(Op::Int32Mul, arguments, accept),
-            (FastPath::MathClz32, arguments @ [_]) => self.truncating(Op::Int32Clz, arguments, accept),
-            (FastPath::GlobalIsNaN | FastPath::NumberIsNaN, &[x]) if first_try => {
+            (Intrinsic::MathImul, arguments @ [_, _]) => self.truncating(Op::Int32Mul, arguments, accept),
+            (Intrinsic::MathClz32, arguments @ [_]) => self.truncating(Op::Int32Clz, arguments, accept),
+            (Intrinsic::GlobalIsNaN | Intrinsic::NumberIsNaN, &[x]) if first_try => {
                 let float = self.float64(x, accept);
                 let is_nan = self.emit(Op::Float64Compare { condition: Condition::NotEqual }, &[float, float]);
                 self.box_boolean(is_nan)
             }
-            (FastPath::StringFromCharCode, &[unit]) => {
+            (Intrinsic::StringFromCharCode, &[unit]) => {
                 let unit = self.truncate(unit, accept);
                 self.emit(Op::StringFromCharCode, &[unit])
             }
-            (FastPath::StringCharCodeAt | FastPath::StringCharAt | FastPath::StringCodePointAt, [] | [_])
+            (Intrinsic::StringCharCodeAt | Intrinsic::StringCharAt | Intrinsic::StringCodePointAt, [] | [_])
                 if first_try =>
             {
-                self.character(method.fast_path, call)?
+                self.character(intrinsic, call)?
             }
-            (FastPath::ArrayPush, &[value]) => self.push(call.this, value)?,
-            (FastPath::ArrayPop, []) if self.losses(Reason::OutOfBounds) == 0 => self.pop(call.this)?,
-            (FastPath::ArrayIsArray, &[value]) if first_try => self.is_array(value),
+            (Intrinsic::ArrayPush, &[value]) => self.push(call.this, value)?,
+            (Intrinsic::ArrayPop, []) if self.losses(Reason::OutOfBounds) == 0 => self.pop(call.this)?,
+            (Intrinsic::ArrayIsArray, &[value]) if first_try => self.is_array(value),
             _ => return None,
         })
     }
@@ -92,7 +83,7 @@ impl GraphBuilder<'_> {
             || !self.is(value, Type::INT32) && nearby.iter().any(|seen| seen.get().contains(Seen::DOUBLE))
     }
 
-    fn float_op(&mut self, op: Op, x: ValueId, accept: Accept) -> ValueId {
+    pub(super) fn float_op(&mut self, op: Op, x: ValueId, accept: Accept) -> ValueId {
         let float = self.float64(x, accept);
         let result = self.emit(op, &[float]);
         self.emit(Op::BoxFloat64, &[result])
@@ -127,8 +118,8 @@ impl GraphBuilder<'_> {
         self.emit(if are_ints { Op::BoxInt32 } else { Op::BoxNumber }, &[result])
     }
 
-    fn character(&mut self, tag: FastPath, call: &Call) -> Option<ValueId> {
-        if tag == FastPath::StringCodePointAt && self.losses(Reason::Overflow) > 0 {
+    fn character(&mut self, tag: Intrinsic, call: &Call) -> Option<ValueId> {
+        if tag == Intrinsic::StringCodePointAt && self.losses(Reason::Overflow) > 0 {
             return None;
         }
         let string = call.this;
@@ -139,19 +130,19 @@ impl GraphBuilder<'_> {
         };
         let length = self.emit(Op::StringLength, &[string]);
         let missing = match tag {
-            FastPath::StringCharCodeAt => Value::NAN,
-            FastPath::StringCharAt => self.cx.empty_string().into(),
+            Intrinsic::StringCharCodeAt => Value::NAN,
+            Intrinsic::StringCharAt => self.cx.empty_string().into(),
             _ => Value::UNDEFINED,
         };
         let missing = (self.losses(Reason::OutOfBounds) > 0).then(|| self.constant(missing));
         Some(self.within_bounds((index, length), missing, |this, index| {
             let unit = this.emit(Op::CharCodeAt, &[string, index]);
-            if tag == FastPath::StringCodePointAt {
+            if tag == Intrinsic::StringCodePointAt {
                 let high_bits = this.with_int(Op::Int32And, unit, 0xFC00);
                 let starts_pair = this.compare_with(Condition::Equal, high_bits, 0xD800);
                 this.guard(starts_pair, false, Reason::Overflow);
             }
-            this.emit(if tag == FastPath::StringCharAt { Op::StringFromCharCode } else { Op::BoxInt32 }, &[unit])
+            this.emit(if tag == Intrinsic::StringCharAt { Op::StringFromCharCode } else { Op::BoxInt32 }, &[unit])
         }))
     }
 
@@ -210,7 +201,7 @@ impl GraphBuilder<'_> {
             let kind = this.kind_of(value);
             let is_instance = this.compare_with(Condition::Equal, kind, Kind::Instance as i32);
             let by_class = |this: &mut Self| {
-                let answer = this.call_runtime(generic::is_proxy(), &[value]);
+                let answer = this.call_runtime(helpers::is_proxy(), &[value]);
                 this.guard(answer, false, Reason::WrongType);
                 this.constant(false)
             };

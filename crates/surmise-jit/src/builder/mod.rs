@@ -14,16 +14,15 @@ mod element_loads;
 mod element_stores;
 mod elements;
 mod exits;
-mod faster;
+mod fast_paths;
 mod for_in;
-mod generic;
 mod inlining;
 mod instruction;
 mod intrinsics;
 mod output;
 mod plan;
 mod properties;
-mod rare;
+mod runtime_ops;
 mod values;
 mod variables;
 
@@ -34,7 +33,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use surmise_bytecode::{Liveness, Reg};
 use surmise_optimizer::{BlockId, Builder, OnThrow, Op, Origin, StateId, ValueId};
-use surmise_remarks::{Code as RemarkCode, Remark};
+use surmise_remarks::{Remark, RemarkCode};
 use surmise_vm::{Body, Code, Context, ShapeId, Value, Watchpoint};
 
 pub use output::{Bet, Built, Features, Place, Request, slot};
@@ -75,8 +74,8 @@ enum FrameArguments {
 
 /// What stands between a loaded function and a wrong call.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Protection {
-    Nothing,
+enum CalleeGuard {
+    None,
     Watchpoint,
     Checks(usize),
 }
@@ -91,7 +90,7 @@ struct Scope<'a> {
     new_target: ValueId,
     arguments: FrameArguments,
     registers: Vec<ValueId>,
-    protections: Vec<Protection>,
+    callee_guards: Vec<CalleeGuard>,
 
     /// The instruction being built, with its place and its eager state once they are needed.
     index: u32,
@@ -122,7 +121,7 @@ struct GraphBuilder<'a> {
     scope: Scope<'a>,
     /// The functions that the current one is inlined into, and itself.
     stack: Vec<Code>,
-    plan: plan::Plan,
+    plan: plan::InliningPlan,
 
     is_reachable: bool,
     /// The block that takes what is emitted while nothing is reachable.
@@ -130,7 +129,7 @@ struct GraphBuilder<'a> {
     frequency: f32,
     hints: Hints,
     /// For the result of the current instruction.
-    protection: Protection,
+    callee_guard: CalleeGuard,
 
     /// The code and environment of each closure that the graph makes.
     closures: FxHashMap<ValueId, (Code, ValueId)>,
@@ -179,7 +178,7 @@ impl<'a> Scope<'a> {
             new_target: undefined,
             arguments: FrameArguments::Unused,
             registers: vec![undefined; body.bytecode.register_count.into()],
-            protections: vec![Protection::Nothing; body.bytecode.register_count.into()],
+            callee_guards: vec![CalleeGuard::None; body.bytecode.register_count.into()],
             index: 0,
             place: 0,
             eager_state: None,
@@ -210,11 +209,11 @@ impl<'a> GraphBuilder<'a> {
             ir,
             scope,
             stack: vec![body.code],
-            plan: plan::Plan::new(body, request.osr.map(|frame| frame.index())),
+            plan: plan::InliningPlan::new(body, request.osr.map(|frame| frame.index())),
             is_reachable: true,
             frequency: 1.0,
             hints: Hints::new(),
-            protection: Protection::Nothing,
+            callee_guard: CalleeGuard::None,
             closures: FxHashMap::default(),
             parents: FxHashMap::default(),
             choices: FxHashMap::default(),

@@ -35,7 +35,7 @@ struct Candidate<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Plan {
+pub(super) struct InliningPlan {
     /// From a node, an instruction and a target to the node of that inlined copy; `None` if it lost.
     decisions: FxHashMap<(NodeId, u32, u64), Option<NodeId>>,
     sizes: FxHashMap<u64, u32>,
@@ -70,9 +70,9 @@ fn executed_size(body: &Body) -> u32 {
     size
 }
 
-impl Plan {
-    pub fn new(root: &Body, osr_header: Option<u32>) -> Plan {
-        let mut plan = Plan::default();
+impl InliningPlan {
+    pub fn new(root: &Body, osr_header: Option<u32>) -> InliningPlan {
+        let mut plan = InliningPlan::default();
         let mut candidates = Vec::new();
         let mut queue = BinaryHeap::new();
         let outermost = osr_header

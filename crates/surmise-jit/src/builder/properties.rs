@@ -1,12 +1,13 @@
 //! Named properties: cache entries, translated.
 
 use surmise_optimizer::{AliasClass, Barrier, Op, ValueId, Width};
-use surmise_remarks::Code as RemarkCode;
+use surmise_remarks::RemarkCode;
 use surmise_vm::cache::{Access, Action, CacheEntry, ElementFlags, ElementSite, PropertySite, resolve_load};
 use surmise_vm::{Accessor, Key, Location, ShapeFlags, ShapeId, TypedArray, Value, layout};
 
 use super::calls::Call;
-use super::{GraphBuilder, Protection, Shapes, generic};
+use super::{CalleeGuard, GraphBuilder, Shapes};
+use crate::helpers;
 use crate::speculation::{Optimism, Reason};
 
 /// The shapes that one piece of code serves.
@@ -118,7 +119,7 @@ impl<'a> GraphBuilder<'a> {
     pub(super) fn get_property(&mut self, site: &'a PropertySite, receiver: ValueId) -> ValueId {
         let key = site.key;
         if let Some(value) = self.constant_property(receiver, key) {
-            self.protection = Protection::Watchpoint;
+            self.callee_guard = CalleeGuard::Watchpoint;
             return self.constant(value);
         }
         let (entries, is_partial) = self.entries_for(site, receiver, Access::Get);
@@ -138,11 +139,11 @@ impl<'a> GraphBuilder<'a> {
         let generic = |this: &mut Self| match site.is_megamorphic() {
             true => {
                 let key = this.constant(key.raw());
-                this.call_runtime(generic::get_megamorphic(), &[key, receiver])
+                this.call_runtime(helpers::get_megamorphic(), &[key, receiver])
             }
             false => {
                 let site = this.address(site);
-                this.call_runtime(generic::get_property(), &[site, receiver])
+                this.call_runtime(helpers::get_property(), &[site, receiver])
             }
         };
         let reason = if guards_inlining { Reason::InliningGuardFailed } else { Reason::WrongShape };
@@ -153,7 +154,7 @@ impl<'a> GraphBuilder<'a> {
                 .known(receiver)
                 .and_then(Value::as_object)
                 .is_some_and(|it| !it.shape(self.cx).has(ShapeFlags::UNSTABLE));
-            self.protection = if is_fixed { Protection::Watchpoint } else { Protection::Checks(entries.len()) };
+            self.callee_guard = if is_fixed { CalleeGuard::Watchpoint } else { CalleeGuard::Checks(entries.len()) };
             if self.known(value).is_none() {
                 self.choices.insert(value, cases.iter().map(|case| case.how.value).collect());
             }
@@ -161,6 +162,7 @@ impl<'a> GraphBuilder<'a> {
         value
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn load_by(&mut self, entry: &CacheEntry, receiver: ValueId, key: Key, checks: usize) -> ValueId {
         let cx = self.cx;
         match entry.action {
@@ -177,7 +179,7 @@ impl<'a> GraphBuilder<'a> {
                     format!("each object has its own getter for {}", key.display(cx))
                 });
                 let key = self.constant(key.raw());
-                self.call_runtime(generic::get_megamorphic(), &[key, receiver])
+                self.call_runtime(helpers::get_megamorphic(), &[key, receiver])
             }
             Action::ArrayLength => {
                 let length = self.array_length(receiver);
@@ -197,15 +199,16 @@ impl<'a> GraphBuilder<'a> {
                 let (_, length) = self.typed_array_parts(receiver);
                 self.box_int(length)
             }
-            _ => self.constant(entry.value),
+            Action::Constant | Action::Missing => self.constant(entry.value),
+            surmise_vm::store_actions!() => unreachable!("a store's entry is at a load"),
         }
     }
 
     fn call_accessor(&mut self, function: Value, receiver: ValueId, arguments: Vec<ValueId>, checks: usize) -> ValueId {
         let call = Call::new(self.constant(function), receiver, arguments, self.undefined());
-        let protection =
-            if self.known(receiver).is_some() { Protection::Watchpoint } else { Protection::Checks(checks) };
-        self.call_known(call, None, protection)
+        let callee_guard =
+            if self.known(receiver).is_some() { CalleeGuard::Watchpoint } else { CalleeGuard::Checks(checks) };
+        self.call_known(call, None, callee_guard)
     }
 
     pub(super) fn array_length(&mut self, array: ValueId) -> ValueId {
@@ -222,7 +225,7 @@ impl<'a> GraphBuilder<'a> {
             }
         } else {
             let (buffer, null) = (self.load_fixed(array, layout::TYPED_ARRAY_BUFFER), self.word(0));
-            let data = self.load(buffer, layout::BUFFER_DATA, Width::Word, AliasClass::Field(u32::MAX));
+            let data = self.load(buffer, layout::BUFFER_DATA, Width::Word, AliasClass::BufferPointer);
             let is_detached = self.emit(Op::WordEqual, &[data, null]);
             self.guard(is_detached, false, Reason::OutOfBounds);
         }
@@ -247,7 +250,7 @@ impl<'a> GraphBuilder<'a> {
         let cases = group(entries.iter().map(|&entry| (entry.shape, entry)), same);
         let generic = |this: &mut Self| {
             let operands = [this.address(site), receiver, value, this.ir.int32(access as i32)];
-            this.call_runtime(generic::set_property(), &operands);
+            this.call_runtime(helpers::set_property(), &operands);
             value
         };
         let store = |this: &mut Self, case: &Case<CacheEntry>| {
@@ -257,6 +260,7 @@ impl<'a> GraphBuilder<'a> {
         self.dispatch(receiver, &cases, Reason::WrongShape, store, is_partial.then_some(&generic))
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn store_by(&mut self, entry: &CacheEntry, receiver: ValueId, key: Key, value: ValueId, checks: usize) {
         let location = match entry.action {
             Action::Setter => {
@@ -264,7 +268,8 @@ impl<'a> GraphBuilder<'a> {
                 return;
             }
             Action::StoreInline | Action::AddInline => Location::Inline(entry.offset),
-            _ => Location::OutOfLine(entry.offset),
+            Action::StoreSlot | Action::AddSlot | Action::GrowAndAdd => Location::OutOfLine(entry.offset),
+            surmise_vm::load_actions!() => unreachable!("a load's entry is at a store"),
         };
         if entry.action == Action::GrowAndAdd {
             self.emit(Op::GrowSlots { count: entry.offset + 1 }, &[receiver]);
@@ -290,7 +295,7 @@ impl<'a> GraphBuilder<'a> {
     pub(super) fn has_property(&mut self, site: &'a ElementSite, receiver: ValueId, key: ValueId) -> ValueId {
         let generic = |this: &mut Self| {
             let site = this.address(site);
-            this.call_runtime(generic::has_property(), &[site, receiver, key])
+            this.call_runtime(helpers::has_property(), &[site, receiver, key])
         };
         let Some(named) = self.sole_name(site, key) else {
             return self.has_element(site, receiver, key, &generic).unwrap_or_else(|| generic(self));

@@ -4,13 +4,9 @@ use surmise_optimizer::{AliasClass, Op, Type, ValueId, Width};
 use surmise_vm::cache::GlobalSite;
 use surmise_vm::{Attributes, Closure, Environment, ImportLink, Location, Value, layout};
 
-use super::{GraphBuilder, Protection, generic};
+use super::{CalleeGuard, GraphBuilder};
+use crate::helpers;
 use crate::speculation::Reason;
-
-/// Apart from every property's class, whose key is a shorter hash.
-fn variable_class(slot: u32) -> AliasClass {
-    AliasClass::Field(1 << 31 | slot)
-}
 
 fn offset_of(slot: u32) -> i32 {
     layout::ENVIRONMENT_SLOTS + slot as i32 * 8
@@ -41,16 +37,16 @@ impl GraphBuilder<'_> {
         let known = self.known(environment).and_then(Value::cast::<Environment>).filter(|_| written_once);
         match known.and_then(|known| known.get(slot).present()?.defined()) {
             Some(value) => {
-                self.protection = Protection::Watchpoint;
+                self.callee_guard = CalleeGuard::Watchpoint;
                 self.constant(value)
             }
-            None => self.load(environment, offset_of(slot), Width::Tagged, variable_class(slot)),
+            None => self.load(environment, offset_of(slot), Width::Tagged, AliasClass::Variable(slot)),
         }
     }
 
     pub(super) fn set_captured(&mut self, environment: ValueId, hops: u16, slot: u32, value: ValueId) {
         let environment = (0..hops).fold(environment, |inner, _| self.parent_of(inner));
-        self.store(environment, offset_of(slot), value, variable_class(slot));
+        self.store(environment, offset_of(slot), value, AliasClass::Variable(slot));
     }
 
     pub(super) fn check_initialized(&mut self, value: ValueId, name: Value) {
@@ -63,13 +59,13 @@ impl GraphBuilder<'_> {
         }
         let is_hole = self.test_type(value, Type::HOLE);
         let (initialized, name) = (self.fork(is_hole, 0.001), self.constant(name));
-        self.throw_by(generic::throw_uninitialized(), &[name]);
+        self.throw_by(helpers::throw_uninitialized(), &[name]);
         self.resume(initialized);
     }
 
     pub(super) fn get_import(&mut self, environment: ValueId, hops: u16, slot: u32, name: Value) -> ValueId {
         let link = self.get_captured(environment, hops, slot, true);
-        self.protection = Protection::Nothing;
+        self.callee_guard = CalleeGuard::None;
         let value = match self.known(link).and_then(ImportLink::from_value) {
             Some(link) => {
                 let exporter = self.constant(link.environment);
@@ -93,7 +89,7 @@ impl GraphBuilder<'_> {
         {
             let shape = holder.shape(cx);
             if self.assume(|| shape.watch_constant(cx, key)) {
-                self.protection = Protection::Watchpoint;
+                self.callee_guard = CalleeGuard::Watchpoint;
                 return self.constant(value);
             }
             if let Some(watch) = shape.watch_key(cx, key).filter(|_| self.root.makes_bets()) {
@@ -103,7 +99,7 @@ impl GraphBuilder<'_> {
             }
         }
         let operands = [self.address(site), self.ir.int32(in_typeof.into())];
-        self.call_runtime(generic::get_global(), &operands)
+        self.call_runtime(helpers::get_global(), &operands)
     }
 
     pub(super) fn set_global(&mut self, site: &GlobalSite, value: ValueId, strict: bool) -> ValueId {
@@ -119,6 +115,6 @@ impl GraphBuilder<'_> {
             return value;
         }
         let operands = [self.address(site), value, self.ir.int32(strict.into())];
-        self.call_runtime(generic::set_global(), &operands)
+        self.call_runtime(helpers::set_global(), &operands)
     }
 }

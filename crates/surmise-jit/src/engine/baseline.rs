@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use surmise_codegen::CallSites;
-use surmise_remarks::Code as RemarkCode;
+use surmise_remarks::RemarkCode;
 use surmise_vm::{Body, Context, StackFrame};
 
 use super::registry::Resident;
@@ -13,7 +13,7 @@ use crate::baseline::{self, BaselineCode};
 use crate::function::FunctionData;
 
 impl Resident for BaselineCode {
-    fn code(&self) -> &surmise_codegen::Code {
+    fn code(&self) -> &surmise_codegen::MachineCode {
         self.code()
     }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use surmise_vm::interpreter::FrameRef;
 use surmise_vm::{Context, ShapeId};
 
-use super::optimized::Plan;
+use super::optimized::Compilation;
 use super::worker::{Job, Outcome, Product, Worker};
 use super::{Engine, Optimized, Replay, helpers};
 use crate::Mode;
@@ -26,19 +26,19 @@ const PASSES_STACK: usize = 1 << 20;
 /// The compilations that have begun and are not yet installed.
 #[derive(Default)]
 pub(super) struct Queue {
-    plans: RefCell<FxHashMap<u32, Plan>>,
+    compilations: RefCell<FxHashMap<u32, Compilation>>,
     pub begun: Cell<u32>,
     worker: RefCell<Option<Worker>>,
 }
 
 impl Queue {
-    pub fn plans(&self) -> Ref<'_, FxHashMap<u32, Plan>> {
-        self.plans.borrow()
+    pub fn compilations(&self) -> Ref<'_, FxHashMap<u32, Compilation>> {
+        self.compilations.borrow()
     }
 
     pub fn shut_down(&self) {
         if let Some(worker) = self.worker.take() {
-            let is_busy = self.plans().len() > worker.outcomes.try_iter().count();
+            let is_busy = self.compilations().len() > worker.outcomes.try_iter().count();
             worker.stop(is_busy);
         }
     }
@@ -53,7 +53,7 @@ impl Engine {
     /// Begins to compile the function of `frame`: for calls, or for entry at the loop header that the frame stands on. It does
     /// nothing if this is a bad moment.
     pub(super) fn optimize(&self, cx: &Context, frame: FrameRef, at_loop: bool) {
-        if self.queue.plans().len() >= MAX_PENDING || stack_left(cx) < BUILDER_STACK {
+        if self.queue.compilations().len() >= MAX_PENDING || stack_left(cx) < BUILDER_STACK {
             return;
         }
         let heat = &FunctionData::of(frame.body()).heat;
@@ -91,10 +91,11 @@ impl Engine {
         let _unrooted = cx.heap.pause();
         let Built { graph, places, roots, watchpoints } = builder::build(cx, &request)?;
         let number = self.queue.begun.replace(self.queue.begun.get() + 1);
-        let mut plan = Plan::new(function, at_loop.then(|| frame.index()), places, roots, watchpoints);
+        let mut compilation = Compilation::new(function, at_loop.then(|| frame.index()), places, roots, watchpoints);
         let mut passes = options.passes();
-        plan.replay = cx.observer().map(|_| Box::new(Replay::new(&graph, &passes, helpers, &plan.places)));
-        self.queue.plans.borrow_mut().insert(number, plan);
+        compilation.replay =
+            cx.observer().map(|_| Box::new(Replay::new(&graph, &passes, helpers, &compilation.places)));
+        self.queue.compilations.borrow_mut().insert(number, compilation);
         passes.remarks = cx.is_listening();
         passes.check_tables = dump_ir;
         Some(Job {
@@ -111,7 +112,7 @@ impl Engine {
     /// Installs whatever the worker has completed.
     pub(super) fn collect_finished(&self, cx: &Context) {
         let next = || self.queue.worker.borrow().as_ref()?.outcomes.try_recv().ok();
-        while !self.queue.plans().is_empty()
+        while !self.queue.compilations().is_empty()
             && let Some(outcome) = next()
         {
             self.finish(cx, outcome);
@@ -120,26 +121,28 @@ impl Engine {
 
     fn finish(&self, cx: &Context, (number, product): Outcome) {
         let _unrooted = cx.heap.pause();
-        let mut plan = self.queue.plans.borrow_mut().remove(&number).expect("each job has a plan");
-        let function = plan.function;
+        let mut compilation = self.queue.compilations.borrow_mut().remove(&number).expect("each job has a compilation");
+        let function = compilation.function;
         let body = function.existing_body().expect("a compiled function has run");
         let data = FunctionData::of(body);
         data.heat.is_compiling.set(false);
         let code = product.as_ref().zip(self.machine(cx));
         let code = code.and_then(|(product, machine)| machine.memory.install(&product.compiled.code).ok());
-        let (Some(product), Some(code)) = (product, code) else { return data.heat.give_up(plan.header.is_some()) };
-        if !watch_assumptions(cx, &mut plan, &product) {
+        let (Some(product), Some(code)) = (product, code) else {
+            return data.heat.give_up(compilation.header.is_some());
+        };
+        if !watch_assumptions(cx, &mut compilation, &product) {
             data.history.record(Reason::AssumptionInvalidated, self.options.deopts_to_disable());
             return self.cool_down(body);
         }
-        self.announce(cx, number, &plan, &product, &code);
+        self.announce(cx, number, &compilation, &product, &code);
         let Product { compiled, expected_shapes, countdowns, .. } = product;
         let (call_sites, exits, is_valid) = (compiled.call_sites, compiled.exits, Cell::new(true));
         let origins = if cx.observer().is_some() { compiled.origins } else { Default::default() };
-        data.replay.replace(plan.replay.take().map(Into::into));
+        data.replay.replace(compilation.replay.take().map(Into::into));
         let code = Rc::new(Optimized {
             number,
-            plan,
+            compilation,
             code,
             call_sites,
             exits,
@@ -157,9 +160,9 @@ impl Engine {
 }
 
 /// Adds the watchpoints of the shapes that the passes took to be stable, and tells whether all of them hold.
-fn watch_assumptions(cx: &Context, plan: &mut Plan, product: &Product) -> bool {
+fn watch_assumptions(cx: &Context, compilation: &mut Compilation, product: &Product) -> bool {
     let stable = product.report.stable_shapes.iter().map(|shape| cx.shape(ShapeId(shape.0))?.watch_stability(cx));
     let Some(stable) = stable.collect::<Option<Vec<_>>>() else { return false };
-    plan.watchpoints.extend(stable);
-    plan.watchpoints.iter().all(|watchpoint| watchpoint.holds())
+    compilation.watchpoints.extend(stable);
+    compilation.watchpoints.iter().all(|watchpoint| watchpoint.holds())
 }

@@ -50,15 +50,19 @@ impl Engine {
         let mut rebuilder = Rebuilder { cx, exit: &exit, objects: FxHashMap::default() };
         let mut frames = SmallVec::<[FrameRef; 8]>::new();
         for record in exit.frames().collect::<SmallVec<[_; 8]>>().into_iter().rev() {
-            frames.push(rebuilder.frame(record, code.plan.places[record.frame as usize], frames.last().copied())?);
+            frames.push(rebuilder.frame(
+                record,
+                code.compilation.places[record.frame as usize],
+                frames.last().copied(),
+            )?);
         }
         let (outermost, innermost) = (frames[0], frames[frames.len() - 1]);
         self.learn(cx, &code, &exit, outermost, innermost);
-        Ok(Rebuilt { outermost, innermost, how, is_osr: code.plan.header.is_some() })
+        Ok(Rebuilt { outermost, innermost, how, is_osr: code.compilation.header.is_some() })
     }
 
     fn learn(&self, cx: &Context, code: &Rc<Optimized>, exit: &TakenExit, outermost: FrameRef, innermost: FrameRef) {
-        let (plan, bet) = (&code.plan, Bet::decode(exit.info.reason));
+        let (compilation, bet) = (&code.compilation, Bet::decode(exit.info.reason));
         if exit.info.kind == ExitKind::Forced {
             return cx.remark(|| report::forced_exit(code, exit));
         }
@@ -68,7 +72,7 @@ impl Engine {
         }
         if bet.reason == Reason::UnreachedCode && !exit.info.hoisted && code.has_finished_its_loop(outermost, innermost)
         {
-            return plan.data().heat.forget_loop();
+            return compilation.data().heat.forget_loop();
         }
         let (function, index, reason) = if exit.info.hoisted {
             (innermost.callee.code(), innermost.index(), Reason::Hoisted)
@@ -77,15 +81,15 @@ impl Engine {
             let holds_bet = |place: &Place| {
                 bet.reason != Reason::HandlerNotCompiled || place.code.bytecode().handler_at(place.index).is_some()
             };
-            let holder = plan.inlining_chain(bet.place).find(holds_bet);
-            let Place { code, index, .. } = holder.unwrap_or(plan.places[bet.place as usize]);
+            let holder = compilation.inlining_chain(bet.place).find(holds_bet);
+            let Place { code, index, .. } = holder.unwrap_or(compilation.places[bet.place as usize]);
             (code, index, bet.reason)
         };
         let history = &FunctionData::of(function.existing_body().expect("a compiled function has run")).history;
         history.record_site(index, reason, code.number, self.queue.begun.get());
         history.record(reason, self.options.deopts_to_disable());
-        if function != plan.function {
-            plan.data().history.record_inlined_loss();
+        if function != compilation.function {
+            compilation.data().history.record_inlined_loss();
         }
         cx.remark(|| report::lost_bet(cx, code, exit, innermost).with_field("count", history.count(reason)));
         self.discard(cx, std::slice::from_ref(code));

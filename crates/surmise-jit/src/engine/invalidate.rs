@@ -16,7 +16,7 @@ impl Engine {
         let _unrooted = cx.heap.pause();
         let dependents = self.registry.dependents(watchpoint);
         for code in dependents.iter().filter(|code| code.is_valid.get()) {
-            code.plan.data().history.record(Reason::AssumptionInvalidated, self.options.deopts_to_disable());
+            code.compilation.data().history.record(Reason::AssumptionInvalidated, self.options.deopts_to_disable());
             cx.remark(|| report::invalidation(cx, code));
         }
         self.discard(cx, &dependents);
@@ -27,10 +27,10 @@ impl Engine {
             return;
         }
         for code in doomed.iter().filter(|code| code.is_valid.replace(false)) {
-            let plan = &code.plan;
-            plan.data().optimized.borrow_mut().retain(|other| !Rc::ptr_eq(other, code));
-            self.choose_entry(plan.body());
-            self.cool_down(plan.body());
+            let compilation = &code.compilation;
+            compilation.data().optimized.borrow_mut().retain(|other| !Rc::ptr_eq(other, code));
+            self.choose_entry(compilation.body());
+            self.cool_down(compilation.body());
             self.retired.borrow_mut().push(code.clone());
         }
         self.walk(cx, |code, frame| {

@@ -29,6 +29,7 @@ use surmise_codegen::{CodeMemory, Frame, Trampolines};
 use surmise_vm::interpreter::FrameRef;
 use surmise_vm::{Context, Jit, JsResult, Marker, StackFrame, Trace, Trampoline, Value, Watchpoint, layout};
 
+pub(crate) use helpers::not_callable;
 pub(crate) use optimized::Optimized;
 pub use replay::{Listing, Replay};
 pub(crate) use tiering::Heat;
@@ -112,7 +113,7 @@ impl Jit for Engine {
 
     fn optimized_frames(&self, cx: &Context, visit: &mut dyn FnMut(StackFrame) -> bool) {
         self.walk(cx, |code, frame| {
-            let places = code.plan.inlining_chain(frame.site.origin);
+            let places = code.compilation.inlining_chain(frame.site.origin);
             places
                 .filter_map(|place| StackFrame::at(place.code, place.index, frame.stack_pointer(), true))
                 .all(&mut *visit)
@@ -132,15 +133,15 @@ impl Jit for Engine {
             return;
         }
         self.free_retired(cx);
-        let mut trace = |plan: &optimized::Plan| {
-            plan.trace(marker);
-            plan.trace_shape_ids(cx, marker);
+        let mut trace = |compilation: &optimized::Compilation| {
+            compilation.trace(marker);
+            compilation.trace_shape_ids(cx, marker);
         };
-        self.queue.plans().values().for_each(&mut trace);
+        self.queue.compilations().values().for_each(&mut trace);
         let mut seen = rustc_hash::FxHashSet::default();
         self.walk(cx, |code, _| {
             if seen.insert(std::ptr::from_ref(code)) {
-                trace(&code.plan);
+                trace(&code.compilation);
             }
             true
         });

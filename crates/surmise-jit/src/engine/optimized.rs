@@ -15,7 +15,7 @@ use crate::function::FunctionData;
 use crate::lower::Exits;
 
 /// The half of a compilation that refers to the heap, and so never leaves the runtime's thread.
-pub(crate) struct Plan {
+pub(crate) struct Compilation {
     pub function: Code,
     /// The loop header at which the code is entered, if it is not by a call.
     pub header: Option<u32>,
@@ -28,19 +28,19 @@ pub(crate) struct Plan {
     shape_ids: Vec<ShapeId>,
 }
 
-impl Plan {
+impl Compilation {
     pub fn new(
         function: Code,
         header: Option<u32>,
         places: Vec<Place>,
         mut roots: Vec<Value>,
         watchpoints: Vec<Watchpoint>,
-    ) -> Plan {
+    ) -> Compilation {
         roots.extend(places.iter().map(|place| Value::from(place.code)).chain([function.into()]));
         roots.sort_unstable_by_key(|root| root.bits());
         roots.dedup_by_key(|root| root.bits());
         let shape_ids = roots.iter().filter_map(|root| root.cast::<Shape>()).map(Shape::id).collect();
-        Plan { function, header, places, watchpoints, replay: None, roots, shape_ids }
+        Compilation { function, header, places, watchpoints, replay: None, roots, shape_ids }
     }
 
     pub fn body(&self) -> &Body {
@@ -59,7 +59,7 @@ impl Plan {
 }
 
 // SAFETY: the builder has tenured the roots, which include every other handle here.
-unsafe impl Trace for Plan {
+unsafe impl Trace for Compilation {
     fn trace(&self, marker: &mut Marker) {
         self.roots.trace(marker);
         self.watchpoints.trace(marker);
@@ -73,8 +73,8 @@ unsafe impl Trace for Plan {
 pub(crate) struct Optimized {
     /// Counts the runtime's compilations, so that remarks can tell them apart.
     pub number: u32,
-    pub plan: Plan,
-    pub code: surmise_codegen::Code,
+    pub compilation: Compilation,
+    pub code: surmise_codegen::MachineCode,
     pub call_sites: CallSites,
     pub exits: Exits,
     /// Empty unless the runtime has an observer.
@@ -96,7 +96,7 @@ impl Optimized {
 }
 
 impl Resident for Optimized {
-    fn code(&self) -> &surmise_codegen::Code {
+    fn code(&self) -> &surmise_codegen::MachineCode {
         &self.code
     }
 
@@ -106,18 +106,23 @@ impl Resident for Optimized {
 
     fn frames_at(&self, offset: u32) -> Vec<StackFrame> {
         let Some(origin) = self.origins.at(offset) else {
-            return StackFrame::at(self.plan.function, self.plan.header.unwrap_or(0), 0, true).into_iter().collect();
+            return StackFrame::at(self.compilation.function, self.compilation.header.unwrap_or(0), 0, true)
+                .into_iter()
+                .collect();
         };
-        self.plan.inlining_chain(origin).filter_map(|place| StackFrame::at(place.code, place.index, 0, true)).collect()
+        self.compilation
+            .inlining_chain(origin)
+            .filter_map(|place| StackFrame::at(place.code, place.index, 0, true))
+            .collect()
     }
 
     fn watchpoints(&self) -> &[Watchpoint] {
-        &self.plan.watchpoints
+        &self.compilation.watchpoints
     }
 
     fn table_bytes(&self) -> usize {
         const BYTES_PER_EXIT: usize = 128;
-        let plan = size_of_val(&*self.plan.places) + size_of_val(&*self.plan.roots);
-        plan + size_of_val(&*self.countdowns) + self.exits.infos().len() * BYTES_PER_EXIT
+        let compilation = size_of_val(&*self.compilation.places) + size_of_val(&*self.compilation.roots);
+        compilation + size_of_val(&*self.countdowns) + self.exits.infos().len() * BYTES_PER_EXIT
     }
 }

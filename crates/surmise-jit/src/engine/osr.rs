@@ -40,7 +40,7 @@ impl Optimized {
     /// Whether an exit into code that never ran is only the end of the loop that this code was entered for. That is no lost
     /// bet, and the code may serve the next call. A branch does not tell which way it will go, so each call is believed once.
     pub(super) fn has_finished_its_loop(&self, outermost: FrameRef, innermost: FrameRef) -> bool {
-        let (Some(header), body) = (self.plan.header, self.plan.body()) else { return false };
+        let (Some(header), body) = (self.compilation.header, self.compilation.body()) else { return false };
         let bytecode = &body.bytecode;
         let is_outside = |index| !is_in_nest_of(bytecode, header, index);
         let leads_out = |index: u32| match bytecode.instrs[index as usize] {
@@ -70,7 +70,8 @@ impl Engine {
         }
         frame.set_native_address(0);
         loop {
-            let (entry, argv) = (code.entry(), if code.plan.header.is_some() { frame.registers() } else { frame.argv });
+            let (entry, argv) =
+                (code.entry(), if code.compilation.header.is_some() { frame.registers() } else { frame.argv });
             // The registry keeps the code while it runs, and no longer.
             drop(code);
             // SAFETY: the code was compiled to take these from a frame of this function at this place.

@@ -8,14 +8,14 @@ use std::cell::{Ref, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use surmise_codegen::{CallSites, Code};
+use surmise_codegen::{CallSites, MachineCode};
 use surmise_vm::{Context, StackFrame, Value, Watchpoint};
 
 use super::Optimized;
 
 /// Installed code of any tier.
 pub(crate) trait Resident: Any {
-    fn code(&self) -> &Code;
+    fn code(&self) -> &MachineCode;
 
     fn call_sites(&self) -> &CallSites;
 

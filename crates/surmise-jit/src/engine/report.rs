@@ -4,11 +4,11 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::time::Duration;
 
-use surmise_remarks::{Code as RemarkCode, Position, Remark};
+use surmise_remarks::{Position, Remark, RemarkCode};
 use surmise_vm::interpreter::FrameRef;
 use surmise_vm::{Code, Context, Value};
 
-use super::optimized::Plan;
+use super::optimized::Compilation;
 use super::worker::Product;
 use super::{Engine, Optimized};
 use crate::builder::{Bet, Place};
@@ -24,8 +24,9 @@ fn position_of(function: Code, index: u32) -> Position {
 }
 
 /// The position of a place, and its inlining stack.
-fn locate(plan: &Plan, place: u32) -> (Position, Vec<Position>) {
-    let mut stack: Vec<_> = plan.inlining_chain(place).map(|place| position_of(place.code, place.index)).collect();
+fn locate(compilation: &Compilation, place: u32) -> (Position, Vec<Position>) {
+    let mut stack: Vec<_> =
+        compilation.inlining_chain(place).map(|place| position_of(place.code, place.index)).collect();
     (stack.remove(0), stack)
 }
 
@@ -42,7 +43,7 @@ pub(super) fn compiled(code: RemarkCode, function: Code, how: &str, time: Durati
 pub(super) fn invalidation(cx: &Context, code: &Optimized) -> Remark {
     cx.observer().inspect(|observer| observer.assumption_failed(cx));
     let message = "something that the optimized code took to be constant has changed";
-    let remark = Remark::new(RemarkCode::AssumptionInvalidated, start_of(code.plan.function), message);
+    let remark = Remark::new(RemarkCode::AssumptionInvalidated, start_of(code.compilation.function), message);
     let cause = cx.top_frame();
     cause.into_iter().fold(remark.with_field("compilation", code.number), |remark, frame| {
         remark.with_related("changed", frame.position())
@@ -51,7 +52,7 @@ pub(super) fn invalidation(cx: &Context, code: &Optimized) -> Remark {
 
 fn at_exit(code: &Optimized, exit: &TakenExit, message: impl Into<String>) -> Remark {
     let bet = Bet::decode(exit.info.reason);
-    let (position, stack) = locate(&code.plan, bet.place);
+    let (position, stack) = locate(&code.compilation, bet.place);
     Remark::new(bet.reason.remark_code(), position, message)
         .with_inlining_stack(stack)
         .with_field("compilation", code.number)
@@ -65,7 +66,7 @@ pub(super) fn forced_exit(code: &Optimized, exit: &TakenExit) -> Remark {
 /// `frame` is the innermost of those rebuilt, and has yet to run.
 pub(super) fn lost_bet(cx: &Context, code: &Optimized, exit: &TakenExit, frame: FrameRef) -> Remark {
     let bet = Bet::decode(exit.info.reason);
-    let Place { code: function, index, .. } = code.plan.places[bet.place as usize];
+    let Place { code: function, index, .. } = code.compilation.places[bet.place as usize];
     let mut operands = Vec::new();
     let is_at_bet = exit.info.kind == ExitKind::Eager && (frame.callee.code(), frame.index()) == (function, index);
     if is_at_bet && bet.reason != Reason::UnreachedCode {
@@ -121,36 +122,36 @@ impl Engine {
         &self,
         cx: &Context,
         number: u32,
-        plan: &Plan,
+        compilation: &Compilation,
         product: &Product,
-        code: &surmise_codegen::Code,
+        code: &surmise_codegen::MachineCode,
     ) {
         let Product { compiled: output, report, .. } = product;
         for decision in &report.decisions {
-            cx.remark(|| decision.clone().into_remark(|origin| locate(plan, origin.0)));
+            cx.remark(|| decision.clone().into_remark(|origin| locate(compilation, origin.0)));
         }
-        let (kind, how) = match plan.header {
+        let (kind, how) = match compilation.header {
             Some(_) => (RemarkCode::Osr, "optimized for entry in mid-loop"),
             None => (RemarkCode::Optimized, "optimized"),
         };
         cx.remark(|| {
             let guards = output.exits.infos().iter().filter(|exit| exit.kind == ExitKind::Forced).count();
             let mut remark =
-                compiled(kind, plan.function, how, product.time, code.size()).with_field("compilation", number);
+                compiled(kind, compilation.function, how, product.time, code.size()).with_field("compilation", number);
             remark.fields.extend(self.options.force_deopt.map(|_| ("forced_guards", guards.into())));
-            plan.header
-                .into_iter()
-                .fold(remark, |remark, header| remark.with_related("the loop", position_of(plan.function, header)))
+            compilation.header.into_iter().fold(remark, |remark, header| {
+                remark.with_related("the loop", position_of(compilation.function, header))
+            })
         });
         if let Some([built, optimized]) = &product.ir {
-            self.dump("ir as built", plan.function, built);
+            self.dump("ir as built", compilation.function, built);
             if !report.check_tables.is_empty() {
-                self.dump("known shapes", plan.function, &report.check_tables);
+                self.dump("known shapes", compilation.function, &report.check_tables);
             }
-            self.dump("ir", plan.function, optimized);
+            self.dump("ir", compilation.function, optimized);
         }
-        let source_at = |offset| output.origins.at(offset).map(|origin| locate(plan, origin).0);
-        self.publish_code(kind, plan.function, code, output.instruction_size, source_at);
+        let source_at = |offset| output.origins.at(offset).map(|origin| locate(compilation, origin).0);
+        self.publish_code(kind, compilation.function, code, output.instruction_size, source_at);
     }
 
     /// Dumps machine code of any tier and names it to `perf`, as far as the options ask.
@@ -158,7 +159,7 @@ impl Engine {
         &self,
         tier: RemarkCode,
         function: Code,
-        code: &surmise_codegen::Code,
+        code: &surmise_codegen::MachineCode,
         instruction_size: usize,
         source_at: impl Fn(u32) -> Option<Position>,
     ) {

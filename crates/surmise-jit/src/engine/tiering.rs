@@ -192,7 +192,7 @@ impl Engine {
         // Slices may keep ending on the wrong header of a nest. Look at every turn, to find the one that has code.
         let has_code_nearby = header.is_some_and(|header| {
             let is_nearby = |other| super::osr::is_in_nest_of(&body.bytecode, other, header);
-            data.optimized.borrow().iter().any(|code| code.plan.header.is_some_and(is_nearby))
+            data.optimized.borrow().iter().any(|code| code.compilation.header.is_some_and(is_nearby))
         });
         let left = self.threshold(body, heat).saturating_sub(heat.total.get());
         match left {

@@ -10,15 +10,6 @@ use super::Lowering;
 use super::layout::*;
 use super::type_test::{jump_if_type, jump_unless_type};
 
-/// ToInt32 of a double that a 64-bit conversion cannot handle: so one that is not finite, or is at least `2^63`.
-extern "C" fn truncate_huge(bits: u64) -> u64 {
-    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
-    const BIAS: u32 = 1023;
-    let shift = ((bits >> FRACTION_BITS) as u32 & 0x7FF) - BIAS - FRACTION_BITS;
-    let magnitude = (bits as u32).checked_shl(shift).unwrap_or(0);
-    u64::from(if bits >> 63 == 0 { magnitude } else { magnitude.wrapping_neg() })
-}
-
 fn box_double(m: &mut MacroAssembler, dst: Reg, value: FloatReg) {
     m.float_to_bits(dst, value);
     // Modulo 2^64, the offset is the negation of the tag, so one pooled constant serves for both.
@@ -49,7 +40,7 @@ fn truncate(m: &mut MacroAssembler, at: &Site<'_>, dst: Reg, value: FloatReg) {
     let done = m.label();
     let huge = m.out_of_line(|m| {
         m.float_to_bits(dst, value);
-        at.slow_call(m, truncate_huge as *const () as usize, &[dst.into()], Some(dst), OnZero::Continue);
+        at.slow_call(m, crate::helpers::truncate_huge().address, &[dst.into()], Some(dst), OnZero::Continue);
         m.jump(done);
     });
     m.truncate_float_checked(W64, dst, value, huge);

@@ -5,34 +5,9 @@ use surmise_codegen::regs::{FLOAT0, FLOAT1, FLOAT2, FLOAT3};
 use surmise_codegen::{FloatCondition, FloatOp, FloatReg, FloatUnaryOp, Rounding};
 
 use super::Lowering;
+use crate::helpers::{self, Helper};
 
 pub(super) const FLOAT_ARGS: [FloatReg; 4] = [FLOAT0, FLOAT1, FLOAT2, FLOAT3];
-
-type Unary = extern "C" fn(f64) -> f64;
-
-pub(super) extern "C" fn floor(x: f64) -> f64 {
-    x.floor()
-}
-
-pub(super) extern "C" fn ceil(x: f64) -> f64 {
-    x.ceil()
-}
-
-pub(super) extern "C" fn trunc(x: f64) -> f64 {
-    x.trunc()
-}
-
-extern "C" fn round_half_up(x: f64) -> f64 {
-    let above = x.ceil();
-    if above - 0.5 > x { above - 1.0 } else { above }
-}
-
-extern "C" fn remainder(x: f64, y: f64) -> f64 {
-    // Most remainders of doubles are of integers that outgrew 32 bits, and dividing those is far quicker.
-    let (whole_x, whole_y) = (x as i64, y as i64);
-    let exact = |whole: i64, float: f64| (1..i64::MAX).contains(&whole) && whole as f64 == float;
-    if exact(whole_x, x) && exact(whole_y, y) { (whole_x % whole_y) as f64 } else { x % y }
-}
 
 /// `1 / divisor`, if multiplying by that always gives the same as dividing.
 fn exact_reciprocal(divisor: f64) -> Option<f64> {
@@ -59,17 +34,17 @@ impl Lowering<'_> {
         self.emit(move |m, at| m.float_unary(op, at.get(dst), at.get(value)));
     }
 
-    pub(super) fn round(&mut self, rounding: Rounding, fallback: Unary) {
+    pub(super) fn round(&mut self, rounding: Rounding, fallback: Helper) {
         if self.helpers.environment.features.can_round() {
             self.float_unary(FloatUnaryOp::Round(rounding));
         } else {
-            self.float_call(fallback as usize);
+            self.float_call(fallback.address);
         }
     }
 
     pub(super) fn round_half_up(&mut self) {
         if !self.helpers.environment.features.can_round() {
-            return self.float_call(round_half_up as Unary as usize);
+            return self.float_call(helpers::round_half_up().address);
         }
         let operands = (self.float_input(self.arg(0)), self.pending.float_temporary(), self.early_float_output());
         self.emit(move |m, at| {
@@ -83,7 +58,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn float_mod(&mut self) {
-        self.float_call(remainder as *const () as usize);
+        self.float_call(helpers::remainder().address);
     }
 
     pub(super) fn float_call(&mut self, function: usize) {

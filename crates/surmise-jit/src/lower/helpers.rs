@@ -2,7 +2,7 @@
 
 use surmise_codegen::lir::Environment;
 
-/// Offsets into the context, and the addresses of `extern "C"` functions.
+/// Offsets into the context, and the addresses of functions from the table of helpers.
 ///
 /// None of the functions may run JavaScript or invalidate code. Those marked *collects* may start a collection; every
 /// live register is then on the stack. Strings, objects and values are passed as their tagged words.

@@ -155,9 +155,9 @@ impl Lowering<'_> {
             Op::Float64Abs => self.float_unary(FloatUnaryOp::Abs),
             Op::Float64Sqrt => self.float_unary(FloatUnaryOp::Sqrt),
             Op::Float64Fround => self.float_unary(FloatUnaryOp::RoundToSingle),
-            Op::Float64Floor => self.round(Rounding::Down, float::floor),
-            Op::Float64Ceil => self.round(Rounding::Up, float::ceil),
-            Op::Float64Trunc => self.round(Rounding::TowardZero, float::trunc),
+            Op::Float64Floor => self.round(Rounding::Down, crate::helpers::floor()),
+            Op::Float64Ceil => self.round(Rounding::Up, crate::helpers::ceil()),
+            Op::Float64Trunc => self.round(Rounding::TowardZero, crate::helpers::trunc()),
             Op::Float64Round => self.round_half_up(),
             Op::Float64Call { function } => self.float_call(self.graph.function(function).address as usize),
 

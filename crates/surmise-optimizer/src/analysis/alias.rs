@@ -46,9 +46,11 @@ impl Aliases {
 
     /// Whether a store to one location can change the other.
     pub(crate) fn overlap(&self, graph: &Graph, a: &Location, b: &Location) -> bool {
-        use AliasClass::{AnyField, Buffer, Elements, Field};
+        use AliasClass::{AnyField, Buffer, Elements, Field, Variable};
         let never = |a, b| self.relate(graph, a, b) == Alias::Never;
-        if a.class != b.class && !matches!((a.class, b.class), (AnyField, Field(_)) | (Field(_), AnyField)) {
+        if a.class != b.class
+            && !matches!((a.class, b.class), (AnyField, Field(_) | Variable(_)) | (Field(_) | Variable(_), AnyField))
+        {
             return false;
         }
         if a.base == b.base {

@@ -13,7 +13,7 @@ impl Heaps {
     pub const NONE: Heaps = Heaps(0);
     pub const ALL: Heaps = Heaps(!0);
     pub const SHAPES: Heaps = Heaps(1);
-    const FIRST_FIELD_BIT: u32 = 7;
+    const FIRST_FIELD_BIT: u32 = 10;
 
     pub const fn of(class: AliasClass) -> Heaps {
         Heaps(match class {
@@ -24,7 +24,12 @@ impl Heaps {
             AliasClass::ArrayLength => 1 << 4,
             AliasClass::Elements => 1 << 5,
             AliasClass::Buffer => 1 << 6,
-            AliasClass::Field(key) => 1 << (Self::FIRST_FIELD_BIT + key % (u128::BITS - Self::FIRST_FIELD_BIT)),
+            AliasClass::BufferPointer => 1 << 7,
+            AliasClass::InternalSlots => 1 << 8,
+            AliasClass::PendingException => 1 << 9,
+            AliasClass::Field(key) | AliasClass::Variable(key) => {
+                1 << (Self::FIRST_FIELD_BIT + key % (u128::BITS - Self::FIRST_FIELD_BIT))
+            }
             AliasClass::AnyField => !0 << Self::FIRST_FIELD_BIT,
         })
     }

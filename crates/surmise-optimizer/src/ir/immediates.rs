@@ -204,9 +204,17 @@ pub enum AliasClass {
     Elements,
     /// The contents of array buffers, which may overlap at any width and offset.
     Buffer,
-    /// A named property, a variable or an internal field, by an opaque key.
+    /// An array buffer's pointer to its contents.
+    BufferPointer,
+    /// What built-ins keep of their objects, beyond properties and elements.
+    InternalSlots,
+    /// The exception that is being thrown.
+    PendingException,
+    /// A named property, by an opaque key.
     Field(u32),
-    /// Any `Field`, for an access whose key is not known.
+    /// A captured variable, by its slot in its environment.
+    Variable(u32),
+    /// Any `Field` or `Variable`, for an access whose key is not known.
     AnyField,
 }
 

@@ -7,14 +7,14 @@ use super::simplify::{self, Stage};
 use crate::Cfg;
 use crate::analysis::instructions;
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 pub(crate) const PASS: Pass = Pass::optional("control-flow", run);
 
 /// The most instructions, with the terminator, that threading copies.
 const MAX_THREADED: usize = 3;
 
-fn run(graph: &mut Graph, cx: &mut Context) {
+fn run(graph: &mut Graph, cx: &mut PassContext) {
     let cfg = cx.cfg;
     if cfg.order().len() == 1 {
         return;

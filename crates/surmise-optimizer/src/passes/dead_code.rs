@@ -2,11 +2,11 @@
 
 use crate::analysis::instructions;
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 pub(crate) const PASS: Pass = Pass::optional("dead-code", run);
 
-fn run(graph: &mut Graph, cx: &mut Context) {
+fn run(graph: &mut Graph, cx: &mut PassContext) {
     let mut live = Table::filled(graph.value_count(), false);
     let mut live_states = Table::filled(graph.state_count(), false);
     let mut pending: Vec<_> =

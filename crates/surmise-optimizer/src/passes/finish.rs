@@ -2,7 +2,7 @@
 
 use crate::analysis::flow::each_reachable;
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 /// Anchors keep values alive, so they go as soon as nothing more will be hoisted.
 pub(crate) const DROP_ANCHORS: Pass = Pass::required("drop-anchors", drop_anchors);
@@ -10,7 +10,7 @@ pub(crate) const DROP_ANCHORS: Pass = Pass::required("drop-anchors", drop_anchor
 /// Also drops the markers that only passes read.
 pub(crate) const SPLIT_EDGES: Pass = Pass::required("split-edges", split_edges);
 
-fn drop_anchors(graph: &mut Graph, cx: &mut Context) {
+fn drop_anchors(graph: &mut Graph, cx: &mut PassContext) {
     if let Some(position) = graph.entry_anchor() {
         graph.remove(graph[Graph::ENTRY].body[position]);
     }
@@ -21,7 +21,7 @@ fn drop_anchors(graph: &mut Graph, cx: &mut Context) {
     }
 }
 
-fn split_edges(graph: &mut Graph, cx: &mut Context) {
+fn split_edges(graph: &mut Graph, cx: &mut PassContext) {
     each_reachable(graph, cx.cfg, |graph, value| {
         if matches!(graph[value].op, Op::AssumeShape { .. } | Op::OsrEntry) {
             graph.remove(value);

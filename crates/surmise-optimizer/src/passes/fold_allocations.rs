@@ -4,11 +4,11 @@
 //! group then reserves enough for the longest path. Only the check is shared: each member still bumps the cursor and
 //! writes all its words, so the heap is valid at an exit in mid-group, and an untaken branch wastes nothing.
 
-use surmise_remarks::Code;
+use surmise_remarks::RemarkCode;
 
 use crate::analysis::flow::{self, Flow, LoopSummary};
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 use crate::report::describe;
 
 pub(crate) const PASS: Pass =
@@ -38,7 +38,7 @@ impl Group {
     }
 }
 
-struct Folding<'a, 'cx>(&'a mut Context<'cx>);
+struct Folding<'a, 'cx>(&'a mut PassContext<'cx>);
 
 impl Folding<'_, '_> {
     fn allocate(&mut self, graph: &mut Graph, group: &mut Group, value: ValueId, header: CellHeader) {
@@ -49,7 +49,7 @@ impl Folding<'_, '_> {
                 if let Op::Allocate { reserve, .. } = &mut graph[head].op {
                     *reserve = (used + bytes).max(*reserve);
                 }
-                if let Some(decision) = self.0.log.decide(Code::Folded, &graph[value]) {
+                if let Some(decision) = self.0.log.decide(RemarkCode::Folded, &graph[value]) {
                     decision.say(format!("{bytes} bytes folded into an earlier allocation, making {}", used + bytes));
                     decision.field("bytes", bytes).field("group_bytes", used + bytes).relate(graph, head);
                 }
@@ -57,13 +57,13 @@ impl Folding<'_, '_> {
                 return;
             }
             Group::Open { head, used } => {
-                if let Some(decision) = self.0.log.decide(Code::GroupTooLarge, &graph[value]) {
+                if let Some(decision) = self.0.log.decide(RemarkCode::GroupTooLarge, &graph[value]) {
                     decision.say(format!("{bytes} bytes not folded: the group has {used}, and the limit is {limit}"));
                     decision.field("bytes", bytes).field("group_bytes", used).field("limit", limit).relate(graph, head);
                 }
             }
             Group::Closed { head, collector } => {
-                if let Some(decision) = self.0.log.decide(Code::CollectionPointBetween, &graph[value]) {
+                if let Some(decision) = self.0.log.decide(RemarkCode::CollectionPointBetween, &graph[value]) {
                     let name = describe(graph, collector);
                     decision.say(format!("{bytes} bytes not folded: {name} may collect after the earlier allocation"));
                     decision.field("bytes", bytes).relate(graph, collector).relate(graph, head);
@@ -74,7 +74,7 @@ impl Folding<'_, '_> {
         *group = Group::Open { head: value, used: bytes };
     }
 
-    fn refuse(&mut self, graph: &Graph, group: &Group, value: ValueId, code: Code, why: &str) {
+    fn refuse(&mut self, graph: &Graph, group: &Group, value: ValueId, code: RemarkCode, why: &str) {
         if let Some(decision) = self.0.log.decide(code, &graph[value]) {
             decision.say(format!("{} not folded: {why}", describe(graph, value)));
             if let Group::Open { head, .. } | Group::Closed { head, .. } = *group {
@@ -113,13 +113,13 @@ impl Flow for Folding<'_, '_> {
         match graph[value].op {
             Op::Allocate { header, .. } if !header.old => return self.allocate(graph, group, value, header),
             Op::Allocate { .. } => {
-                self.refuse(graph, group, value, Code::NotInYoungSpace, "it goes straight to the old generation")
+                self.refuse(graph, group, value, RemarkCode::NotInYoungSpace, "it goes straight to the old generation")
             }
             Op::AllocateByCall { bulk: Bulk::Large, .. } => {
-                self.refuse(graph, group, value, Code::NotInYoungSpace, "it is a large object")
+                self.refuse(graph, group, value, RemarkCode::NotInYoungSpace, "it is a large object")
             }
             Op::AllocateByCall { bulk: Bulk::VariableSize, .. } => {
-                self.refuse(graph, group, value, Code::SizeNotConstant, "its size is known only at run time")
+                self.refuse(graph, group, value, RemarkCode::SizeNotConstant, "its size is known only at run time")
             }
             _ => {}
         }

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 pub(crate) const PASS: Pass = Pass::optional("if-conversion", run);
 
@@ -26,7 +26,7 @@ struct Arm {
     edge: usize,
 }
 
-fn run(graph: &mut Graph, cx: &mut Context) {
+fn run(graph: &mut Graph, cx: &mut PassContext) {
     for &block in cx.cfg.order() {
         if let Some(arms) =
             arms_if_worthwhile(graph, block).filter(|arms| cx.cfg.loop_headed_by(arms[0].join).is_none())

@@ -3,7 +3,7 @@
 //! A forwarded load often makes two indices, and so two more loads, the same. So the walk simplifies and numbers values
 //! as it goes, and `a[i][j]` settles in one round.
 
-use surmise_remarks::Code;
+use surmise_remarks::RemarkCode;
 
 use super::simplify::{self, Edit, Stage};
 use super::value_numbering::{self, Numbering};
@@ -11,14 +11,14 @@ use crate::analysis::alias::{Alias, Aliases};
 use crate::analysis::flow::{self, Flow, LoopSummary, push_bounded};
 use crate::analysis::memory::{Location, read_initial_word, stored_value, word_rep};
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 pub(crate) const PASS: Pass = Pass::optional("load-elimination", run);
 
 const MAX_LOCATIONS: usize = 64;
 const MAX_ALLOCATIONS: usize = 16;
 
-fn run(graph: &mut Graph, cx: &mut Context) {
+fn run(graph: &mut Graph, cx: &mut PassContext) {
     let (cfg, aliases) = (cx.cfg, Aliases::new(graph, cx.cfg));
     let numbering = cx.options.is_enabled(value_numbering::PASS.name).then(|| Numbering::new(graph));
     let simplifies = cx.options.is_enabled(simplify::EARLY.name);
@@ -34,7 +34,7 @@ struct Memory {
 }
 
 struct Loads<'a, 'cx> {
-    cx: &'a mut Context<'cx>,
+    cx: &'a mut PassContext<'cx>,
     aliases: Aliases,
     numbering: Option<Numbering>,
     simplifies: bool,
@@ -138,7 +138,7 @@ impl Flow for Loads<'_, '_> {
                 }
             }
             None if Self::reuse(graph, memory, value, &location).is_some() => {
-                self.cx.log.decide(Code::LoadReused, &graph[value]);
+                self.cx.log.decide(RemarkCode::LoadReused, &graph[value]);
                 self.tidy(graph, value);
             }
             None => push_bounded(&mut memory.contents, (location, value), MAX_LOCATIONS),

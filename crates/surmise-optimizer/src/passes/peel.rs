@@ -7,11 +7,11 @@
 //! inside it, and those get phis on demand.
 
 use rustc_hash::FxHashMap;
-use surmise_remarks::Code;
+use surmise_remarks::RemarkCode;
 
 use crate::Cfg;
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 pub(crate) const PASS: Pass = Pass::optional("loop-peeling", run);
 
@@ -19,7 +19,7 @@ const MAX_LOOP_SIZE: usize = 160;
 /// The most instructions copied in one function.
 const BUDGET: usize = 1200;
 
-fn run(graph: &mut Graph, cx: &mut Context) {
+fn run(graph: &mut Graph, cx: &mut PassContext) {
     let cfg = cx.cfg;
     let mut candidates: Vec<_> = cfg.loops().filter_map(|id| Some((id, size_if_worthwhile(graph, cfg, id)?))).collect();
     if candidates.is_empty() || cfg.order().iter().any(|&block| cfg.is_irreducible(block)) {
@@ -38,7 +38,7 @@ fn run(graph: &mut Graph, cx: &mut Context) {
     for (id, size) in candidates {
         let Some(rest) = budget.checked_sub(size) else { continue };
         budget = rest;
-        cx.log.decide(Code::Peeled, &graph[graph.terminator(cfg[id].header)]);
+        cx.log.decide(RemarkCode::Peeled, &graph[graph.terminator(cfg[id].header)]);
         peeler.copy_loop(graph, id);
     }
     peeler.repair_uses(graph);

@@ -5,11 +5,11 @@
 
 use crate::Cfg;
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 pub(crate) const PASS: Pass = Pass::optional("phi-simplification", run);
 
-fn run(graph: &mut Graph, cx: &mut Context) {
+fn run(graph: &mut Graph, cx: &mut PassContext) {
     let mut phis = all_phis(graph, cx.cfg);
     loop {
         let before = phis.len();

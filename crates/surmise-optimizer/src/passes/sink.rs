@@ -5,11 +5,11 @@
 //! or its slow path uses. Dead-code elimination then removes the originals.
 
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 pub(crate) const PASS: Pass = Pass::optional("sinking", run);
 
-fn run(graph: &mut Graph, cx: &mut Context) {
+fn run(graph: &mut Graph, cx: &mut PassContext) {
     let mut latest_copies = Table::<ValueId, Option<ValueId>>::default();
     for &block in cx.cfg.order() {
         let mut sink_box = |graph: &mut Graph, next: ValueId, boxed: ValueId| {

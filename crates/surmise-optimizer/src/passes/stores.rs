@@ -6,13 +6,13 @@
 use crate::analysis::flow::push_bounded;
 use crate::analysis::memory::{Location, stored_value, stored_word, word_rep};
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 pub(crate) const PASS: Pass = Pass::optional("store-elimination", run);
 
 const MAX_HIDDEN: usize = 16;
 
-fn run(graph: &mut Graph, cx: &mut Context) {
+fn run(graph: &mut Graph, cx: &mut PassContext) {
     for &block in cx.cfg.order() {
         absorb_into_allocations(graph, block);
         drop_hidden_stores(graph, block);

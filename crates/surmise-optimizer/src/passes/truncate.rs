@@ -6,12 +6,12 @@
 //! A frame state still needs the exact number, because the interpreter may go on to code that was never compiled. It
 //! gets a recovery that redoes the arithmetic, so the compiled code pays nothing.
 
-use surmise_remarks::Code;
+use surmise_remarks::RemarkCode;
 
 use super::simplify::to_int32;
 use crate::analysis::instructions;
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 pub(crate) const PASS: Pass = Pass::optional("truncation", run);
 
@@ -47,7 +47,7 @@ fn wrapping(op: Op) -> Option<(Op, Recovery)> {
     }
 }
 
-fn run(graph: &mut Graph, cx: &mut Context) {
+fn run(graph: &mut Graph, cx: &mut PassContext) {
     let order: Vec<_> = instructions(graph, cx.cfg).collect();
     let mut pass = Truncation {
         integers: Table::filled(graph.value_count(), None),
@@ -70,7 +70,7 @@ fn run(graph: &mut Graph, cx: &mut Context) {
     let mut changed = false;
     for value in order {
         if pass.rewrite(graph, value).is_some() {
-            cx.log.decide(Code::Truncated, &graph[value]);
+            cx.log.decide(RemarkCode::Truncated, &graph[value]);
             changed = true;
         }
     }

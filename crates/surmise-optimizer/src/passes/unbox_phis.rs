@@ -8,11 +8,11 @@
 use super::{frame_states, phis, simplify};
 use crate::analysis::instructions;
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 pub(crate) const PASS: Pass = Pass::optional("phi-unboxing", run);
 
-fn run(graph: &mut Graph, cx: &mut Context) {
+fn run(graph: &mut Graph, cx: &mut PassContext) {
     let mut tagged = phis::all_phis(graph, cx.cfg);
     tagged.retain(|&phi| graph[phi].rep == Rep::Tagged);
     if tagged.is_empty() {
@@ -53,7 +53,7 @@ fn run(graph: &mut Graph, cx: &mut Context) {
 }
 
 /// The type that the code around each phi expects it to have, going by the conversions applied to it.
-fn expected_types(graph: &Graph, cx: &Context, tagged: &[ValueId]) -> Table<ValueId, Type> {
+fn expected_types(graph: &Graph, cx: &PassContext, tagged: &[ValueId]) -> Table<ValueId, Type> {
     let mut expected = Table::filled(graph.value_count(), Type::empty());
     for value in instructions(graph, cx.cfg) {
         let ty = match graph[value].op {
@@ -80,7 +80,7 @@ fn expected_types(graph: &Graph, cx: &Context, tagged: &[ValueId]) -> Table<Valu
     expected
 }
 
-fn speculate_on_entries(graph: &mut Graph, cx: &Context, tagged: &[ValueId]) {
+fn speculate_on_entries(graph: &mut Graph, cx: &PassContext, tagged: &[ValueId]) {
     let anchored: Vec<_> = cx.cfg.loops().filter(|&id| graph.anchor(cx.cfg[id].header).is_some()).collect();
     if anchored.is_empty() {
         return;

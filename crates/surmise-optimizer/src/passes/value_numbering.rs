@@ -8,11 +8,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::Cfg;
 use crate::analysis::flow::each_reachable;
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 pub(crate) const PASS: Pass = Pass::optional("value-numbering", run);
 
-fn run(graph: &mut Graph, cx: &mut Context) {
+fn run(graph: &mut Graph, cx: &mut PassContext) {
     let mut numbering = Numbering::new(graph);
     each_reachable(graph, cx.cfg, |graph, value| numbering.visit(graph, cx.cfg, value));
 }

@@ -29,7 +29,7 @@ fn a_group_reserves_for_its_longest_path_and_needs_no_barriers() {
         + store_field[8, tagged, field0, no_barrier] p, $1
           return b",
     );
-    assert_eq!(codes(&report), [Code::Folded; 2]);
+    assert_eq!(codes(&report), [RemarkCode::Folded; 2]);
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn each_refusal_has_its_reason() {
           store_shape[B, barrier] f
           return f",
     );
-    use Code::*;
+    use RemarkCode::*;
     assert_eq!(
         codes(&report),
         [CollectionPointBetween, GroupTooLarge, SizeNotConstant, NotInYoungSpace, NotInYoungSpace]

@@ -18,7 +18,7 @@ const MERGE: &str = "
 
 #[test]
 fn a_merge_keeps_the_union_of_the_sets() {
-    assert_eq!(codes(&check(&[PASS], MERGE)), [Code::Removed]);
+    assert_eq!(codes(&check(&[PASS], MERGE)), [RemarkCode::Removed]);
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn checks_are_removed_narrowed_or_left_to_fail() {
         + check_shape[C] p !known_cell exit @3()
           return r",
     );
-    use Code::*;
+    use RemarkCode::*;
     assert_eq!(codes(&report), [Redundant, Removed, Narrowed, ShapeLoadFolded, EmptyIntersection]);
 }
 
@@ -81,7 +81,7 @@ fn comparisons_teach_and_fold() {
         - bad:
         - deoptimize exit @2()",
     );
-    assert_eq!(codes(&report), [Code::CompareFalse, Code::CompareTrue]);
+    assert_eq!(codes(&report), [RemarkCode::CompareFalse, RemarkCode::CompareTrue]);
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn a_shape_store_kills_possible_aliases_only() {
           return a",
     );
     let miss = report.decisions.last().unwrap();
-    assert_eq!((miss.code, miss.origin.0, miss.related[0].1.0), (Code::MayAlias, 14, 10));
+    assert_eq!((miss.code, miss.origin.0, miss.related[0].1.0), (RemarkCode::MayAlias, 14, 10));
 }
 
 #[test]
@@ -142,7 +142,7 @@ fn only_stable_shapes_outlive_a_call_and_only_used_ones_are_relied_on() {
           check_shape[Unstable] c !known_cell exit @1()
           return r",
     );
-    assert_eq!(codes(&report), [Code::Redundant, Code::UnknownEffects]);
+    assert_eq!(codes(&report), [RemarkCode::Redundant, RemarkCode::UnknownEffects]);
     assert_eq!(report.stable_shapes, [crate::ShapeId(1)]);
 }
 
@@ -185,7 +185,7 @@ fn transitions_change_what_is_known_and_go_if_they_cannot_apply() {
           check_shape[Ints] b !known_cell exit @1()
           return a",
     );
-    assert_eq!(codes(&report), [Code::TransitionRemoved, Code::Removed, Code::MayAlias]);
+    assert_eq!(codes(&report), [RemarkCode::TransitionRemoved, RemarkCode::Removed, RemarkCode::MayAlias]);
 }
 
 #[test]

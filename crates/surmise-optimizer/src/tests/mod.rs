@@ -11,7 +11,7 @@ mod numbers;
 mod random;
 mod text;
 
-use surmise_remarks::Code;
+use surmise_remarks::RemarkCode;
 
 use crate::pipeline::{self, Pass};
 use crate::{Graph, Options, Report, verify};
@@ -46,6 +46,6 @@ fn check(passes: &[Pass], text: &str) -> Report {
     check_with(listening(), passes, text)
 }
 
-fn codes(report: &Report) -> Vec<Code> {
+fn codes(report: &Report) -> Vec<RemarkCode> {
     report.decisions.iter().map(|decision| decision.code).collect()
 }

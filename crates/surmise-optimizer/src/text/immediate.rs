@@ -142,7 +142,7 @@ impl Immediate for Type {
     }
 }
 
-const ALIAS_CLASSES: [(&str, AliasClass); 8] = [
+const ALIAS_CLASSES: [(&str, AliasClass); 11] = [
     ("immutable", AliasClass::Immutable),
     ("slots_pointer", AliasClass::SlotsPointer),
     ("elements_pointer", AliasClass::ElementsPointer),
@@ -150,6 +150,9 @@ const ALIAS_CLASSES: [(&str, AliasClass); 8] = [
     ("length", AliasClass::ArrayLength),
     ("elements", AliasClass::Elements),
     ("buffer", AliasClass::Buffer),
+    ("buffer_pointer", AliasClass::BufferPointer),
+    ("internal_slots", AliasClass::InternalSlots),
+    ("pending_exception", AliasClass::PendingException),
     ("any_field", AliasClass::AnyField),
 ];
 
@@ -181,9 +184,12 @@ immediates! {
     AliasClass:
         |class, _| match class {
             AliasClass::Field(key) => format!("field{key}"),
+            AliasClass::Variable(slot) => format!("variable{slot}"),
             _ => word_for(&ALIAS_CLASSES, class),
         },
-        |word, _| value_for(&ALIAS_CLASSES, word).or_else(|| word.strip_prefix("field")?.parse().ok().map(AliasClass::Field));
+        |word, _| value_for(&ALIAS_CLASSES, word)
+            .or_else(|| word.strip_prefix("field")?.parse().ok().map(AliasClass::Field))
+            .or_else(|| word.strip_prefix("variable")?.parse().ok().map(AliasClass::Variable));
     CallEffects:
         |effects, graph| match effects {
             CallEffects::Writes(class) => format!("writes_{}", class.print(graph)),

@@ -9,7 +9,7 @@ mod sets;
 #[cfg(test)]
 mod tests;
 
-use surmise_codegen::{Code, CodeMemory};
+use surmise_codegen::{CodeMemory, MachineCode};
 
 use crate::matcher::Attempt;
 use crate::program::Program;
@@ -44,7 +44,7 @@ enum Exit {
 }
 
 pub(crate) struct Native {
-    code: Code,
+    code: MachineCode,
     tables: Vec<u8>,
     wide: bool,
     register_count: u32,
@@ -73,8 +73,10 @@ impl Native {
         host: &mut dyn Host,
     ) -> Result<Attempt, Abort> {
         assert!(U::WIDE == self.wide && start <= last && last <= text.len());
-        // SAFETY: the code follows the C convention, and returns only the values of `Exit`.
-        let entry: unsafe extern "C" fn(&mut State) -> Exit = unsafe { std::mem::transmute(self.code.as_ptr()) };
+        #[surmise_codegen::jit_abi]
+        type Entry = unsafe fn(&mut State) -> Exit;
+        // SAFETY: the code follows this convention, and returns only the values of `Exit`.
+        let entry: Entry = unsafe { std::mem::transmute(self.code.as_ptr()) };
         if scratch.frames.is_empty() {
             scratch.grow_stack(host)?;
         }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use super::function::Head;
 use super::literal::MemberHead;
-use super::{Context, Parsed, Parser, fail};
-use crate::ast::{Block, Class, ClassElement, Code, Expr, ExprKind, Method, PropertyKey, Stmt, StmtKind};
+use super::{Grammar, Parsed, Parser, fail};
+use crate::ast::{Block, Class, ClassElement, Expr, ExprKind, Method, PropertyKey, Stmt, StmtKind, UnitBody};
 use crate::function::{FieldKey, Member};
 use crate::lexer::Tok;
 use crate::scope::{Access, Implicit};
@@ -31,7 +31,7 @@ impl<'a, 's> Parser<'a, 's> {
             return Ok(None);
         }
         let position = self.start();
-        Ok(Some((self.in_context(self.context | Context::STRICT, Self::binding_identifier)?, position)))
+        Ok(Some((self.in_context(self.context | Grammar::STRICT, Self::binding_identifier)?, position)))
     }
 
     #[inline(never)]
@@ -44,7 +44,7 @@ impl<'a, 's> Parser<'a, 's> {
     /// Parses what follows the name.
     pub(super) fn class(&mut self, start: u32, name: Option<Name>) -> Parsed<&'a Expr<'a>> {
         self.check_stack()?;
-        let context = (self.context | Context::STRICT) - Context::NO_IN;
+        let context = (self.context | Grammar::STRICT) - Grammar::NO_IN;
         let class = self.in_context(context, |parser| parser.class_tail(start, name))?;
         Ok(self.finish(start, ExprKind::Class(class)))
     }
@@ -118,7 +118,7 @@ impl<'a, 's> Parser<'a, 's> {
     fn class_element(&mut self, body: &mut Body<'a>) -> Parsed<()> {
         if self.token().is(Name::STATIC) && self.lexer.peek(1).kind == Tok::OpenBrace {
             self.advance();
-            body.static_members.push(Member::StaticBlock(self.piece_record(Context::STATIC_BLOCK)?));
+            body.static_members.push(Member::StaticBlock(self.piece_record(Grammar::STATIC_BLOCK)?));
             return Ok(());
         }
         let is_static = self.at_modifier(Name::STATIC) && self.eat(Tok::Identifier);
@@ -180,13 +180,13 @@ impl<'a, 's> Parser<'a, 's> {
                 FieldKey::Computed(names.text(name).clone())
             }
         };
-        let value = if self.eat(Tok::Assign) { Some(self.piece_record(Context::empty())?) } else { None };
+        let value = if self.eat(Tok::Assign) { Some(self.piece_record(Grammar::empty())?) } else { None };
         let members = if is_static { &mut body.static_members } else { &mut body.instance_members };
         members.push(Member::Field { key, value });
         self.semicolon()
     }
 
-    fn piece_record(&mut self, extra: Context) -> Parsed<Arc<FunctionRecord>> {
+    fn piece_record(&mut self, extra: Grammar) -> Parsed<Arc<FunctionRecord>> {
         let start = self.start();
         let head = Head { start, kind: FunctionKind::ClassInitializer, flags: FunctionFlags::empty(), name: None };
         self.function_record(&head, self.function_context(&head) | extra, start)
@@ -195,7 +195,7 @@ impl<'a, 's> Parser<'a, 's> {
     /// Checks a piece as if it were the whole of an initializer.
     pub(super) fn lone_initializer_piece(&mut self) -> Parsed<()> {
         self.open_function(FunctionKind::ClassInitializer);
-        if self.context.contains(Context::STATIC_BLOCK) {
+        if self.context.contains(Grammar::STATIC_BLOCK) {
             self.static_block()?;
         } else {
             self.assignment()?;
@@ -213,7 +213,7 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     /// Builds the code of a class initializer or a default constructor.
-    pub(super) fn synthetic_code(&mut self, record: &'s FunctionRecord) -> Parsed<Code<'a>> {
+    pub(super) fn synthetic_code(&mut self, record: &'s FunctionRecord) -> Parsed<UnitBody<'a>> {
         let mut code = self.open_function(record.kind);
         let mut body = self.list();
         if record.kind == FunctionKind::DerivedConstructor {

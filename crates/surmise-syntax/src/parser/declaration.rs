@@ -1,7 +1,7 @@
 //! Declarations of variables, functions and classes, and the `for` loops whose heads may hold them.
 
 use super::pattern::Binder;
-use super::{Context, Parsed, Parser, fail};
+use super::{Grammar, Parsed, Parser, fail};
 use crate::ast::{
     Declaration, DeclarationKind, Declarator, Expr, For, ForEach, ForEachKind, Pattern, PatternKind, Stmt, StmtKind,
 };
@@ -34,7 +34,7 @@ impl<'a> Parser<'a, '_> {
                 let is_loop_variable = in_for_head && next.is(Name::OF) && self.lexer.peek(2).kind != Tok::Assign;
                 (DeclarationKind::Using, is_name(next) && !is_loop_variable)
             }
-            (_, Name::AWAIT) if self.context.contains(Context::AWAIT) => {
+            (_, Name::AWAIT) if self.context.contains(Grammar::AWAIT) => {
                 let found = self.peek_on_line().is_some_and(|next| next.is(Name::USING)) && is_name(self.lexer.peek(2));
                 (DeclarationKind::AwaitUsing, found)
             }
@@ -151,7 +151,7 @@ impl<'a> Parser<'a, '_> {
     #[inline(never)]
     pub(super) fn for_statement(&mut self) -> Parsed<StmtKind<'a>> {
         self.advance();
-        let is_await = self.context.contains(Context::AWAIT) && self.eat_word(Name::AWAIT);
+        let is_await = self.context.contains(Grammar::AWAIT) && self.eat_word(Name::AWAIT);
         self.saw_await |= is_await;
         self.expect(Tok::OpenParen)?;
         let start = self.start();
@@ -160,7 +160,7 @@ impl<'a> Parser<'a, '_> {
         let scope = is_lexical.then(|| self.scopes.open(ScopeKind::Block, start));
         let first = self.scopes.next_binding();
         self.scopes.loop_depth += 1;
-        let context = self.context | Context::NO_IN;
+        let context = self.context | Grammar::NO_IN;
         let (init, each) = match declaration {
             Some(kind) => {
                 let declaration = self.in_context(context, |parser| parser.declaration(kind, true))?;

@@ -1,6 +1,6 @@
 //! Operators, from the comma down to member access.
 
-use super::{Context, Parsed, Parser, fail};
+use super::{Grammar, Parsed, Parser, fail};
 use crate::Name;
 use crate::ast::{
     AssignOp, BinaryOp, Expr, ExprKind, Link, LinkKind, LogicalOp, Operation, PropertyKey, SuperCall, SuperProperty,
@@ -76,7 +76,7 @@ impl<'a> Parser<'a, '_> {
         }
         let outer_error = self.cover_error.take();
         let mut expr = match (self.kind(), self.token().name) {
-            (Tok::Identifier, Name::YIELD) if self.context.contains(Context::YIELD) => self.yield_expression()?,
+            (Tok::Identifier, Name::YIELD) if self.context.contains(Grammar::YIELD) => self.yield_expression()?,
             (Tok::OpenParen, _) | (Tok::Identifier, Name::ASYNC) => self.conditional_or_arrow()?,
             _ => self.conditional()?,
         };
@@ -141,7 +141,7 @@ impl<'a> Parser<'a, '_> {
         if self.token().escaped {
             return fail(self.start(), "Keyword must not contain escaped characters");
         }
-        if self.context.contains(Context::PARAMETERS) {
+        if self.context.contains(Grammar::PARAMETERS) {
             return fail(self.start(), in_parameters);
         }
         self.advance();
@@ -223,7 +223,7 @@ impl<'a> Parser<'a, '_> {
         let op = match self.kind() {
             Tok::Binary(op) => op,
             Tok::Instanceof => BinaryOp::Instanceof,
-            Tok::In if !self.context.contains(Context::NO_IN) => BinaryOp::In,
+            Tok::In if !self.context.contains(Grammar::NO_IN) => BinaryOp::In,
             _ => return None,
         };
         (precedence(op) > above).then_some(op)
@@ -250,7 +250,7 @@ impl<'a> Parser<'a, '_> {
 
     #[inline(never)]
     fn private_in(&mut self, above: u8) -> Parsed<&'a Expr<'a>> {
-        if above >= RELATIONAL || self.context.contains(Context::NO_IN) || self.lexer.peek(1).kind != Tok::In {
+        if above >= RELATIONAL || self.context.contains(Grammar::NO_IN) || self.lexer.peek(1).kind != Tok::In {
             return self.unexpected();
         }
         let start = self.start();
@@ -272,7 +272,7 @@ impl<'a> Parser<'a, '_> {
             Tok::Void => UnaryOp::Void,
             Tok::Delete => UnaryOp::Delete,
             Tok::Increment | Tok::Decrement => return self.update(self.start(), None),
-            Tok::Identifier if self.token().name == Name::AWAIT && self.context.contains(Context::AWAIT) => {
+            Tok::Identifier if self.token().name == Name::AWAIT && self.context.contains(Grammar::AWAIT) => {
                 return self.prefix(None);
             }
             _ => {
@@ -425,7 +425,7 @@ impl<'a> Parser<'a, '_> {
         self.advance();
         if self.eat(Tok::Dot) {
             self.expect_word(Name::TARGET)?;
-            if !self.context.contains(Context::NEW_TARGET) {
+            if !self.context.contains(Grammar::NEW_TARGET) {
                 return fail(start, "new.target expression is not allowed here");
             }
             let reference = self.scopes.reference(Name::NEW_TARGET, start, Access::Read);
@@ -448,9 +448,9 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn super_expression(&mut self) -> Parsed<&'a Expr<'a>> {
         let start = self.start();
         self.advance();
-        let has_home = self.context.contains(Context::SUPER_PROPERTY);
+        let has_home = self.context.contains(Grammar::SUPER_PROPERTY);
         let key = match self.kind() {
-            Tok::OpenParen if self.context.contains(Context::SUPER_CALL) => {
+            Tok::OpenParen if self.context.contains(Grammar::SUPER_CALL) => {
                 let arguments = self.arguments(false)?;
                 return Ok(self.super_call(start, Some(arguments)));
             }
@@ -483,7 +483,7 @@ impl<'a> Parser<'a, '_> {
     #[inline(never)]
     pub(super) fn import_expression(&mut self) -> Parsed<&'a Expr<'a>> {
         let start = self.start();
-        let in_module = self.context.contains(Context::MODULE);
+        let in_module = self.context.contains(Grammar::MODULE);
         self.advance();
         if self.eat(Tok::Dot) {
             self.expect_word(Name::META)?;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::pattern::Binder;
-use super::{Context, Parsed, Parser, fail};
-use crate::ast::{Code, Element, Expr, ExprKind, Pattern, PatternKind, Stmt, StmtKind};
+use super::{Grammar, Parsed, Parser, fail};
+use crate::ast::{Element, Expr, ExprKind, Pattern, PatternKind, Stmt, StmtKind, UnitBody};
 use crate::lexer::Tok;
 use crate::scope::{Access, Implicit};
 use crate::{FunctionFlags, FunctionId, FunctionKind, FunctionRecord, Name, RefId, ScopeId, ScopeKind};
@@ -34,21 +34,29 @@ pub(super) struct Directives {
     never_optimize: bool,
 }
 
-impl Code<'_> {
+impl UnitBody<'_> {
     pub(super) fn empty(scope: ScopeId) -> Self {
-        Code { scope, parameters: &[], rest: None, body_scope: None, body: &[], field_initializer: None, this: None }
+        UnitBody {
+            scope,
+            parameters: &[],
+            rest: None,
+            body_scope: None,
+            body: &[],
+            field_initializer: None,
+            this: None,
+        }
     }
 }
 
 /// The meanings of `yield` and `await` in a function with these flags.
-fn suspension(flags: FunctionFlags) -> Context {
-    let mut context = Context::empty();
-    context.set(Context::AWAIT, flags.contains(FunctionFlags::ASYNC));
-    context.set(Context::YIELD, flags.contains(FunctionFlags::GENERATOR));
+fn suspension(flags: FunctionFlags) -> Grammar {
+    let mut context = Grammar::empty();
+    context.set(Grammar::AWAIT, flags.contains(FunctionFlags::ASYNC));
+    context.set(Grammar::YIELD, flags.contains(FunctionFlags::GENERATOR));
     context
 }
 
-const SUSPENSION: Context = Context::YIELD.union(Context::AWAIT).union(Context::STATIC_BLOCK);
+const SUSPENSION: Grammar = Grammar::YIELD.union(Grammar::AWAIT).union(Grammar::STATIC_BLOCK);
 
 impl<'a> Parser<'a, '_> {
     /// Parses `function`, with the `async` before it and the `*` after it.
@@ -97,25 +105,25 @@ impl<'a> Parser<'a, '_> {
         Ok(self.scopes.add_function(record, position))
     }
 
-    pub(super) fn function_context(&self, head: &Head) -> Context {
-        let method = Context::NEW_TARGET | Context::SUPER_PROPERTY;
+    pub(super) fn function_context(&self, head: &Head) -> Grammar {
+        let method = Grammar::NEW_TARGET | Grammar::SUPER_PROPERTY;
         let own = match head.kind {
-            FunctionKind::Arrow => self.context & (Context::LEXICAL | SUSPENSION | Context::NO_IN),
-            FunctionKind::Normal => Context::NEW_TARGET,
-            FunctionKind::DerivedConstructor => method | Context::SUPER_CALL,
-            FunctionKind::ClassInitializer => method | Context::NO_ARGUMENTS,
+            FunctionKind::Arrow => self.context & (Grammar::LEXICAL | SUSPENSION | Grammar::NO_IN),
+            FunctionKind::Normal => Grammar::NEW_TARGET,
+            FunctionKind::DerivedConstructor => method | Grammar::SUPER_CALL,
+            FunctionKind::ClassInitializer => method | Grammar::NO_ARGUMENTS,
             FunctionKind::Method | FunctionKind::Getter | FunctionKind::Setter | FunctionKind::BaseConstructor => {
                 method
             }
         };
-        own | suspension(head.flags) | (self.context & (Context::STRICT | Context::MODULE))
+        own | suspension(head.flags) | (self.context & (Grammar::STRICT | Grammar::MODULE))
     }
 
     /// Steps over a function that has a record, or checks one that does not and makes its record.
     pub(super) fn function_record(
         &mut self,
         head: &Head,
-        context: Context,
+        context: Grammar,
         position: u32,
     ) -> Parsed<Arc<FunctionRecord>> {
         if let [record, rest @ ..] = self.recorded {
@@ -173,9 +181,9 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Opens the scope of a function, and notes what a constructor uses without saying so.
-    pub(super) fn open_function(&mut self, kind: FunctionKind) -> Code<'a> {
+    pub(super) fn open_function(&mut self, kind: FunctionKind) -> UnitBody<'a> {
         let start = self.start();
-        let mut code = Code::empty(self.scopes.open(ScopeKind::Function, start));
+        let mut code = UnitBody::empty(self.scopes.open(ScopeKind::Function, start));
         if kind == FunctionKind::BaseConstructor {
             code.field_initializer = self.field_initializer(start);
         }
@@ -186,12 +194,12 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Parses the parameters and the body of this parser's own function.
-    pub(super) fn function_code(&mut self, head: &Head) -> Parsed<(Code<'a>, Signature)> {
+    pub(super) fn function_code(&mut self, head: &Head) -> Parsed<(UnitBody<'a>, Signature)> {
         let is_arrow = head.kind == FunctionKind::Arrow;
         let mut code = self.open_function(head.kind);
         let parameters_start = self.start();
         (code.parameters, code.rest) =
-            self.in_context(self.context | Context::PARAMETERS, |parser| parser.parameters(is_arrow))?;
+            self.in_context(self.context | Grammar::PARAMETERS, |parser| parser.parameters(is_arrow))?;
         let parameters_end = self.lexer.previous_end - 1;
         check_accessor_parameters(head.kind, &code, parameters_start)?;
         if is_arrow {
@@ -207,13 +215,13 @@ impl<'a> Parser<'a, '_> {
         let start = self.start();
         self.scopes.set_start(start);
         code.body_scope = self.saw_pattern_expression.then(|| self.scopes.open(ScopeKind::FunctionBody, start));
-        self.context = (self.context - SUSPENSION) | suspension(head.flags) | Context::RETURN;
+        self.context = (self.context - SUSPENSION) | suspension(head.flags) | Grammar::RETURN;
         let mut directives = Directives::default();
         if is_arrow && !self.at(Tok::OpenBrace) {
             let value = self.assignment()?;
             code.body = self.alloc([Stmt { kind: StmtKind::Return(Some(value)), start }]);
         } else {
-            self.context -= Context::NO_IN;
+            self.context -= Grammar::NO_IN;
             self.expect(Tok::OpenBrace)?;
             (code.body, directives) = self.body(Tok::CloseBrace)?;
             self.advance();
@@ -306,7 +314,7 @@ impl<'a> Parser<'a, '_> {
             match &text[1..text.len() - 1] {
                 b"use strict" => {
                     directives.use_strict = Some(token.start);
-                    self.context |= Context::STRICT;
+                    self.context |= Grammar::STRICT;
                     if let Some((position, legacy)) = first_legacy {
                         return fail(position, legacy.message());
                     }
@@ -323,7 +331,7 @@ impl<'a> Parser<'a, '_> {
     }
 }
 
-fn check_accessor_parameters(kind: FunctionKind, code: &Code<'_>, position: u32) -> Parsed<()> {
+fn check_accessor_parameters(kind: FunctionKind, code: &UnitBody<'_>, position: u32) -> Parsed<()> {
     match (kind, code.parameters.len(), code.rest) {
         (FunctionKind::Getter, 0, None) | (FunctionKind::Setter, 1, None) => Ok(()),
         (FunctionKind::Getter, ..) => fail(position, "Getter must not have any formal parameters."),

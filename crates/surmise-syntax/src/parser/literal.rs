@@ -3,7 +3,7 @@
 use num_bigint::BigUint;
 
 use super::function::Head;
-use super::{Context, Parsed, Parser, fail};
+use super::{Grammar, Parsed, Parser, fail};
 use crate::ast::{AssignOp, BinaryOp, Expr, ExprKind, Method, Property, PropertyKey, TaggedTemplate};
 use crate::lexer::{TemplatePart, Tok, Token};
 use crate::scope::Access;
@@ -110,7 +110,7 @@ impl<'a> Parser<'a, '_> {
     /// Makes a reference of the identifier that was just consumed.
     fn identifier_reference(&mut self, token: &Token) -> Parsed<&'a Expr<'a>> {
         self.check_identifier(token.name, token.start)?;
-        if token.name == Name::ARGUMENTS && self.context.contains(Context::NO_ARGUMENTS) {
+        if token.name == Name::ARGUMENTS && self.context.contains(Grammar::NO_ARGUMENTS) {
             let message = "'arguments' is not allowed in class field initializer or static initialization block";
             return fail(token.start, message);
         }

@@ -34,7 +34,7 @@ const WATCH_INTERVAL: u32 = 1 << 15;
 bitflags::bitflags! {
     /// What the grammar allows at some point.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Context: u16 {
+    pub struct Grammar: u16 {
         const STRICT = 1;
         const MODULE = 1 << 1;
         /// `yield` is an operator.
@@ -89,7 +89,7 @@ struct Parser<'a, 's> {
     watch: Option<&'s dyn Watch>,
     /// The size of the trees of the functions around this one.
     outer_bytes: usize,
-    context: Context,
+    context: Grammar,
     labels: Vec<Label>,
     /// The inner functions still ahead, when an earlier pass recorded them.
     recorded: &'s [Arc<FunctionRecord>],
@@ -130,7 +130,7 @@ impl<'a, 's> Parser<'a, 's> {
         shared: &'s mut Shared,
         stack_limit: usize,
         watch: Option<&'s dyn Watch>,
-        context: Context,
+        context: Grammar,
     ) -> Self {
         Self {
             arena,
@@ -231,11 +231,11 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     fn is_strict(&self) -> bool {
-        self.context.contains(Context::STRICT)
+        self.context.contains(Grammar::STRICT)
     }
 
     #[inline(always)]
-    fn in_context<T>(&mut self, context: Context, parse: impl FnOnce(&mut Self) -> T) -> T {
+    fn in_context<T>(&mut self, context: Grammar, parse: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.context, context);
         let result = parse(self);
         self.context = outer;
@@ -245,7 +245,7 @@ impl<'a, 's> Parser<'a, 's> {
     /// Parses something between brackets, where `in` is an operator again.
     #[inline(always)]
     fn allowing_in<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
-        self.in_context(self.context - Context::NO_IN, parse)
+        self.in_context(self.context - Grammar::NO_IN, parse)
     }
 
     #[inline(always)]
@@ -323,13 +323,13 @@ impl<'a, 's> Parser<'a, 's> {
 
     fn check_identifier(&self, name: Name, position: u32) -> Parsed<()> {
         match name {
-            Name::AWAIT if self.context.intersects(Context::AWAIT | Context::MODULE | Context::STATIC_BLOCK) => {
+            Name::AWAIT if self.context.intersects(Grammar::AWAIT | Grammar::MODULE | Grammar::STATIC_BLOCK) => {
                 fail(position, "Unexpected reserved word")
             }
             _ if self.is_strict() && name.is_reserved_in_strict_code() => {
                 fail(position, "Unexpected strict mode reserved word")
             }
-            Name::YIELD if self.context.contains(Context::YIELD) => fail(position, "Unexpected identifier 'yield'"),
+            Name::YIELD if self.context.contains(Grammar::YIELD) => fail(position, "Unexpected identifier 'yield'"),
             _ => Ok(()),
         }
     }

@@ -1,7 +1,7 @@
 //! Statements.
 
 use super::pattern::Binder;
-use super::{Context, Label, Parsed, Parser, fail};
+use super::{Grammar, Label, Parsed, Parser, fail};
 use crate::ast::{Block, Case, Catch, DeclarationKind, Expr, ExprKind, Stmt, StmtKind, Try};
 use crate::lexer::Tok;
 use crate::{BindingKind, Name, ScopeKind};
@@ -63,7 +63,7 @@ impl<'a> Parser<'a, '_> {
                 StmtKind::Debugger
             }
             Tok::Return => {
-                if !self.context.contains(Context::RETURN) {
+                if !self.context.contains(Grammar::RETURN) {
                     return fail(start, "Illegal return statement");
                 }
                 self.advance();
@@ -191,7 +191,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub(super) fn loop_body(&mut self) -> Parsed<Stmt<'a>> {
-        self.in_context(self.context | Context::BREAK | Context::CONTINUE, |parser| parser.statement(Place::Other))
+        self.in_context(self.context | Grammar::BREAK | Grammar::CONTINUE, |parser| parser.statement(Place::Other))
     }
 
     #[inline(never)]
@@ -230,7 +230,7 @@ impl<'a> Parser<'a, '_> {
             self.expect(Tok::Colon)?;
             let mut body = self.list();
             while !matches!(self.kind(), Tok::Case | Tok::Default | Tok::CloseBrace) {
-                body.push(self.in_context(self.context | Context::BREAK, Self::statement_list_item)?);
+                body.push(self.in_context(self.context | Grammar::BREAK, Self::statement_list_item)?);
             }
             cases.push(Case { test, body: body.into_bump_slice() });
         }
@@ -296,9 +296,9 @@ impl<'a> Parser<'a, '_> {
                 }
                 Some(_) => {}
             }
-        } else if !is_break && !self.context.contains(Context::CONTINUE) {
+        } else if !is_break && !self.context.contains(Grammar::CONTINUE) {
             return fail(start, "Illegal continue statement: no surrounding iteration statement");
-        } else if !self.context.contains(Context::BREAK) {
+        } else if !self.context.contains(Grammar::BREAK) {
             return fail(start, "Illegal break statement");
         }
         self.semicolon()?;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::function::Head;
 use super::module::ModuleTables;
-use super::{Context, Parsed, Parser, Shared, WATCH_INTERVAL, fail, stack_position};
-use crate::ast::Code;
+use super::{Grammar, Parsed, Parser, Shared, WATCH_INTERVAL, fail, stack_position};
+use crate::ast::UnitBody;
 use crate::lexer::{Lexer, Tok};
 use crate::scope::Builder;
 use crate::{
@@ -24,18 +24,18 @@ pub fn parse_script<'a>(arena: &'a Arena, source: &Arc<Source>, options: &Option
 /// Parses a script that may `await` at its top level, as an entry of a REPL may.
 pub fn parse_async_script<'a>(arena: &'a Arena, source: &Arc<Source>, options: &Options) -> Result<Unit<'a>, Error> {
     let mut input = Input::top_level(source, options);
-    input.context |= Context::AWAIT;
+    input.context |= Grammar::AWAIT;
     input.parse(arena, |parser| parser.program(ScopeKind::Script, true))
 }
 
 pub fn parse_module<'a>(arena: &'a Arena, source: &Arc<Source>, options: &Options) -> Result<Unit<'a>, Error> {
-    let context = Context::STRICT | Context::MODULE | Context::AWAIT;
+    let context = Grammar::STRICT | Grammar::MODULE | Grammar::AWAIT;
     let mut tables = ModuleTables::default();
     let mut unit = Input { context, ..Input::top_level(source, options) }.parse(arena, |parser| {
         let scope = parser.scopes.open(ScopeKind::Module, 0);
         let body = parser.module_body(&mut tables)?;
         parser.scopes.close_program(true);
-        Ok(Code { body, ..Code::empty(scope) })
+        Ok(UnitBody { body, ..UnitBody::empty(scope) })
     })?;
     unit.module = Some(tables.finish(&unit.scopes, &unit.names)?);
     Ok(unit)
@@ -51,7 +51,7 @@ pub fn parse_eval<'a>(
     let mut input = Input::top_level(source, options);
     if let Some(caller) = context {
         input.outer = caller.outer.clone();
-        input.context = caller.context & Context::LEXICAL;
+        input.context = caller.context & Grammar::LEXICAL;
     }
     input.parse(arena, |parser| parser.program(ScopeKind::Eval, context.is_none()))
 }
@@ -67,7 +67,7 @@ pub fn parse_dynamic_function(
 ) -> Result<LazyFunction, Error> {
     let arena = Arena::new();
     let mut unit =
-        Input { context: Context::empty(), ..Input::top_level(source, options) }.parse(&arena, |parser| {
+        Input { context: Grammar::empty(), ..Input::top_level(source, options) }.parse(&arena, |parser| {
             let scope = parser.scopes.open(ScopeKind::Script, 0);
             let head = parser.function_keywords()?;
             let position = parser.start();
@@ -79,7 +79,7 @@ pub fn parse_dynamic_function(
             parser.expect(Tok::End)?;
             parser.scopes.add_function(record, 0);
             parser.scopes.close();
-            Ok(Code::empty(scope))
+            Ok(UnitBody::empty(scope))
         })?;
     Ok(unit.functions.remove(0))
 }
@@ -115,7 +115,7 @@ struct Input<'i> {
     source: &'i Arc<Source>,
     options: Options<'i>,
     start: u32,
-    context: Context,
+    context: Grammar,
     outer: ScopeChain,
 }
 
@@ -128,14 +128,14 @@ struct State {
 
 impl<'i> Input<'i> {
     fn top_level(source: &'i Arc<Source>, options: &Options<'i>) -> Self {
-        let context = if options.strict { Context::STRICT } else { Context::empty() };
+        let context = if options.strict { Grammar::STRICT } else { Grammar::empty() };
         Self { source, options: *options, start: 0, context, outer: ScopeChain::default() }
     }
 
     fn parse<'a>(
         &self,
         arena: &'a Arena,
-        parse: impl FnOnce(&mut Parser<'a, '_>) -> Parsed<Code<'a>>,
+        parse: impl FnOnce(&mut Parser<'a, '_>) -> Parsed<UnitBody<'a>>,
     ) -> Result<Unit<'a>, Error> {
         let mut state = self.state()?;
         let mut parser = self.parser(arena, &mut state);
@@ -165,11 +165,11 @@ impl<'i> Input<'i> {
             limit => limit,
         };
         let lexer =
-            Lexer::new(self.source.bytes(), &mut state.names, self.start, !self.context.contains(Context::MODULE));
+            Lexer::new(self.source.bytes(), &mut state.names, self.start, !self.context.contains(Grammar::MODULE));
         Parser::new(arena, lexer, &mut state.scopes, &mut state.shared, stack_limit, self.options.watch, self.context)
     }
 
-    fn finish<'a>(&self, code: Parsed<Code<'a>>, strict: bool, state: State) -> Result<Unit<'a>, Error> {
+    fn finish<'a>(&self, code: Parsed<UnitBody<'a>>, strict: bool, state: State) -> Result<Unit<'a>, Error> {
         let mut code = code.map_err(|error| *error)?;
         let analysis = state.scopes.finish(self.source, &state.names, &self.outer, strict)?;
         let scopes = analysis.scopes;
@@ -188,10 +188,10 @@ impl<'i> Input<'i> {
 }
 
 impl<'a> Parser<'a, '_> {
-    fn program(&mut self, kind: ScopeKind, has_this: bool) -> Parsed<Code<'a>> {
+    fn program(&mut self, kind: ScopeKind, has_this: bool) -> Parsed<UnitBody<'a>> {
         let scope = self.scopes.open(kind, 0);
         let (body, _) = self.body(Tok::End)?;
         self.scopes.close_program(has_this);
-        Ok(Code { body, ..Code::empty(scope) })
+        Ok(UnitBody { body, ..UnitBody::empty(scope) })
     }
 }

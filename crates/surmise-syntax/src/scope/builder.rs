@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use super::{BindingId, BindingKind, BlockFunction, BlockFunctionId, Disposal, PrivateId, RefId, ScopeId, ScopeKind};
 use crate::function::{FreeVariable, FunctionRecord};
-use crate::parser::Context;
+use crate::parser::Grammar;
 use crate::{EvalId, FunctionId, FunctionKind, Name, Names};
 
 /// An `initialized_at` that no reference is past.
@@ -139,7 +139,7 @@ tables! {
     hoisted: (RefId, FunctionId),
     block_functions: Option<BlockFunction>,
     functions: InnerFunction,
-    evals: (RefId, Context),
+    evals: (RefId, Grammar),
     records: Arc<FunctionRecord>,
 }
 
@@ -533,19 +533,19 @@ impl Builder {
 
     /// Notes a direct eval as a use of all the hidden bindings it might need, and of a name that nothing declares.
     /// That use passes through every scope around it; it is a write until it meets the scope that gets its `var`s.
-    pub fn direct_eval(&mut self, position: u32, context: Context) -> EvalId {
+    pub fn direct_eval(&mut self, position: u32, context: Grammar) -> EvalId {
         for (name, visible) in [
             (Name::THIS, true),
-            (Name::ARGUMENTS, !context.contains(Context::NO_ARGUMENTS)),
-            (Name::NEW_TARGET, context.contains(Context::NEW_TARGET)),
-            (Name::HOME_OBJECT, context.contains(Context::SUPER_PROPERTY)),
-            (Name::ACTIVE_FUNCTION, context.contains(Context::SUPER_CALL)),
+            (Name::ARGUMENTS, !context.contains(Grammar::NO_ARGUMENTS)),
+            (Name::NEW_TARGET, context.contains(Grammar::NEW_TARGET)),
+            (Name::HOME_OBJECT, context.contains(Grammar::SUPER_PROPERTY)),
+            (Name::ACTIVE_FUNCTION, context.contains(Grammar::SUPER_CALL)),
         ] {
             if visible {
                 self.add_use(name, position, Access::Read, true);
             }
         }
-        let access = if context.contains(Context::STRICT) { Access::Read } else { Access::Write };
+        let access = if context.contains(Grammar::STRICT) { Access::Read } else { Access::Write };
         let call = self.add_use(Name::DIRECT_EVAL, position, access, true);
         self.tables.evals.push((call, context));
         EvalId(self.tables.evals.len() as u32 - 1)

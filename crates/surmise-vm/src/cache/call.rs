@@ -4,9 +4,9 @@ use std::cell::{Cell, OnceCell, RefCell};
 
 use smallvec::SmallVec;
 
-use crate::function::TwinSite;
+use crate::function::SelfHostedSite;
 use crate::{
-    Array, BuiltinId, Closure, Code, Context, FastPath, Faster, JsResult, Layout, Marker, Object, Root, Shape, Trace,
+    Array, BuiltinId, Closure, Code, Context, Form, Intrinsic, JsResult, Layout, Marker, Object, Root, Shape, Trace,
     Value, Watchpoint,
 };
 
@@ -45,13 +45,13 @@ struct Rare {
     others: RefCell<SmallVec<[Target; 1]>>,
     /// Calls whose target is no longer listed.
     unlisted: Cell<u32>,
-    /// For a call of `call` or `apply`: the functions that those were asked to call. Otherwise the site's twin.
+    /// For a call of `call` or `apply`: the functions that those were asked to call. Otherwise the site's self-hosted copy.
     forwarded: OnceCell<Box<CallSite>>,
     /// For `new`: the latest `new.target`, and the shape of its instances while the watchpoint holds.
     receiver: Cell<Option<(Value, (Shape, Watchpoint))>>,
     many_new_targets: Cell<bool>,
     allocation_site: Cell<u32>,
-    twin: TwinSite,
+    self_hosted: SelfHostedSite,
 }
 
 #[repr(C)]
@@ -116,7 +116,8 @@ impl CallSite {
     #[inline]
     pub fn record_native(&self, cx: &Context, callee: Value, this: Value) {
         self.record(cx, callee, None);
-        if this.is_callable() && matches!(callee.fast_path(), FastPath::FunctionCall | FastPath::FunctionApply) {
+        if this.is_callable() && matches!(callee.intrinsic(), Some(Intrinsic::FunctionCall | Intrinsic::FunctionApply))
+        {
             self.rare().forwarded.get_or_init(Box::default).record(cx, this, this.cast().map(Closure::code));
         }
     }
@@ -139,8 +140,8 @@ impl CallSite {
         self.rare.get()?.forwarded.get().map(|site| &**site)
     }
 
-    pub fn twin_of(&self, built_in: Value) -> Option<Closure> {
-        self.rare.get()?.twin.twin_of(built_in)
+    pub fn self_hosted_copy(&self, built_in: Value) -> Option<Closure> {
+        self.rare.get()?.self_hosted.self_hosted_copy(built_in)
     }
 
     /// The only `new.target` for which the site has made a receiver.
@@ -197,7 +198,7 @@ impl CallSite {
     ) -> JsResult<Value> {
         self.record_native(cx, callee.into(), this);
         if (new_target.is_undefined() || new_target == callee.into())
-            && callee.value().is_builtin(cx, FastPath::ArrayConstructor)
+            && callee.value().is_builtin(cx, Intrinsic::ArrayConstructor)
         {
             let site = self.allocation_site(cx);
             match *arguments {
@@ -208,11 +209,11 @@ impl CallSite {
                 _ => return Ok(Array::from_site(cx, site, arguments).into()),
             }
         }
-        if let Some(Faster::Twin(twin)) = callee.value().faster()
-            && let Some(twin) = self.rare().twin.choose(cx, callee.into(), twin, this, arguments)
+        if let Some(Form::SelfHosted(form)) = callee.value().fast_path().form
+            && let Some(copy) = self.rare().self_hosted.choose(cx, callee.into(), form, this, arguments)
         {
-            self.rare().forwarded.get_or_init(Box::default).record(cx, twin.into(), Some(twin.code()));
-            return twin.enter(cx, this, arguments, new_target);
+            self.rare().forwarded.get_or_init(Box::default).record(cx, copy.into(), Some(copy.code()));
+            return copy.enter(cx, this, arguments, new_target);
         }
         callee.enter(cx, this, arguments, new_target)
     }
@@ -223,7 +224,7 @@ impl CallSite {
         if let Some(rare) = self.rare.get() {
             rare.others.borrow().trace(marker);
             rare.receiver.trace(marker);
-            rare.twin.trace(marker);
+            rare.self_hosted.trace(marker);
             rare.forwarded.get().inspect(|site| site.trace(marker));
         }
     }

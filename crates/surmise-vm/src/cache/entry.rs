@@ -24,6 +24,34 @@ impl Access {
     }
 }
 
+/// What an entry does. Each tier matches on it with no wildcard, which clippy enforces there. So a tier that is not
+/// taught a new action does not compile:
+///
+/// ```compile_fail,E0004
+/// use surmise_vm::cache::Action::{self, *};
+///
+/// fn load(action: Action) {
+///     match action {
+///         LoadInline | LoadSlot | Constant | Missing | Inherited | Getter | OwnAccessor => {}
+///         ArrayLength | StringLength => {}
+///         surmise_vm::store_actions!() => unreachable!(),
+///     }
+/// }
+/// ```
+///
+/// The same with nothing left out:
+///
+/// ```
+/// use surmise_vm::cache::Action::{self, *};
+///
+/// fn load(action: Action) {
+///     match action {
+///         LoadInline | LoadSlot | Constant | Missing | Inherited | Getter | OwnAccessor => {}
+///         ArrayLength | StringLength | TypedArrayLength => {}
+///         surmise_vm::store_actions!() => unreachable!(),
+///     }
+/// }
+/// ```
 #[repr(u8)]
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Action {
@@ -53,6 +81,36 @@ pub enum Action {
     GrowAndAdd,
     /// Calls `value`.
     Setter,
+}
+
+/// The pattern of the actions that read, for code that serves only stores.
+#[macro_export]
+macro_rules! load_actions {
+    () => {
+        $crate::cache::Action::LoadInline
+            | $crate::cache::Action::LoadSlot
+            | $crate::cache::Action::Constant
+            | $crate::cache::Action::Missing
+            | $crate::cache::Action::Inherited
+            | $crate::cache::Action::Getter
+            | $crate::cache::Action::OwnAccessor
+            | $crate::cache::Action::ArrayLength
+            | $crate::cache::Action::StringLength
+            | $crate::cache::Action::TypedArrayLength
+    };
+}
+
+/// The pattern of the actions that write, for code that serves only loads.
+#[macro_export]
+macro_rules! store_actions {
+    () => {
+        $crate::cache::Action::StoreInline
+            | $crate::cache::Action::StoreSlot
+            | $crate::cache::Action::AddInline
+            | $crate::cache::Action::AddSlot
+            | $crate::cache::Action::GrowAndAdd
+            | $crate::cache::Action::Setter
+    };
 }
 
 /// Applies to a receiver with `shape`, while `watch` holds. Plain own loads and stores need no watchpoint.
@@ -86,6 +144,7 @@ unsafe fn object_of(value: Value) -> Object {
     unsafe { std::mem::transmute::<Value, Object>(value) }
 }
 
+#[deny(clippy::wildcard_enum_match_arm)]
 impl CacheEntry {
     /// An entry that no value matches.
     pub(crate) fn empty(cx: &Context) -> CacheEntry {
@@ -117,7 +176,12 @@ impl CacheEntry {
             Action::LoadSlot => Some(object.load(Location::OutOfLine(self.offset))),
             Action::ArrayLength => object.cast::<Array>().map(|array| array.len().into()),
             Action::StringLength => receiver.as_string().map(|string| Value::int(string.len() as i32)),
-            _ => None,
+            Action::LoadInline
+            | Action::Inherited
+            | Action::Getter
+            | Action::OwnAccessor
+            | Action::TypedArrayLength => None,
+            store_actions!() => None,
         }
     }
 
@@ -142,7 +206,12 @@ impl CacheEntry {
             Action::TypedArrayLength => {
                 return Ok(receiver.cast().and_then(TypedArray::current_length).unwrap_or(0).into());
             }
-            _ => return Ok(self.value),
+            // A primitive that is no cell comes this way.
+            Action::Constant | Action::Missing => return Ok(self.value),
+            Action::LoadInline | Action::LoadSlot | Action::ArrayLength | Action::StringLength => {
+                unreachable!("`try_load` serves every receiver that matches")
+            }
+            store_actions!() => unreachable!("a store's entry is at a load"),
         };
         getter.map_or(Ok(Value::UNDEFINED), |getter| getter.call(cx, receiver, &[]))
     }
@@ -166,7 +235,9 @@ impl CacheEntry {
                 object.set_shape_id(self.next_shape);
                 object.store(cx, Location::OutOfLine(self.offset), value);
             }
-            _ => return false,
+            Action::AddInline | Action::AddSlot | Action::GrowAndAdd | Action::Setter | load_actions!() => {
+                return false;
+            }
         }
         true
     }
@@ -177,15 +248,20 @@ impl CacheEntry {
         if self.try_store(cx, receiver, value) {
             return Ok(());
         }
-        match receiver.as_object() {
-            Some(object) if self.action == Action::GrowAndAdd => {
+        match self.action {
+            Action::GrowAndAdd => {
+                let object = receiver.as_object().expect("only objects get entries for stores");
                 let next = cx.shape(self.next_shape);
                 object.grow_slots(cx, self.offset);
                 object.set_shape_id(next.map_or(self.next_shape, crate::Shape::id));
                 object.store(cx, Location::OutOfLine(self.offset), value);
                 Ok(())
             }
-            _ => self.value.call(cx, receiver, &[value]).map(drop),
+            Action::Setter => self.value.call(cx, receiver, &[value]).map(drop),
+            Action::StoreInline | Action::StoreSlot | Action::AddInline | Action::AddSlot => {
+                unreachable!("`try_store` serves every receiver that matches")
+            }
+            load_actions!() => unreachable!("a load's entry is at a store"),
         }
     }
 

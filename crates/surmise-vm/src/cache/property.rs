@@ -5,7 +5,7 @@ use std::cell::{Cell, OnceCell};
 use super::resolve::{load_uncached, resolve_load, resolve_store, store_uncached};
 use super::{Access, CacheEntry, shape_of};
 use crate::operations::{instance_of, ordinary_has_instance};
-use crate::{Context, FastPath, JsResult, Key, Marker, ShapeId, Trace, Value};
+use crate::{Context, Intrinsic, JsResult, Key, Marker, ShapeId, Trace, Value};
 
 /// A site that sees more shapes than this is megamorphic.
 const MAX_ENTRIES: usize = 8;
@@ -136,7 +136,7 @@ impl PropertySite {
     }
 
     #[inline(never)]
-    pub extern "C" fn get(&self, cx: &Context, receiver: Value) -> JsResult<Value> {
+    pub fn get(&self, cx: &Context, receiver: Value) -> JsResult<Value> {
         if self.is_megamorphic() {
             self.report_miss(cx, receiver);
             return receiver.get_named(cx, self.key);
@@ -197,8 +197,8 @@ impl PropertySite {
         let method = constructor
             .is_callable()
             .then(|| self.first().try_load(constructor).or_else(|| self.probe(cx, constructor).map(|it| it.value)));
-        match method.flatten().map(Value::fast_path) {
-            Some(FastPath::FunctionHasInstance) => ordinary_has_instance(cx, constructor, value),
+        match method.flatten().and_then(Value::intrinsic) {
+            Some(Intrinsic::FunctionHasInstance) => ordinary_has_instance(cx, constructor, value),
             _ => instance_of(cx, value, constructor),
         }
     }

@@ -3,7 +3,7 @@
 use super::{Access, Action, CacheEntry, shape_of};
 use crate::shape::Edge;
 use crate::{
-    Accessor, Attributes, Context, Entry, FastPath, JsResult, Key, Kind, Location, Object, Shape, ShapeFlags, Throw,
+    Accessor, Attributes, Context, Entry, Intrinsic, JsResult, Key, Kind, Location, Object, Shape, ShapeFlags, Throw,
     Value, Watchpoint, needs_more_slots,
 };
 
@@ -69,7 +69,7 @@ pub fn resolve_load(cx: &Context, receiver: Value, key: Key) -> Option<CacheEntr
                 (None, false) => (Action::Inherited, entry.slot, holder.into()),
                 (Some(Value::UNDEFINED), true) => (Action::Constant, 0, Value::UNDEFINED),
                 (Some(getter), true)
-                    if getter.fast_path() == FastPath::TypedArrayLength
+                    if getter.intrinsic() == Some(Intrinsic::TypedArrayLength)
                         && receiver.kind() == Some(Kind::TypedArray) =>
                 {
                     (Action::TypedArrayLength, 0, getter)

@@ -16,7 +16,8 @@ impl NativeData for BoundFunction {
     const INLINE_SLOTS: u8 = 2;
 }
 
-unsafe extern "C" fn enter(
+#[crate::jit_abi]
+unsafe fn enter(
     cx: &Context,
     callee: Object,
     _this: Value,

@@ -36,7 +36,7 @@ pub struct CodeCell {
     /// Counts up to two.
     pub(crate) closures: Cell<u8>,
     is_interpreted: Cell<bool>,
-    /// For a [twin](crate::Twin): the code and the offset of the call that it serves.
+    /// For a [self-hosted](crate::SelfHosted) built-in: the code and the offset of the call that it serves.
     served_call: Option<(Code, u32)>,
 }
 
@@ -55,7 +55,7 @@ impl Code {
         Code::create(cx, self.realm(), template, self.0.source_footprint.clone(), self.module(), None)
     }
 
-    pub(crate) fn twin(cx: &Context, template: Arc<FunctionTemplate>, caller: crate::StackFrame) -> Code {
+    pub(crate) fn self_hosted(cx: &Context, template: Arc<FunctionTemplate>, caller: crate::StackFrame) -> Code {
         Code::create(cx, cx.realm(), template, Rc::default(), Value::UNDEFINED, Some((caller.code, caller.offset)))
     }
 

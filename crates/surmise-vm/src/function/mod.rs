@@ -7,23 +7,28 @@ mod body;
 mod bound;
 mod closure;
 mod environment;
-mod faster;
+mod fast_path;
 mod native;
+mod self_hosted;
 
 pub use body::Body;
 pub use bound::BoundFunction;
 pub use closure::{Closure, ClosureCell, Code, CodeCell};
 pub use environment::{Environment, EnvironmentCell, ImportLink};
-pub(crate) use faster::TwinSite;
-pub use faster::{Changes, Faster, Gives, QuietStep, Shortcut, Stepped, Twin};
-pub use native::{Args, FastPath, Method, NativeFn, NativeFunction, StepFn};
+pub use fast_path::{
+    FastPath, FloatFn, Form, Intrinsic, Leaf, LeafEffects, LeafFn, LeafResult, LeafStepFn, LeafValue, StepFn, Stepped,
+};
+pub use native::{Args, Method, NativeFn, NativeFunction};
+pub use self_hosted::SelfHosted;
+pub(crate) use self_hosted::SelfHostedSite;
 
 use crate::shape::Edge;
 use crate::{Attributes, BuiltinId, Context, JsResult, Key, Object, Realm, Throw, Value};
 
 /// `(context, callee, this, argv, argc, new_target)`. An ordinary call has an undefined `new_target`.
 /// The arguments stay in place, unchanged, until the call returns.
-pub type CallEntry = unsafe extern "C" fn(&Context, Object, Value, *const Value, usize, Value) -> JsResult<Value>;
+#[crate::jit_abi]
+pub type CallEntry = unsafe fn(&Context, Object, Value, *const Value, usize, Value) -> JsResult<Value>;
 
 impl Value {
     #[inline]

@@ -4,55 +4,12 @@ use std::borrow::Cow;
 
 use crate::realm::ShapeSlot;
 use crate::{
-    BuiltinId, CallEntry, Context, GcCell, Instance, JsResult, NativeData, Object, Realm, Shape, ShapeFlags, Trace,
-    Value,
+    BuiltinId, CallEntry, Context, FastPath, GcCell, Instance, JsResult, NativeData, Object, Realm, Shape, ShapeFlags,
+    Trace, Value,
 };
 
 /// `(context, this, arguments)`. Under `new`, `this` is meaningless.
 pub type NativeFn = fn(&Context, Value, &Args) -> JsResult<Value>;
-
-/// Advances a built-in iterator without making a result object: `None` when it is done.
-pub type StepFn = fn(&Context, Value) -> JsResult<Option<Value>>;
-
-/// The built-ins that the engine recognizes, to run or compile them in a faster way.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum FastPath {
-    None,
-    /// A `Math` function that converts one argument and applies the method's `math` to it.
-    MathUnary,
-    MathAbs,
-    MathCeil,
-    MathClz32,
-    MathFloor,
-    MathFround,
-    MathImul,
-    MathMax,
-    MathMin,
-    MathPow,
-    MathRound,
-    MathSqrt,
-    MathTrunc,
-    GlobalEval,
-    GlobalIsNaN,
-    NumberIsInteger,
-    NumberIsNaN,
-    FunctionApply,
-    FunctionCall,
-    FunctionHasInstance,
-    ObjectHasOwnProperty,
-    ObjectIs,
-    ArrayConstructor,
-    ArrayIsArray,
-    ArrayPop,
-    ArrayPush,
-    ArrayValues,
-    ArrayIteratorNext,
-    StringCharAt,
-    StringCharCodeAt,
-    StringCodePointAt,
-    StringFromCharCode,
-    TypedArrayLength,
-}
 
 /// The static description of a native function.
 #[derive(Clone, Copy)]
@@ -62,15 +19,11 @@ pub struct Method {
     pub length: u8,
     pub function: NativeFn,
     pub fast_path: FastPath,
-    /// For the `next` of a built-in iterator: the same step, without the result object.
-    pub step: Option<StepFn>,
-    pub math: Option<extern "C" fn(f64) -> f64>,
-    pub faster: Option<&'static crate::Faster>,
 }
 
 impl Method {
     pub const fn new(name: &'static str, length: u8, function: NativeFn) -> Method {
-        Method { name, length, function, fast_path: FastPath::None, step: None, math: None, faster: None }
+        Method { name, length, function, fast_path: FastPath::NONE }
     }
 
     pub(crate) fn function_name(&self) -> Cow<'static, str> {
@@ -122,22 +75,8 @@ impl NativeFunction {
     }
 }
 
-impl Value {
-    /// Which recognized built-in this is, of any realm.
-    #[inline]
-    pub fn fast_path(self) -> FastPath {
-        self.downcast::<NativeFunction>().map_or(FastPath::None, |native| native.method.fast_path)
-    }
-
-    /// Whether this is the current realm's built-in with this tag.
-    #[inline]
-    pub fn is_builtin(self, cx: &Context, tag: FastPath) -> bool {
-        self.downcast::<NativeFunction>()
-            .is_some_and(|native| native.method.fast_path == tag && native.realm == cx.realm())
-    }
-}
-
-unsafe extern "C" fn enter(
+#[crate::jit_abi]
+unsafe fn enter(
     cx: &Context,
     callee: Object,
     this: Value,

@@ -1,4 +1,4 @@
-//! The functions that baseline code calls for what it does not do inline.
+//! What baseline code leaves to the VM. It calls these functions through the JIT's table of helpers.
 //!
 //! Each works on the innermost frame, and records what the interpreter would. `index` is that of the running
 //! instruction: a function stores it in the frame only once it has found that it may throw or call.
@@ -15,7 +15,7 @@ use super::dispatch::budget_spent;
 use super::{FrameRef, find_handler};
 use crate::cache::{Access, CallSite, ElementSite, PropertySite, Seen};
 use crate::operations::{self, number_binary};
-use crate::{Array, CallEntry, Closure, Context, FastPath, JsResult, Object, ShapeId, Throw, Value, exact_int32};
+use crate::{Array, CallEntry, Closure, Context, Intrinsic, JsResult, Object, ShapeId, Throw, Value, exact_int32};
 
 /// What [`check_in`] gives to let the frame go on. It is no value.
 pub const GO_ON: u64 = 1;
@@ -52,13 +52,15 @@ fn done(_: ()) -> Value {
 }
 
 /// Any instruction that is no jump.
-pub unsafe extern "C" fn step(cx: &Context, index: u32) -> JsResult<Value> {
+#[inline]
+pub unsafe fn step(cx: &Context, index: u32) -> JsResult<Value> {
     super::step(cx, stand_on(cx, index)).map(done)
 }
 
 /// Sees to the stack limit, interrupts and the budget, at the start of a frame or at the loop header `index`.
 /// Gives [`GO_ON`], or the frame's result.
-pub unsafe extern "C" fn check_in(cx: &Context, index: u32, at_loop: bool) -> u64 {
+#[inline]
+pub unsafe fn check_in(cx: &Context, index: u32, at_loop: bool) -> u64 {
     let frame = stand_on(cx, index);
     let result = match if at_loop { cx.poll() } else { cx.check_stack() } {
         Err(thrown) => Some(Err(thrown)),
@@ -68,11 +70,13 @@ pub unsafe extern "C" fn check_in(cx: &Context, index: u32, at_loop: bool) -> u6
 }
 
 /// The index of the handler for the pending exception, or zero, where none can start.
-pub unsafe extern "C" fn handler(cx: &Context) -> u32 {
+#[inline]
+pub unsafe fn handler(cx: &Context) -> u32 {
     find_handler(cx, innermost(cx), Throw::pending()).map_or(0, |target| target.0)
 }
 
-pub unsafe extern "C" fn binary(cx: &Context, a: Value, b: Value, index: u32, op: BinaryOp) -> JsResult<Value> {
+#[inline]
+pub unsafe fn binary(cx: &Context, a: Value, b: Value, index: u32, op: BinaryOp) -> JsResult<Value> {
     if let Some((x, y)) = a.as_number().zip(b.as_number()) {
         let (result, seen) = (number_binary(op, x, y), Seen::of_pair(a, b));
         let overflow = if result.is_int() { Seen::empty() } else { Seen::OVERFLOW };
@@ -85,7 +89,8 @@ pub unsafe extern "C" fn binary(cx: &Context, a: Value, b: Value, index: u32, op
 }
 
 /// `+` where strings are expected.
-pub unsafe extern "C" fn concatenate(cx: &Context, a: Value, b: Value, index: u32) -> JsResult<Value> {
+#[inline]
+pub unsafe fn concatenate(cx: &Context, a: Value, b: Value, index: u32) -> JsResult<Value> {
     let Some((left, right)) = a.as_string().zip(b.as_string()) else {
         // SAFETY: the same contract.
         return unsafe { binary(cx, a, b, index, BinaryOp::Add) };
@@ -95,23 +100,22 @@ pub unsafe extern "C" fn concatenate(cx: &Context, a: Value, b: Value, index: u3
     left.concat(cx, right).map(Value::from)
 }
 
-pub unsafe extern "C" fn compare(cx: &Context, a: Value, b: Value, index: u32, op: CompareOp) -> JsResult<Value> {
+#[inline]
+pub unsafe fn compare(cx: &Context, a: Value, b: Value, index: u32, op: CompareOp) -> JsResult<Value> {
     let frame = stand_on(cx, index);
     super::compare(cx, frame.body(), frame.pc, op, a, b).map(Value::from)
 }
 
 /// Never fails, but may collect.
-pub unsafe extern "C" fn strict_equal(cx: &Context, a: Value, b: Value, index: u32) -> Value {
+#[inline]
+pub unsafe fn strict_equal(cx: &Context, a: Value, b: Value, index: u32) -> Value {
     note(cx, index, Seen::of_pair(a, b));
     operations::strict_equals(cx, a, b).into()
 }
 
-pub extern "C" fn to_boolean(_: &Context, value: Value) -> Value {
-    value.to_boolean().into()
-}
-
 /// For a `Switch` on what is no int32: the int32 that it equals, or undefined.
-pub unsafe extern "C" fn switch_key(cx: &Context, value: Value, index: u32) -> Value {
+#[inline]
+pub unsafe fn switch_key(cx: &Context, value: Value, index: u32) -> Value {
     note(cx, index, Seen::of(value));
     value.as_number().and_then(|number| exact_int32(number + 0.0)).map_or(Value::UNDEFINED, Value::int)
 }
@@ -129,12 +133,8 @@ fn access_of(instr: &Instr) -> Access {
     }
 }
 
-pub unsafe extern "C" fn get_property(
-    cx: &Context,
-    receiver: Value,
-    site: &PropertySite,
-    index: u32,
-) -> JsResult<Value> {
+#[inline]
+pub unsafe fn get_property(cx: &Context, receiver: Value, site: &PropertySite, index: u32) -> JsResult<Value> {
     let load = |shape| site.with_entry(cx, shape, || Access::Get, |entry| entry.try_load(receiver));
     if let Some(value) = shape_of_cell(receiver).and_then(load) {
         return Ok(value);
@@ -144,7 +144,8 @@ pub unsafe extern "C" fn get_property(
 }
 
 /// `SetProperty` and `DefineProperty`.
-pub unsafe extern "C" fn set_property(
+#[inline]
+pub unsafe fn set_property(
     cx: &Context,
     receiver: Value,
     value: Value,
@@ -161,7 +162,8 @@ pub unsafe extern "C" fn set_property(
 }
 
 /// `GetElement` and `GetPrivate`.
-pub unsafe extern "C" fn get_element(
+#[inline]
+pub unsafe fn get_element(
     cx: &Context,
     receiver: Value,
     key: Value,
@@ -176,7 +178,8 @@ pub unsafe extern "C" fn get_element(
 }
 
 /// `SetElement`.
-pub unsafe extern "C" fn set_element(
+#[inline]
+pub unsafe fn set_element(
     cx: &Context,
     receiver: Value,
     key: Value,
@@ -192,18 +195,23 @@ pub unsafe extern "C" fn set_element(
 }
 
 /// Records a call and gives the entry to make it through. It neither throws nor collects.
-pub extern "C" fn resolve_call(cx: &Context, callee: Value, this: Value, site: &CallSite) -> CallEntry {
+#[inline]
+pub fn resolve_call(cx: &Context, callee: Value, this: Value, site: &CallSite) -> CallEntry {
     let entry = if let Some(closure) = callee.cast::<Closure>() {
         site.record(cx, callee, Some(closure.code()));
         closure.code().entry()
     } else {
         let entry = callee.as_object().filter(|callee| callee.is_callable()).and_then(|callee| callee.class()?.entry);
         let (Some(entry), fast_path) = (entry, callee.fast_path()) else { return call_in_full() };
-        if fast_path == FastPath::ArrayConstructor || matches!(callee.faster(), Some(crate::Faster::Twin(_))) {
+        // These two depend on their site.
+        if fast_path.intrinsic == Some(Intrinsic::ArrayConstructor)
+            || matches!(fast_path.form, Some(crate::Form::SelfHosted(_)))
+        {
             return call_in_full();
         }
         site.record_native(cx, callee, this);
-        if matches!(fast_path, FastPath::FunctionCall | FastPath::FunctionApply) {
+        // The site must see each function that these are asked to call.
+        if matches!(fast_path.intrinsic, Some(Intrinsic::FunctionCall | Intrinsic::FunctionApply)) {
             return entry;
         }
         entry
@@ -216,8 +224,10 @@ pub extern "C" fn resolve_call(cx: &Context, callee: Value, this: Value, site: &
 
 /// An entry that takes any value as its callee, and records the call that the innermost frame stands on.
 fn call_in_full() -> CallEntry {
-    type AnyCallee = unsafe extern "C" fn(&Context, Value, Value, *const Value, usize, Value) -> JsResult<Value>;
-    unsafe extern "C" fn call(
+    #[crate::jit_abi]
+    type AnyCallee = unsafe fn(&Context, Value, Value, *const Value, usize, Value) -> JsResult<Value>;
+    #[crate::jit_abi]
+    unsafe fn call(
         cx: &Context,
         callee: Value,
         this: Value,
@@ -244,7 +254,8 @@ fn call_in_full() -> CallEntry {
 /// Declares functions that each evaluate one opcode, without the dispatch of [`step`].
 macro_rules! single_opcodes {
     ($($name:ident: $opcode:ident { $($field:ident),* } => |$cx:ident, $frame:ident| $value:expr;)*) => {$(
-        pub unsafe extern "C" fn $name($cx: &Context, index: u32) -> JsResult<Value> {
+        #[inline]
+        pub unsafe fn $name($cx: &Context, index: u32) -> JsResult<Value> {
             let Instr::$opcode { $($field,)* .. } = *instr_at($cx, index) else {
                 // SAFETY: the module's contract.
                 unsafe { std::hint::unreachable_unchecked() }

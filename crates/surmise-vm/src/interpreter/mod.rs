@@ -26,7 +26,8 @@ use crate::{Context, JsResult, Object, Throw, Value};
 ///
 /// # Safety
 /// `callee` must be a closure, and `argv` must point to `argc` values.
-pub unsafe extern "C" fn enter(
+#[crate::jit_abi]
+pub unsafe fn enter(
     cx: &Context,
     callee: Object,
     this: Value,

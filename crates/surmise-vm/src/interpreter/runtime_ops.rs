@@ -3,7 +3,7 @@
 use surmise_bytecode::{MethodFlags, RuntimeOp, case_hash};
 
 use crate::{
-    Array, Attributes, BuiltinId, Closure, Context, Descriptor, Environment, FastPath, Hint, IteratorRecord, JsResult,
+    Array, Attributes, BuiltinId, Closure, Context, Descriptor, Environment, Hint, Intrinsic, IteratorRecord, JsResult,
     Key, List, Object, Property, StringBuilder, Symbol, SymbolKind, Value,
 };
 
@@ -27,14 +27,7 @@ fn known<T: crate::memory::CellType>(value: Value) -> T {
 }
 
 /// Operations with no result give undefined.
-pub extern "C" fn run_runtime_op(
-    cx: &Context,
-    a: Value,
-    b: Value,
-    c: Value,
-    d: Value,
-    call: RuntimeCall,
-) -> JsResult<Value> {
+pub fn run_runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: Value, call: RuntimeCall) -> JsResult<Value> {
     let (flag, library) = (call.imm == 1, cx.library);
     let error = |class| Ok(cx.create_error(cx.prototype(class), a.as_string(), None).into());
     let done = |result: JsResult<()>| result.map(|()| Value::UNDEFINED);
@@ -119,10 +112,10 @@ pub extern "C" fn run_runtime_op(
         RuntimeOp::ConstructSpread => with_elements(cx, known(c), |arguments| {
             a.to_constructor(cx)?.construct(cx, arguments, b.as_object()).map(Value::from)
         }),
-        RuntimeOp::IsBuiltinApply => Ok((a.is_builtin(cx, FastPath::FunctionApply) && b.is_callable()).into()),
+        RuntimeOp::IsBuiltinApply => Ok((a.is_builtin(cx, Intrinsic::FunctionApply) && b.is_callable()).into()),
         RuntimeOp::CanForwardSpread => {
             let method = cx.prototype(BuiltinId::Array).ordinary_get_own(cx, cx.symbols.iterator);
-            let is_plain = method.is_some_and(|method| method.value.is_builtin(cx, FastPath::ArrayValues));
+            let is_plain = method.is_some_and(|method| method.value.is_builtin(cx, Intrinsic::ArrayValues));
             Ok((a.is_callable() && is_plain && cx.watch_array_iteration().is_some()).into())
         }
 
@@ -152,7 +145,7 @@ pub extern "C" fn run_runtime_op(
             }
         }
         RuntimeOp::NewVariableObject => Ok(Object::with_prototype(cx, None).into()),
-        RuntimeOp::IsBuiltinEval => Ok(a.is_builtin(cx, FastPath::GlobalEval).into()),
+        RuntimeOp::IsBuiltinEval => Ok(a.is_builtin(cx, Intrinsic::GlobalEval).into()),
         RuntimeOp::DirectEval => {
             let code = known::<Closure>(b).code();
             cx.eval(a, Some(&code.bytecode().eval_contexts[call.imm as usize]), c, code.module())

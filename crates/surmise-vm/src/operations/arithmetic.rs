@@ -6,7 +6,7 @@ use super::{bigint, double_to_int32};
 use crate::{Context, Hint, JsBigInt, JsResult, Value};
 
 /// `**` on numbers.
-pub extern "C" fn power(base: f64, exponent: f64) -> f64 {
+pub fn power(base: f64, exponent: f64) -> f64 {
     if exponent == 2.0 {
         base * base
     } else if base.abs() == 1.0 && !exponent.is_finite() {
@@ -16,8 +16,14 @@ pub extern "C" fn power(base: f64, exponent: f64) -> f64 {
     }
 }
 
+/// `Math.round`.
+pub fn round_half_up(x: f64) -> f64 {
+    let above = x.ceil();
+    if above - 0.5 > x { above - 1.0 } else { above }
+}
+
 /// `%` on numbers.
-pub extern "C" fn modulo(dividend: f64, divisor: f64) -> f64 {
+pub fn modulo(dividend: f64, divisor: f64) -> f64 {
     let (whole_dividend, whole_divisor) = (dividend as i64, divisor as i64);
     let exact = whole_dividend as f64 == dividend && whole_divisor as f64 == divisor;
     if exact && (1..i64::MAX).contains(&whole_dividend) && (1..i64::MAX).contains(&whole_divisor) {

@@ -7,7 +7,7 @@ use num_traits::FromPrimitive;
 use surmise_bytecode::CompareOp;
 
 use super::{bigint, string_to_bigint};
-use crate::{BoundFunction, Context, FastPath, Hint, JsResult, Kind, Unpacked, Value};
+use crate::{BoundFunction, Context, Hint, Intrinsic, JsResult, Kind, Unpacked, Value};
 
 #[inline]
 pub fn strict_equals(cx: &Context, a: Value, b: Value) -> bool {
@@ -89,7 +89,7 @@ pub fn instance_of(cx: &Context, value: Value, constructor: Value) -> JsResult<b
         return Err(cx.type_error("Right-hand side of 'instanceof' is not an object"));
     }
     match constructor.get_method(cx, cx.symbols.has_instance)? {
-        Some(method) if method.value().fast_path() != FastPath::FunctionHasInstance => {
+        Some(method) if method.value().intrinsic() != Some(Intrinsic::FunctionHasInstance) => {
             Ok(method.call(cx, constructor, &[value])?.to_boolean())
         }
         None if !constructor.is_callable() => Err(cx.type_error("Right-hand side of 'instanceof' is not callable")),

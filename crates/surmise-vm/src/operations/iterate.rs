@@ -1,7 +1,7 @@
-//! The iteration protocol, with its shortcuts for arrays and built-in iterators.
+//! The iteration protocol, with its fast paths for arrays and built-in iterators.
 
 use crate::{
-    Array, BuiltinId, Context, FastPath, JsResult, List, NativeFunction, Object, Throw, Trace, Value, Watchpoint,
+    Array, BuiltinId, Context, Intrinsic, JsResult, List, NativeFunction, Object, Throw, Trace, Value, Watchpoint,
 };
 
 #[derive(Clone, Copy, Trace)]
@@ -39,7 +39,7 @@ impl IteratorRecord {
     #[inline]
     pub fn advance(self, cx: &Context, read_value: bool) -> JsResult<Option<Value>> {
         if let Some(native) = self.next.downcast::<NativeFunction>().filter(|_| read_value)
-            && let Some(step) = native.method.step
+            && let Some(step) = native.method.fast_path.step()
         {
             cx.check_stack()?;
             return cx.in_realm(native.realm, || step(cx, self.iterator.into()));
@@ -87,7 +87,7 @@ impl Context {
         let prototype = realm.prototype(self, BuiltinId::ArrayIterator);
         prototype
             .ordinary_get_own(self, self.names.next)
-            .filter(|next| next.value.is_builtin(self, FastPath::ArrayIteratorNext))?;
+            .filter(|next| next.value.is_builtin(self, Intrinsic::ArrayIteratorNext))?;
         let next = prototype.shape(self).watch_constant(self, self.names.next)?;
         realm.array_iteration.set(Some([next, crate::cache::watch_absence(self, prototype, self.names.return_)?]));
         realm.array_iteration.get()
@@ -107,7 +107,7 @@ impl Value {
     /// The array, if iterating over it with `method` is the same as reading it by index.
     #[inline]
     pub fn as_iterated_array(self, cx: &Context, method: Value) -> Option<Array> {
-        self.cast().filter(|_| method.is_builtin(cx, FastPath::ArrayValues) && cx.watch_array_iteration().is_some())
+        self.cast().filter(|_| method.is_builtin(cx, Intrinsic::ArrayValues) && cx.watch_array_iteration().is_some())
     }
 
     /// Calls `visit` with each value, and closes the iterator if that throws.

@@ -7,7 +7,7 @@ mod convert;
 mod iterate;
 mod number;
 
-pub use arithmetic::{binary, modulo, number_binary, power, unary};
+pub use arithmetic::{binary, modulo, number_binary, power, round_half_up, unary};
 pub(crate) use bigint::long;
 pub use compare::{
     compare, instance_of, loose_equals, ordinary_has_instance, same_value, same_value_zero, strict_equals,

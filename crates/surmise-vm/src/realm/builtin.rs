@@ -3,8 +3,8 @@
 use super::member::{Content, Member};
 use crate::shape::Lazy;
 use crate::{
-    Accessor, Array, Attributes, BuiltinId, Context, FastPath, Instance, Key, Layout, Method, NativeFn, NativeFunction,
-    Object, Property, Realm, Shape, ShapeFlags, StringWrapper, Value, Wrapper,
+    Accessor, Array, Attributes, BuiltinId, Context, Instance, Intrinsic, Key, Layout, Method, NativeFn,
+    NativeFunction, Object, Property, Realm, Shape, ShapeFlags, StringWrapper, Value, Wrapper,
 };
 
 /// Start from [`Builtin::class`] or [`Builtin::object`], and fill in the rest with `..`.
@@ -40,9 +40,14 @@ impl Builtin {
     }
 
     pub const fn class(id: BuiltinId, name: &'static str, length: u8, construct: NativeFn) -> Builtin {
-        let fast_path = if matches!(id, BuiltinId::Array) { FastPath::ArrayConstructor } else { FastPath::None };
-        let constructor = Some(Method { fast_path, ..Method::new(name, length, construct) });
+        let constructor = Some(Method::new(name, length, construct));
         Builtin { constructor, constructor_link: Some(Attributes::HIDDEN), ..Builtin::object(id, name, &[]) }
+    }
+
+    /// Names a class's constructor to the engine.
+    pub const fn intrinsic(mut self, intrinsic: Intrinsic) -> Builtin {
+        self.constructor.as_mut().expect("it is a class").fast_path.intrinsic = Some(intrinsic);
+        self
     }
 }
 
@@ -153,7 +158,7 @@ impl Realm {
                 Content::Builtin(id) => self.constructor(cx, *id).into(),
                 Content::Computed(compute) => cx.in_realm(self, || compute(cx)),
             };
-            if value.fast_path() == FastPath::ArrayValues && self.array_values.get().is_none() {
+            if value.intrinsic() == Some(Intrinsic::ArrayValues) && self.array_values.get().is_none() {
                 cx.tenure(value);
                 self.array_values.set(Some(value));
             }

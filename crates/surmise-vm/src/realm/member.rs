@@ -1,6 +1,9 @@
 //! The rows of a built-in's tables. A name that starts with `@@` is a well-known symbol.
 
-use crate::{Args, Attributes, BuiltinId, Context, FastPath, JsResult, Method, NativeFn, StepFn, Value};
+use crate::{
+    Args, Attributes, BuiltinId, Context, FastPath, FloatFn, Form, Intrinsic, JsResult, LeafStepFn, Method, NativeFn,
+    StepFn, Value,
+};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Content {
@@ -29,24 +32,23 @@ pub const fn method(name: &'static str, length: u8, function: NativeFn) -> Membe
 }
 
 /// The `next` of a built-in iterator. `for`-`of` and its kin call `step` directly.
-pub const fn iterator_next(step: StepFn) -> Member {
+pub const fn iterator_next(step: StepFn, leaf: Option<LeafStepFn>) -> Member {
     fn next(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
-        let value = args.callee.method.step.map_or(Ok(None), |step| step(cx, this))?;
+        let value = args.callee.method.fast_path.step().map_or(Ok(None), |step| step(cx, this))?;
         Ok(cx.iterator_result(value.unwrap_or(Value::UNDEFINED), value.is_none()))
     }
-    method("next", 0, next).stepping(step)
+    method("next", 0, next).fast(Form::Iterator { step, leaf })
 }
 
 /// A `Math` function of one number. Every tier calls the same `function`.
-pub const fn math(name: &'static str, function: extern "C" fn(f64) -> f64) -> Member {
+pub const fn math(name: &'static str, function: FloatFn) -> Member {
     fn apply(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
-        let argument = args.get(0).to_number(cx)?;
-        Ok(args.callee.method.math.map_or(argument, |function| function(argument)).into())
+        let Some(Form::Float(function)) = args.callee.method.fast_path.form else {
+            unreachable!("the row has this form")
+        };
+        Ok(function(args.get(0).to_number(cx)?).into())
     }
-    hidden(
-        name,
-        Content::Method(Method { math: Some(function), fast_path: FastPath::MathUnary, ..Method::new(name, 1, apply) }),
-    )
+    method(name, 1, apply).fast(Form::Float(function))
 }
 
 /// `name` is the function's, such as `"get size"`.
@@ -93,26 +95,22 @@ impl Member {
         Member { attributes, ..self }
     }
 
-    /// Tags a method or getter as one that the engine recognizes.
-    pub const fn fast(mut self, fast_path: FastPath) -> Member {
-        if let Content::Method(method) | Content::Accessor(method, _) = &mut self.content {
-            method.fast_path = fast_path;
+    const fn fast_path(&mut self) -> &mut FastPath {
+        match &mut self.content {
+            Content::Method(method) | Content::Accessor(method, _) => &mut method.fast_path,
+            _ => panic!("only a method or a getter has a fast path"),
         }
+    }
+
+    /// Names a method or getter to the engine.
+    pub const fn intrinsic(mut self, intrinsic: Intrinsic) -> Member {
+        self.fast_path().intrinsic = Some(intrinsic);
         self
     }
 
-    pub const fn faster(mut self, faster: &'static crate::Faster) -> Member {
-        if let Content::Method(method) | Content::Accessor(method, _) = &mut self.content {
-            method.faster = Some(faster);
-        }
-        self
-    }
-
-    /// Gives a `next` method a way to advance without a result object.
-    pub const fn stepping(mut self, step: StepFn) -> Member {
-        if let Content::Method(method) = &mut self.content {
-            method.step = Some(step);
-        }
+    /// Gives a method or getter a second implementation.
+    pub const fn fast(mut self, form: Form) -> Member {
+        self.fast_path().form = Some(form);
         self
     }
 

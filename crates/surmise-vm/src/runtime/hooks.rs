@@ -32,8 +32,8 @@ pub struct Library {
 }
 
 /// Calls generated code from Rust: the arguments of a [`CallEntry`], and then that entry.
-pub type Trampoline =
-    unsafe extern "C" fn(&Context, Object, Value, *const Value, usize, Value, CallEntry) -> JsResult<Value>;
+#[crate::jit_abi]
+pub type Trampoline = unsafe fn(&Context, Object, Value, *const Value, usize, Value, CallEntry) -> JsResult<Value>;
 
 /// The compilers.
 pub trait Jit: Any {

@@ -64,7 +64,7 @@ pub struct Context {
     /// One that has fired.
     pub(crate) never: Watchpoint,
     pub no_buffer_detached: Watchpoint,
-    /// What a [`QuietStep`](crate::QuietStep) gave.
+    /// What a [`LeafStepFn`](crate::LeafStepFn) gave.
     pub yielded: Cell<[Value; 2]>,
 
     exception: Cell<Option<Value>>,

@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
-use surmise_remarks::{Code as RemarkCode, Position, Remark};
+use surmise_remarks::{Position, Remark, RemarkCode};
 
 use crate::{Code, Context, ElementsKind, Observer};
 

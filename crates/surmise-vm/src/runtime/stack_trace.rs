@@ -21,7 +21,7 @@ pub struct StackFrame {
 
 impl StackFrame {
     /// The frame of `code` at its instruction `index`; `None` where that would repeat the frame above, and for
-    /// a twin, since the built-in that it stands for has no frame.
+    /// self-hosted code, since its built-in has no frame.
     pub fn at(code: Code, index: u32, native_address: usize, is_optimized: bool) -> Option<StackFrame> {
         let bytecode = code.bytecode();
         let starts_itself = matches!(bytecode.instrs[index as usize], Instr::Runtime { op: RuntimeOp::StartAsync, .. });

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use surmise_explain::{Sample, Tier};
-use surmise_remarks::{Code as RemarkCode, Field, Pass, Remark};
+use surmise_remarks::{Field, Pass, Remark, RemarkCode};
 use surmise_vm::{self as vm, Code, Interruption, StackFrame, Value};
 
 use super::clock::Clock;
@@ -27,7 +27,7 @@ pub(super) struct Node {
 pub(super) struct Log {
     pub codes: Vec<Code>,
     /// The copies of built-ins that serve busy calls. Their time counts as that of those calls.
-    pub twins: Vec<Code>,
+    pub self_hosted: Vec<Code>,
     /// By the address of a function's code, and by that of its body.
     numbers: FxHashMap<u64, usize>,
     pub nodes: Vec<Node>,
@@ -78,11 +78,12 @@ impl Log {
             self.sampled.0 = self.clock.now();
             self.samples = vec![Sample { running: self.sampled.0, ..Sample::default() }];
         }
-        let Some(body) = code.existing_body().filter(|_| self.codes.len() + self.twins.len() < MAX_FUNCTIONS) else {
+        let Some(body) = code.existing_body().filter(|_| self.codes.len() + self.self_hosted.len() < MAX_FUNCTIONS)
+        else {
             return;
         };
         if code.is_builtin() {
-            self.twins.push(code);
+            self.self_hosted.push(code);
         } else {
             let addresses = [Value::from(code).bits(), std::ptr::from_ref(body) as u64];
             self.numbers.extend(addresses.map(|address| (address, self.codes.len())));

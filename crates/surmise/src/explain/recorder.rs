@@ -35,7 +35,7 @@ unsafe impl Root for Recorder {
     fn trace(&self, marker: &mut Marker) {
         if let Some(Session { notes, .. }) = self.0.get().filter(|_| marker.is_full()) {
             let log = notes.log.borrow();
-            log.codes.iter().chain(&log.twins).for_each(|code| code.trace(marker));
+            log.codes.iter().chain(&log.self_hosted).for_each(|code| code.trace(marker));
             notes.clues.borrow().uncached.values().for_each(|shapes| shapes.trace(marker));
         }
     }

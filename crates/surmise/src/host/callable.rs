@@ -37,7 +37,8 @@ pub(super) fn create(vm: &vm::Context, name: &str, length: u32, is_constructor: 
     function
 }
 
-unsafe extern "C" fn enter(
+#[vm::jit_abi]
+unsafe fn enter(
     vm: &vm::Context,
     callee: vm::Object,
     this: vm::Value,

@@ -10,7 +10,7 @@ mod search;
 mod sort;
 
 use surmise_vm::member::{alias, computed, getter, method, species};
-use surmise_vm::{Args, Builtin, BuiltinId, Context, FastPath, JsResult, TypedArray, Value};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, Intrinsic, JsResult, TypedArray, Value};
 
 pub use create::{construct, new_typed_array};
 pub use encoding::{UINT8_MEMBERS, UINT8_STATICS};
@@ -43,7 +43,7 @@ pub static TYPED_ARRAY: Builtin = Builtin {
         getter("get byteLength", byte_length),
         getter("get byteOffset", byte_offset),
         getter("get length", |cx, this, args| Ok(length_of(receiver(cx, this, args)?).into()))
-            .fast(FastPath::TypedArrayLength),
+            .intrinsic(Intrinsic::TypedArrayLength),
         method("entries", 0, |cx, this, args| iterate(cx, this, args, IterationKind::Entries)),
         method("keys", 0, |cx, this, args| iterate(cx, this, args, IterationKind::Keys)),
         method("values", 0, |cx, this, args| iterate(cx, this, args, IterationKind::Values)),

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use surmise_vm::member::{iterator_next, to_string_tag};
 use surmise_vm::{
-    Array, Builtin, BuiltinId, Context, FastPath, Faster, GcCell, Instance, JsResult, NativeData, Object, Stepped,
-    Trace, TypedArray, Value,
+    Array, Builtin, BuiltinId, Context, GcCell, Instance, Intrinsic, JsResult, NativeData, Object, Stepped, Trace,
+    TypedArray, Value,
 };
 
 use crate::collections::IterationKind;
@@ -16,7 +16,7 @@ pub static ARRAY_ITERATOR: Builtin = Builtin {
         BuiltinId::ArrayIterator,
         ArrayIterator::NAME,
         &[
-            iterator_next(step).fast(FastPath::ArrayIteratorNext).faster(&Faster::Step(step_quietly)),
+            iterator_next(step, Some(leaf_step)).intrinsic(Intrinsic::ArrayIteratorNext),
             to_string_tag(ArrayIterator::NAME),
         ],
     )
@@ -76,7 +76,8 @@ fn step(cx: &Context, this: Value) -> JsResult<Option<Value>> {
 }
 
 /// For the present elements of arrays and typed arrays.
-extern "C" fn step_quietly(cx: &Context, this: Value, wants_halves: bool) -> Stepped {
+#[surmise_vm::jit_abi]
+fn leaf_step(cx: &Context, this: Value, wants_halves: bool) -> Stepped {
     let Some(iterator) = this.downcast::<ArrayIterator>().filter(|it| it.kind.suits(wants_halves)) else {
         return Stepped::Declined;
     };
@@ -93,7 +94,7 @@ extern "C" fn step_quietly(cx: &Context, this: Value, wants_halves: bool) -> Ste
         }
         (Some(_), Some(value)) => {
             iterator.index.set(index + 1);
-            iterator.kind.yield_quietly(cx, index.into(), value, wants_halves)
+            iterator.kind.yield_from_leaf(cx, index.into(), value, wants_halves)
         }
         _ => Stepped::Declined,
     }

@@ -15,11 +15,11 @@ mod mutate;
 mod output;
 mod partition;
 mod search;
+mod self_hosted;
 mod sort;
-mod twins;
 
 use surmise_vm::member::{alias, computed, method, species};
-use surmise_vm::{Attributes, Builtin, BuiltinId, Context, FastPath, Object, Value};
+use surmise_vm::{Attributes, Builtin, BuiltinId, Context, Form, Intrinsic, Object, Value};
 
 use super::IterationKind;
 pub use iterator::{ARRAY_ITERATOR, array_iterator, iterate_array};
@@ -29,7 +29,7 @@ pub use partition::sort_in_parts;
 
 pub static ARRAY: Builtin = Builtin {
     statics: &[
-        method("isArray", 1, |cx, _, args| Ok(args.get(0).is_array(cx)?.into())).fast(FastPath::ArrayIsArray),
+        method("isArray", 1, |cx, _, args| Ok(args.get(0).is_array(cx)?.into())).intrinsic(Intrinsic::ArrayIsArray),
         method("from", 1, construct::from),
         method("fromAsync", 1, from_async::from_async),
         method("of", 0, construct::of),
@@ -40,13 +40,13 @@ pub static ARRAY: Builtin = Builtin {
         method("concat", 1, copy::concat),
         method("copyWithin", 2, mutate::copy_within),
         method("fill", 1, mutate::fill),
-        method("find", 1, callbacks::find).faster(&twins::FIND),
-        method("findIndex", 1, callbacks::find_index).faster(&twins::FIND_INDEX),
+        method("find", 1, callbacks::find).fast(Form::SelfHosted(&self_hosted::FIND)),
+        method("findIndex", 1, callbacks::find_index).fast(Form::SelfHosted(&self_hosted::FIND_INDEX)),
         method("findLast", 1, callbacks::find_last),
         method("findLastIndex", 1, callbacks::find_last_index),
         method("lastIndexOf", 1, search::last_index_of),
-        method("pop", 0, mutate::pop).fast(FastPath::ArrayPop),
-        method("push", 1, mutate::push).fast(FastPath::ArrayPush),
+        method("pop", 0, mutate::pop).intrinsic(Intrinsic::ArrayPop),
+        method("push", 1, mutate::push).intrinsic(Intrinsic::ArrayPush),
         method("reverse", 0, mutate::reverse),
         method("shift", 0, mutate::shift),
         method("unshift", 1, mutate::unshift),
@@ -59,15 +59,15 @@ pub static ARRAY: Builtin = Builtin {
         method("keys", 0, |cx, this, _| iterator::iterate(cx, this, IterationKind::Keys)),
         method("entries", 0, |cx, this, _| iterator::iterate(cx, this, IterationKind::Entries)),
         method("values", 0, |cx, this, _| iterator::iterate(cx, this, IterationKind::Values))
-            .fast(FastPath::ArrayValues),
-        method("forEach", 1, callbacks::for_each).faster(&twins::FOR_EACH),
-        method("filter", 1, callbacks::filter).faster(&twins::FILTER),
+            .intrinsic(Intrinsic::ArrayValues),
+        method("forEach", 1, callbacks::for_each).fast(Form::SelfHosted(&self_hosted::FOR_EACH)),
+        method("filter", 1, callbacks::filter).fast(Form::SelfHosted(&self_hosted::FILTER)),
         method("flat", 0, copy::flat),
         method("flatMap", 1, copy::flat_map),
-        method("map", 1, callbacks::map).faster(&twins::MAP),
-        method("every", 1, callbacks::every).faster(&twins::EVERY),
-        method("some", 1, callbacks::some).faster(&twins::SOME),
-        method("reduce", 1, callbacks::reduce).faster(&twins::REDUCE),
+        method("map", 1, callbacks::map).fast(Form::SelfHosted(&self_hosted::MAP)),
+        method("every", 1, callbacks::every).fast(Form::SelfHosted(&self_hosted::EVERY)),
+        method("some", 1, callbacks::some).fast(Form::SelfHosted(&self_hosted::SOME)),
+        method("reduce", 1, callbacks::reduce).fast(Form::SelfHosted(&self_hosted::REDUCE)),
         method("reduceRight", 1, callbacks::reduce_right),
         method("toReversed", 0, copy::to_reversed),
         method("toSorted", 1, sort::to_sorted),
@@ -78,7 +78,7 @@ pub static ARRAY: Builtin = Builtin {
         alias("@@iterator", "values"),
         computed("@@unscopables", unscopables).with(Attributes::CONFIGURABLE),
     ],
-    ..Builtin::class(BuiltinId::Array, "Array", 1, construct::construct)
+    ..Builtin::class(BuiltinId::Array, "Array", 1, construct::construct).intrinsic(Intrinsic::ArrayConstructor)
 };
 
 fn unscopables(cx: &Context) -> Value {

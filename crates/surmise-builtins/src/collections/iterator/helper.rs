@@ -15,7 +15,7 @@ pub static ITERATOR_HELPER: Builtin = Builtin {
     ..Builtin::object(
         BuiltinId::IteratorHelper,
         Helper::NAME,
-        &[iterator_next(step), method("return", 0, close), to_string_tag(Helper::NAME)],
+        &[iterator_next(step, None), method("return", 0, close), to_string_tag(Helper::NAME)],
     )
 };
 

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use surmise_vm::member::{iterator_next, to_string_tag};
 use surmise_vm::{
-    Builtin, BuiltinId, Context, Faster, GcCell, Instance, IteratorRecord, JsResult, NativeData, NativeFunction,
-    StepFn, Stepped, Trace, Value,
+    Builtin, BuiltinId, Context, GcCell, Instance, IteratorRecord, JsResult, NativeData, NativeFunction, StepFn,
+    Stepped, Trace, Value,
 };
 
 use super::{Cursor, Keyed, receiver};
@@ -16,7 +16,7 @@ pub static MAP_ITERATOR: Builtin = Builtin {
     ..Builtin::object(
         BuiltinId::MapIterator,
         "Map Iterator",
-        &[iterator_next(step::<2>).faster(&Faster::Step(step_quietly::<2>)), to_string_tag("Map Iterator")],
+        &[iterator_next(step::<2>, Some(leaf_step::<2>)), to_string_tag("Map Iterator")],
     )
 };
 
@@ -25,7 +25,7 @@ pub static SET_ITERATOR: Builtin = Builtin {
     ..Builtin::object(
         BuiltinId::SetIterator,
         "Set Iterator",
-        &[iterator_next(step::<1>).faster(&Faster::Step(step_quietly::<1>)), to_string_tag("Set Iterator")],
+        &[iterator_next(step::<1>, Some(leaf_step::<1>)), to_string_tag("Set Iterator")],
     )
 };
 
@@ -53,12 +53,13 @@ fn step<const WIDTH: usize>(cx: &Context, this: Value) -> JsResult<Option<Value>
     Ok(advance(cx, iterator).map(|(key, value)| iterator.kind.select(cx, key, value)))
 }
 
-extern "C" fn step_quietly<const WIDTH: usize>(cx: &Context, this: Value, wants_halves: bool) -> Stepped {
+#[surmise_vm::jit_abi]
+fn leaf_step<const WIDTH: usize>(cx: &Context, this: Value, wants_halves: bool) -> Stepped {
     let Some(iterator) = this.downcast::<KeyedIterator<WIDTH>>().filter(|it| it.kind.suits(wants_halves)) else {
         return Stepped::Declined;
     };
     advance(cx, iterator)
-        .map_or(Stepped::Done, |(key, value)| iterator.kind.yield_quietly(cx, key, value, wants_halves))
+        .map_or(Stepped::Done, |(key, value)| iterator.kind.yield_from_leaf(cx, key, value, wants_halves))
 }
 
 #[inline(always)]
@@ -84,8 +85,10 @@ pub fn remaining_entries<const WIDTH: usize>(
 /// If `record` is an untouched built-in iterator of this `kind`, exhausts it and gives its whole collection.
 pub fn take_all<const WIDTH: usize>(cx: &Context, record: IteratorRecord, kind: IterationKind) -> Option<Keyed<WIDTH>> {
     let iterator = record.iterator.downcast::<KeyedIterator<WIDTH>>()?;
-    let is_original =
-        std::ptr::fn_addr_eq(record.next.downcast::<NativeFunction>()?.method.step?, step::<WIDTH> as StepFn);
+    let is_original = std::ptr::fn_addr_eq(
+        record.next.downcast::<NativeFunction>()?.method.fast_path.step()?,
+        step::<WIDTH> as StepFn,
+    );
     let is_whole = is_original && iterator.kind == kind && iterator.cursor.get() == Cursor::default();
     let collection = iterator.collection.get().filter(|_| is_whole)?;
     iterator.collection.set(cx, iterator, None);

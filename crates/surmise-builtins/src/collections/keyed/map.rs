@@ -1,25 +1,31 @@
 //! `Map`: <https://tc39.es/ecma262/#sec-map-objects>
 
 use surmise_vm::member::{alias, getter, method, species, to_string_tag};
-use surmise_vm::{Args, Array, Builtin, BuiltinId, Context, JsResult, Value};
+use surmise_vm::{Args, Array, Builtin, BuiltinId, Context, JsResult, Value, leaf};
 
 use super::iterator::iterate;
 use super::table::canonical;
-use super::{Adder, Map, clear, delete, fill, for_each, has, read_entry, receiver, shortcuts, size};
+use super::{Adder, Map, clear, delete, fill, for_each, has, read_entry, receiver, size};
 use crate::collections::IterationKind;
 
 pub static MAP: Builtin = Builtin {
     statics: &[method("groupBy", 2, group_by), species()],
     members: &[
-        method("get", 1, get).faster(&shortcuts::GET),
-        method("set", 2, set).faster(&shortcuts::SET),
-        method("has", 1, has::<2>).faster(&Map::HAS),
+        method("get", 1, get).fast(leaf!(Allocates, |cx, this, key| -> Option<Value> {
+            Some(Map::from_value(this)?.get(cx, key).unwrap_or(Value::UNDEFINED))
+        })),
+        method("set", 2, set).fast(leaf!(WritesInternalSlots, |cx, this, key, value| -> Option<JsResult<Value>> {
+            Some(Map::from_value(this)?.set(cx, key, value).map(|()| this))
+        })),
+        method("has", 1, has::<2>)
+            .fast(leaf!(Allocates, |cx, this, key| -> Option<bool> { Some(Map::from_value(this)?.has(cx, key)) })),
         method("delete", 1, delete::<2>),
         method("clear", 0, clear::<2>),
         method("entries", 0, |cx, this, _| iterate::<2>(cx, this, "entries", IterationKind::Entries)),
         method("forEach", 1, for_each::<2>),
         method("keys", 0, |cx, this, _| iterate::<2>(cx, this, "keys", IterationKind::Keys)),
-        getter("get size", size::<2>).faster(&Map::SIZE),
+        getter("get size", size::<2>)
+            .fast(leaf!(Reads, |_, this| -> Option<i32> { Some(Map::from_value(this)?.size() as i32) })),
         method("values", 0, |cx, this, _| iterate::<2>(cx, this, "values", IterationKind::Values)),
         method("getOrInsert", 2, get_or_insert),
         method("getOrInsertComputed", 2, get_or_insert_computed),

@@ -5,7 +5,6 @@ mod index;
 mod iterator;
 mod map;
 mod set;
-mod shortcuts;
 mod table;
 
 use surmise_vm::{Args, Context, IteratorRecord, JsResult, NativeFn, NativeFunction, Object, Value};
@@ -27,7 +26,7 @@ impl Adder {
         Ok(Adder { collection, function: collection.get(cx, cx.key(name))?.to_callable(cx)? })
     }
 
-    /// Whether the function is the built-in `original`. A wrong no only costs a shortcut.
+    /// Whether the function is the built-in `original`. A wrong no only costs time.
     fn is(&self, original: NativeFn) -> bool {
         self.function
             .downcast::<NativeFunction>()

@@ -1,22 +1,26 @@
 //! `Set`: <https://tc39.es/ecma262/#sec-set-objects>
 
 use surmise_vm::member::{alias, getter, method, species, to_string_tag};
-use surmise_vm::{Args, Builtin, BuiltinId, Context, JsResult, Value};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, JsResult, Value, leaf};
 
 use super::iterator::iterate;
-use super::{Adder, Set, algebra, clear, delete, fill, for_each, has, receiver, shortcuts, size};
+use super::{Adder, Set, algebra, clear, delete, fill, for_each, has, receiver, size};
 use crate::collections::IterationKind;
 
 pub static SET: Builtin = Builtin {
     statics: &[species()],
     members: &[
-        method("has", 1, has::<1>).faster(&Set::HAS),
-        method("add", 1, add).faster(&shortcuts::ADD),
+        method("has", 1, has::<1>)
+            .fast(leaf!(Allocates, |cx, this, key| -> Option<bool> { Some(Set::from_value(this)?.has(cx, key)) })),
+        method("add", 1, add).fast(leaf!(WritesInternalSlots, |cx, this, key| -> Option<JsResult<Value>> {
+            Some(Set::from_value(this)?.add(cx, key).map(|()| this))
+        })),
         method("delete", 1, delete::<1>),
         method("clear", 0, clear::<1>),
         method("entries", 0, |cx, this, _| iterate::<1>(cx, this, "entries", IterationKind::Entries)),
         method("forEach", 1, for_each::<1>),
-        getter("get size", size::<1>).faster(&Set::SIZE),
+        getter("get size", size::<1>)
+            .fast(leaf!(Reads, |_, this| -> Option<i32> { Some(Set::from_value(this)?.size() as i32) })),
         method("values", 0, |cx, this, _| iterate::<1>(cx, this, "values", IterationKind::Values)),
         alias("keys", "values"),
         method("union", 1, algebra::union),

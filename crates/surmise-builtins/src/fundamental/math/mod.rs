@@ -9,13 +9,14 @@ use std::f64::consts;
 
 use smallvec::SmallVec;
 use surmise_vm::member::{constant, math, method, to_string_tag};
-use surmise_vm::operations::{double_to_int32, power};
-use surmise_vm::{Args, Builtin, BuiltinId, Context, FastPath, JsResult, Value, f16_from_f64, f16_to_f64};
+use surmise_vm::operations::{double_to_int32, power, round_half_up};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, Intrinsic, JsResult, Value, f16_from_f64, f16_to_f64};
 
 /// A row for a function of one number, given the calling convention that generated code uses.
 macro_rules! unary {
     ($name:literal, $function:expr) => {{
-        extern "C" fn function(argument: f64) -> f64 {
+        #[surmise_vm::jit_abi]
+        fn function(argument: f64) -> f64 {
             let function: fn(f64) -> f64 = $function;
             function(argument)
         }
@@ -28,7 +29,7 @@ pub static MATH: Builtin =
         BuiltinId::Math,
         "Math",
         &[
-            unary!("abs", f64::abs).fast(FastPath::MathAbs),
+            unary!("abs", f64::abs).intrinsic(Intrinsic::MathAbs),
             unary!("acos", libm::acos),
             unary!("acosh", |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) }),
             unary!("asin", libm::asin),
@@ -39,35 +40,35 @@ pub static MATH: Builtin =
                 Ok(libm::atan2(args.get(0).to_number(cx)?, args.get(1).to_number(cx)?).into())
             }),
             unary!("cbrt", libm::cbrt),
-            unary!("ceil", f64::ceil).fast(FastPath::MathCeil),
-            unary!("clz32", |x| double_to_int32(x).leading_zeros().into()).fast(FastPath::MathClz32),
+            unary!("ceil", f64::ceil).intrinsic(Intrinsic::MathCeil),
+            unary!("clz32", |x| double_to_int32(x).leading_zeros().into()).intrinsic(Intrinsic::MathClz32),
             unary!("cos", libm::cos),
             unary!("cosh", libm::cosh),
             unary!("exp", libm::exp),
             unary!("expm1", libm::expm1),
             unary!("f16round", |x| f16_to_f64(f16_from_f64(x))),
-            unary!("floor", f64::floor).fast(FastPath::MathFloor),
-            unary!("fround", |x| f64::from(x as f32)).fast(FastPath::MathFround),
+            unary!("floor", f64::floor).intrinsic(Intrinsic::MathFloor),
+            unary!("fround", |x| f64::from(x as f32)).intrinsic(Intrinsic::MathFround),
             method("hypot", 2, hypot),
-            method("imul", 2, imul).fast(FastPath::MathImul),
+            method("imul", 2, imul).intrinsic(Intrinsic::MathImul),
             unary!("log", libm::log),
             unary!("log1p", libm::log1p),
             unary!("log10", libm::log10),
             unary!("log2", libm::log2),
-            method("max", 2, |cx, _, args| extreme(cx, args, f64::NEG_INFINITY)).fast(FastPath::MathMax),
-            method("min", 2, |cx, _, args| extreme(cx, args, f64::INFINITY)).fast(FastPath::MathMin),
+            method("max", 2, |cx, _, args| extreme(cx, args, f64::NEG_INFINITY)).intrinsic(Intrinsic::MathMax),
+            method("min", 2, |cx, _, args| extreme(cx, args, f64::INFINITY)).intrinsic(Intrinsic::MathMin),
             method("pow", 2, |cx, _, args| Ok(power(args.get(0).to_number(cx)?, args.get(1).to_number(cx)?).into()))
-                .fast(FastPath::MathPow),
-            method("random", 0, |cx, _, _| random::random(cx)).faster(&random::SHORTCUT),
-            unary!("round", round).fast(FastPath::MathRound),
+                .intrinsic(Intrinsic::MathPow),
+            method("random", 0, |cx, _, _| Ok(random::random(cx).into())).fast(random::LEAF),
+            unary!("round", round_half_up).intrinsic(Intrinsic::MathRound),
             unary!("sign", |x| if x == 0.0 { x } else { x.signum() }),
             unary!("sin", libm::sin),
             unary!("sinh", libm::sinh),
-            unary!("sqrt", f64::sqrt).fast(FastPath::MathSqrt),
+            unary!("sqrt", f64::sqrt).intrinsic(Intrinsic::MathSqrt),
             method("sumPrecise", 1, sum::sum_precise),
             unary!("tan", libm::tan),
             unary!("tanh", libm::tanh),
-            unary!("trunc", f64::trunc).fast(FastPath::MathTrunc),
+            unary!("trunc", f64::trunc).intrinsic(Intrinsic::MathTrunc),
             constant("E", consts::E),
             constant("LN10", consts::LN_10),
             constant("LN2", consts::LN_2),
@@ -79,12 +80,6 @@ pub static MATH: Builtin =
             to_string_tag("Math"),
         ],
     );
-
-/// A tie goes up. Flooring `x + 0.5` would round twice, and lose negative zero.
-fn round(x: f64) -> f64 {
-    let above = x.ceil();
-    if above - 0.5 > x { above - 1.0 } else { above }
-}
 
 fn imul(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     Ok(args.get(0).to_int32(cx)?.wrapping_mul(args.get(1).to_int32(cx)?).into())

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 
-use surmise_vm::{Changes, Context, Faster, Gives, JsResult, Root, Shortcut, Value};
+use surmise_vm::{Context, Form, Root, leaf};
 
 #[derive(Root)]
 struct Generator(Cell<u64>);
@@ -25,14 +25,9 @@ impl Generator {
     }
 }
 
-pub static SHORTCUT: Faster =
-    Faster::Shortcut(Shortcut { function: shortcut, changes: Changes::InternalSlots, gives: Gives::Number });
+pub const LEAF: Form = leaf!(WritesInternalSlots, |cx, _| -> f64 { random(cx) });
 
-extern "C" fn shortcut(cx: &Context, _: Value, _: Value, _: Value, _: Value) -> JsResult<Value> {
-    random(cx)
-}
-
-pub fn random(cx: &Context) -> JsResult<Value> {
+pub fn random(cx: &Context) -> f64 {
     let bits = cx.state::<Generator>().next() >> (64 - f64::MANTISSA_DIGITS);
-    Ok(Value::double(bits as f64 / (1u64 << f64::MANTISSA_DIGITS) as f64))
+    bits as f64 / (1u64 << f64::MANTISSA_DIGITS) as f64
 }

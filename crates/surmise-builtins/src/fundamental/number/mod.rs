@@ -8,15 +8,15 @@ use std::ops::RangeInclusive;
 use num_traits::ToPrimitive;
 pub(super) use parse::{PARSE_FLOAT, PARSE_INT};
 use surmise_vm::member::{constant, method};
-use surmise_vm::{Args, Builtin, BuiltinId, Context, FastPath, Instance, JsResult, Value, Wrapper};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, Intrinsic, JsResult, Value, Wrapper};
 
 const MAX_SAFE_INTEGER: f64 = ((1u64 << 53) - 1) as f64;
 
 pub static NUMBER: Builtin = Builtin {
     statics: &[
         method("isFinite", 1, |_, _, args| test(args, f64::is_finite)),
-        method("isInteger", 1, |_, _, args| test(args, is_integer)).fast(FastPath::NumberIsInteger),
-        method("isNaN", 1, |_, _, args| test(args, f64::is_nan)).fast(FastPath::NumberIsNaN),
+        method("isInteger", 1, |_, _, args| test(args, is_integer)).intrinsic(Intrinsic::NumberIsInteger),
+        method("isNaN", 1, |_, _, args| test(args, f64::is_nan)).intrinsic(Intrinsic::NumberIsNaN),
         method("isSafeInteger", 1, |_, _, args| {
             test(args, |number| is_integer(number) && number.abs() <= MAX_SAFE_INTEGER)
         }),

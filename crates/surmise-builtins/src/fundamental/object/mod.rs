@@ -8,7 +8,7 @@ use descriptor::{from_property, to_descriptor};
 use surmise_vm::member::method;
 use surmise_vm::operations::same_value;
 use surmise_vm::{
-    Args, Array, Builtin, BuiltinId, Context, Descriptor, FastPath, Footprint, Integrity, JsResult, Key, List, Object,
+    Args, Array, Builtin, BuiltinId, Context, Descriptor, Footprint, Integrity, Intrinsic, JsResult, Key, List, Object,
     ShapeFlags, Value, keep_alive,
 };
 
@@ -30,7 +30,8 @@ pub static OBJECT: Builtin = Builtin {
         method("getPrototypeOf", 1, |cx, _, args| prototype_of(cx, args.get(0).to_object(cx)?)),
         method("groupBy", 2, group_by),
         method("hasOwn", 2, |cx, _, args| Ok(args.get(0).to_object(cx)?.has_own(cx, args.get(1).to_key(cx)?)?.into())),
-        method("is", 2, |cx, _, args| Ok(same_value(cx, args.get(0), args.get(1)).into())).fast(FastPath::ObjectIs),
+        method("is", 2, |cx, _, args| Ok(same_value(cx, args.get(0), args.get(1)).into()))
+            .intrinsic(Intrinsic::ObjectIs),
         method("isExtensible", 1, |cx, _, args| {
             Ok((!integrity::test(cx, args.get(0), Integrity::NotExtensible)?).into())
         }),

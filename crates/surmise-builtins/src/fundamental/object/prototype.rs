@@ -4,14 +4,14 @@ use std::cell::Cell;
 
 use surmise_vm::member::{getter, method};
 use surmise_vm::{
-    Accessor, Args, Context, Descriptor, ErrorData, FastPath, JsResult, JsString, Kind, Member, Object, Property, Root,
-    StringBuilder, Unpacked, Value,
+    Accessor, Args, Context, Descriptor, ErrorData, Intrinsic, JsResult, JsString, Kind, Member, Object, Property,
+    Root, StringBuilder, Unpacked, Value,
 };
 
 pub const MEMBERS: &[Member] = &[
     method("__defineGetter__", 2, |cx, this, args| define_accessor(cx, this, args, |it| &mut it.get)),
     method("__defineSetter__", 2, |cx, this, args| define_accessor(cx, this, args, |it| &mut it.set)),
-    method("hasOwnProperty", 1, has_own_property).fast(FastPath::ObjectHasOwnProperty),
+    method("hasOwnProperty", 1, has_own_property).intrinsic(Intrinsic::ObjectHasOwnProperty),
     method("__lookupGetter__", 1, |cx, this, args| look_up_accessor(cx, this, args, Accessor::getter)),
     method("__lookupSetter__", 1, |cx, this, args| look_up_accessor(cx, this, args, Accessor::setter)),
     method("isPrototypeOf", 1, is_prototype_of),

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
 
 use surmise_codegen::lir::Environment;
-use surmise_codegen::{Code, CodeMemory, Features, SavedRegisters, Trampolines};
+use surmise_codegen::{CodeMemory, Features, MachineCode, SavedRegisters, Trampolines};
 use surmise_optimizer::{Constant, Function, Graph, Id, Op, ValueId};
 
 pub use super::super::layout::*;
@@ -47,7 +47,7 @@ pub struct Machine {
     used_words: Cell<usize>,
     memory: CodeMemory,
     trampolines: Trampolines,
-    program: RefCell<Option<(Code, Compiled)>>,
+    program: RefCell<Option<(MachineCode, Compiled)>>,
 }
 
 impl Machine {

@@ -11,14 +11,14 @@ mod table;
 
 use std::fmt::Write;
 
-use surmise_remarks::Code;
+use surmise_remarks::RemarkCode;
 use table::{CheckTable, ShapeList, Shapes};
 
 use super::simplify::{self, Edit, Stage};
 use crate::analysis::alias::Aliases;
 use crate::analysis::flow::{self, Flow, LoopSummary};
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 use crate::report::describe;
 
 pub(crate) const PASS: Pass = Pass::optional("check-elimination", run);
@@ -26,7 +26,7 @@ pub(crate) const PASS: Pass = Pass::optional("check-elimination", run);
 /// The switch without which facts end with their block.
 pub(crate) const GLOBAL: &str = "global-check-elimination";
 
-fn run(graph: &mut Graph, cx: &mut Context) {
+fn run(graph: &mut Graph, cx: &mut PassContext) {
     cx.log.retract_misses(surmise_remarks::Pass::CheckElimination);
     cx.log.check_tables.clear();
     let (cfg, aliases, global) = (cx.cfg, Aliases::new(graph, cx.cfg), cx.options.is_enabled(GLOBAL));
@@ -34,7 +34,7 @@ fn run(graph: &mut Graph, cx: &mut Context) {
 }
 
 struct Checks<'a, 'cx> {
-    cx: &'a mut Context<'cx>,
+    cx: &'a mut PassContext<'cx>,
     aliases: Aliases,
     global: bool,
 }
@@ -66,7 +66,7 @@ impl Checks<'_, '_> {
     fn report(
         &mut self,
         graph: &Graph,
-        code: Code,
+        code: RemarkCode,
         value: ValueId,
         known: ShapeSetId,
         verdict: &str,
@@ -91,16 +91,16 @@ impl Checks<'_, '_> {
                 let (passing, failing) = split(graph, set, wanted);
                 if failing.is_empty() {
                     self.rely_on(graph, table, object);
-                    let code = if earlier.is_some() { Code::Redundant } else { Code::Removed };
+                    let code = if earlier.is_some() { RemarkCode::Redundant } else { RemarkCode::Removed };
                     self.report(graph, code, check, set, "removed", earlier);
                     return graph.remove(check);
                 } else if passing.is_empty() {
-                    self.report(graph, Code::EmptyIntersection, check, set, "kept, though it must fail", earlier);
+                    self.report(graph, RemarkCode::EmptyIntersection, check, set, "kept, though it must fail", earlier);
                 } else if passing.len() < graph.shapes(wanted).len() {
                     self.rely_on(graph, table, object);
                     established = graph.shape_set(&passing);
                     graph[check].op = Op::CheckShape { shapes: established };
-                    self.report(graph, Code::Narrowed, check, set, "narrowed", earlier);
+                    self.report(graph, RemarkCode::Narrowed, check, set, "narrowed", earlier);
                 } else if let Some(transition) = table.widened_by(object) {
                     self.report_miss(graph, check, wanted, transition);
                 }
@@ -115,8 +115,10 @@ impl Checks<'_, '_> {
 
     fn report_miss(&mut self, graph: &Graph, check: ValueId, wanted: ShapeSetId, culprit: ValueId) {
         let (code, why) = match graph[culprit].op {
-            Op::StoreShape { .. } | Op::TransitionElements { .. } => (Code::MayAlias, "may have hit the same object"),
-            _ => (Code::UnknownEffects, "may have changed the shape, which is not stable"),
+            Op::StoreShape { .. } | Op::TransitionElements { .. } => {
+                (RemarkCode::MayAlias, "may have hit the same object")
+            }
+            _ => (RemarkCode::UnknownEffects, "may have changed the shape, which is not stable"),
         };
         if let Some(decision) = self.cx.log.decide(code, &graph[check]) {
             let shapes = graph.shapes(wanted);
@@ -129,13 +131,13 @@ impl Checks<'_, '_> {
         let object = graph[compare].args[0];
         let Shapes::Known { set, check, .. } = table.shapes_of(graph, object) else { return };
         let (code, verdict) = match split(graph, set, wanted) {
-            (_, failing) if failing.is_empty() => (Code::CompareTrue, "is always true"),
-            (passing, _) if passing.is_empty() => (Code::CompareFalse, "is always false"),
+            (_, failing) if failing.is_empty() => (RemarkCode::CompareTrue, "is always true"),
+            (passing, _) if passing.is_empty() => (RemarkCode::CompareFalse, "is always false"),
             _ => return,
         };
         self.rely_on(graph, table, object);
         self.report(graph, code, compare, set, verdict, check);
-        Edit::truth(code == Code::CompareTrue).apply(graph, compare);
+        Edit::truth(code == RemarkCode::CompareTrue).apply(graph, compare);
     }
 
     fn load_shape(&mut self, graph: &mut Graph, table: &CheckTable, load: ValueId) {
@@ -144,7 +146,7 @@ impl Checks<'_, '_> {
             && let &[shape] = graph.shapes(set)
         {
             self.rely_on(graph, table, object);
-            self.report(graph, Code::ShapeLoadFolded, load, set, "folded", check);
+            self.report(graph, RemarkCode::ShapeLoadFolded, load, set, "folded", check);
             Edit::Constant(Constant::Int32(shape.0 as i32)).apply(graph, load);
         }
     }
@@ -153,7 +155,7 @@ impl Checks<'_, '_> {
         let object = graph[value].args[0];
         let known = self.rely_on(graph, table, object);
         if let Some(set) = known.filter(|&set| !graph.shapes(set).contains(&from)) {
-            self.report(graph, Code::TransitionRemoved, value, set, "cannot apply", None);
+            self.report(graph, RemarkCode::TransitionRemoved, value, set, "cannot apply", None);
             return graph.remove(value);
         }
         table.weaken(graph, &self.aliases, value, None);
@@ -216,7 +218,7 @@ impl Checks<'_, '_> {
     }
 
     fn report_implied(&mut self, graph: &Graph, check: ValueId, what: &str) {
-        if let Some(decision) = self.cx.log.decide(Code::Removed, &graph[check]) {
+        if let Some(decision) = self.cx.log.decide(RemarkCode::Removed, &graph[check]) {
             decision.say(format!("{} removed: the {what} is known", graph[check].op.name()));
         }
     }

@@ -10,18 +10,18 @@ mod analysis;
 
 use analysis::Analysis;
 use rustc_hash::FxHashMap;
-use surmise_remarks::Code;
+use surmise_remarks::RemarkCode;
 
 use super::simplify::Edit;
 use crate::Cfg;
 use crate::analysis::instructions;
 use crate::analysis::memory::{Location, Reading, stored_value, stored_word};
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 pub(crate) const PASS: Pass = Pass::optional("escape-analysis", run);
 
-fn run(graph: &mut Graph, cx: &mut Context) {
+fn run(graph: &mut Graph, cx: &mut PassContext) {
     let cfg = cx.cfg;
     let allocates = instructions(graph, cfg).any(|value| matches!(graph[value].op, Op::Allocate { .. }));
     if !allocates || cfg.order().iter().any(|&block| cfg.is_irreducible(block)) {
@@ -30,7 +30,7 @@ fn run(graph: &mut Graph, cx: &mut Context) {
     let mut analysis = Analysis::new(graph, cfg);
     let mut store_positions = FxHashMap::default();
     for (index, object) in analysis.objects.iter_mut().enumerate().filter(|(_, object)| !object.escapes) {
-        cx.log.decide(Code::AllocationRemoved, &graph[object.allocation]);
+        cx.log.decide(RemarkCode::AllocationRemoved, &graph[object.allocation]);
         cx.wants_follow_up = true;
         // The rewrite replays the histories, so that at each point they hold only what came before it.
         object.shape.writes.truncate(1);

@@ -9,12 +9,12 @@ use super::motion::Motion;
 use crate::Cfg;
 use crate::analysis::alias::Aliases;
 use crate::ir::*;
-use crate::pipeline::Context;
+use crate::pipeline::PassContext;
 
 /// How often an average call must repeat an instruction. It is far above 1, since a guard that moves is a new bet.
 const MIN_REPEATS: f32 = 4.0;
 
-pub(super) fn hoist(graph: &mut Graph, cx: &mut Context) {
+pub(super) fn hoist(graph: &mut Graph, cx: &mut PassContext) {
     let cfg = cx.cfg;
     let Some(anchor) = graph.entry_anchor() else { return };
     let mut early = graph[Graph::ENTRY].body[..=anchor].to_vec();

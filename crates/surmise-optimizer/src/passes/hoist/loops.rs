@@ -6,9 +6,9 @@
 use super::motion::Motion;
 use crate::analysis::alias::Aliases;
 use crate::ir::*;
-use crate::pipeline::Context;
+use crate::pipeline::PassContext;
 
-pub(super) fn hoist(graph: &mut Graph, cx: &mut Context) {
+pub(super) fn hoist(graph: &mut Graph, cx: &mut PassContext) {
     let cfg = cx.cfg;
     if cfg.loops().next().is_none() {
         return;

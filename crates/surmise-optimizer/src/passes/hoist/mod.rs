@@ -8,11 +8,11 @@ mod loops;
 mod motion;
 
 use crate::ir::Graph;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 pub(crate) const PASS: Pass = Pass::optional("hoisting", run);
 
-fn run(graph: &mut Graph, cx: &mut Context) {
+fn run(graph: &mut Graph, cx: &mut PassContext) {
     loops::hoist(graph, cx);
     branches::hoist(graph, cx);
 }

@@ -4,13 +4,13 @@
 //! pointer, and nothing that relies on a pinned pointer moves. An indexed load moves only with its bounds check.
 
 use rustc_hash::FxHashSet;
-use surmise_remarks::Code;
+use surmise_remarks::RemarkCode;
 
 use crate::analysis::alias::{Alias, Aliases};
 use crate::analysis::flow::LoopSummary;
 use crate::analysis::memory::Location;
 use crate::ir::*;
-use crate::pipeline::Context;
+use crate::pipeline::PassContext;
 
 /// With more writers than this, a region is judged by alias classes alone.
 const MAX_WRITERS: usize = 64;
@@ -18,14 +18,14 @@ const MAX_WRITERS: usize = 64;
 /// Each instruction of the region must, in order, be either moved or given the chance to pin.
 pub(super) struct Motion<'a, 'cx> {
     pub graph: &'a mut Graph,
-    pub cx: &'a mut Context<'cx>,
+    pub cx: &'a mut PassContext<'cx>,
     aliases: &'a Aliases,
     summary: LoopSummary,
     pinned: FxHashSet<ValueId>,
 }
 
 impl<'a, 'cx> Motion<'a, 'cx> {
-    pub fn new(graph: &'a mut Graph, cx: &'a mut Context<'cx>, aliases: &'a Aliases, region: &[BlockId]) -> Self {
+    pub fn new(graph: &'a mut Graph, cx: &'a mut PassContext<'cx>, aliases: &'a Aliases, region: &[BlockId]) -> Self {
         Motion { summary: LoopSummary::new(graph, region), graph, cx, aliases, pinned: FxHashSet::default() }
     }
 
@@ -94,7 +94,7 @@ impl<'a, 'cx> Motion<'a, 'cx> {
             self.summary.writers.retain(|&writer| writer != value);
         }
         if effects != Effects::NONE
-            && let Some(decision) = self.cx.log.decide(Code::Hoisted, &graph[value])
+            && let Some(decision) = self.cx.log.decide(RemarkCode::Hoisted, &graph[value])
         {
             decision.say(format!("{} moved {whither}", graph[value].op.name()));
         }

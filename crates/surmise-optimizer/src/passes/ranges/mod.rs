@@ -9,20 +9,20 @@ mod knowledge;
 
 use interval::Interval;
 use knowledge::{Knowledge, Point};
-use surmise_remarks::Code;
+use surmise_remarks::RemarkCode;
 
 use super::simplify::Edit;
 use crate::Cfg;
 use crate::analysis::instructions;
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 pub(crate) const PASS: Pass = Pass::optional("range-analysis", run);
 
 /// How many instructions may lie between a loop phi and its next value.
 const MAX_STEPS: u32 = 16;
 
-fn run(graph: &mut Graph, cx: &mut Context) {
+fn run(graph: &mut Graph, cx: &mut PassContext) {
     let mut known = Knowledge::new(graph, cx.cfg);
     // Proofs look at earlier instructions, so all of them stay as they are until the end.
     let mut edits = Vec::new();
@@ -34,8 +34,8 @@ fn run(graph: &mut Graph, cx: &mut Context) {
     cx.wants_follow_up = !edits.is_empty();
     for (value, edit) in edits {
         match graph[value].op {
-            Op::CheckBounds => cx.log.decide(Code::BoundsCheckRemoved, &graph[value]),
-            _ if graph[value].exit.is_some() => cx.log.decide(Code::OverflowCheckRemoved, &graph[value]),
+            Op::CheckBounds => cx.log.decide(RemarkCode::BoundsCheckRemoved, &graph[value]),
+            _ if graph[value].exit.is_some() => cx.log.decide(RemarkCode::OverflowCheckRemoved, &graph[value]),
             _ => None,
         };
         edit.apply(graph, value);

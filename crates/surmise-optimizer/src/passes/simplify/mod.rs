@@ -18,7 +18,7 @@ use super::phis;
 use crate::analysis::flow::each_reachable;
 use crate::analysis::memory::{Location, read_initial_word};
 use crate::ir::*;
-use crate::pipeline::{Context, Pass};
+use crate::pipeline::{Pass, PassContext};
 
 pub(crate) const EARLY: Pass = Pass::optional("simplification", |graph, cx| run(graph, cx, Stage::Early));
 pub(crate) const LATE: Pass = Pass::optional(EARLY.name, |graph, cx| run(graph, cx, Stage::Late));
@@ -65,7 +65,7 @@ impl Edit {
     }
 }
 
-fn run(graph: &mut Graph, cx: &mut Context, stage: Stage) {
+fn run(graph: &mut Graph, cx: &mut PassContext, stage: Stage) {
     each_reachable(graph, cx.cfg, |graph, value| _ = settle(graph, value, stage));
 }
 

@@ -14,7 +14,7 @@ struct Compiler {
 }
 
 /// A frame's id is the `pc` at which to resume. The graph ends by deoptimizing at the end of the program.
-pub fn compile(program: &[Code], feedback: &[Feedback], anchors: bool) -> Graph {
+pub fn compile(program: &[Instruction], feedback: &[Feedback], anchors: bool) -> Graph {
     let mut builder = Builder::new();
     for shape in 0..=STABLE_SHAPE {
         builder.declare_shape(
@@ -26,7 +26,7 @@ pub fn compile(program: &[Code], feedback: &[Feedback], anchors: bool) -> Graph 
     let exit = Exit { state: StateId(0), reason: 0 };
     let mut compiler = Compiler { builder, registers, exit, targets: vec![None; program.len() + 1] };
     for (pc, &code) in program.iter().enumerate() {
-        let is_header = matches!(code, Code::LoopHeader);
+        let is_header = matches!(code, Instruction::LoopHeader);
         compiler.arrive(pc, is_header);
         compiler.resume_at(pc, 0..REGISTERS);
         if is_header && anchors {
@@ -82,29 +82,31 @@ impl Compiler {
         }
     }
 
-    fn code(&mut self, pc: usize, code: Code, seen: &Feedback) {
+    fn code(&mut self, pc: usize, code: Instruction, seen: &Feedback) {
         match code {
-            Code::Move(target, source) => self.registers[target] = self.read(source),
-            Code::Binary(target, operator, a, b) => {
+            Instruction::Move(target, source) => self.registers[target] = self.read(source),
+            Instruction::Binary(target, operator, a, b) => {
                 let args = [self.read(a), self.read(b)];
                 self.registers[target] = self.binary(operator, args, seen);
             }
-            Code::Chain(target, [first, second], sources) => {
+            Instruction::Chain(target, [first, second], sources) => {
                 let [a, b, c] = sources.map(|source| self.read(source));
                 let inner = self.binary(first, [a, b], seen);
                 self.registers[target] = self.binary(second, [inner, c], seen);
             }
-            Code::New { target, shape, fields } => {
+            Instruction::New { target, shape, fields } => {
                 let words = [0, 1].map(|word| self.read(fields[slot(shape, word)]));
                 let header = CellHeader { shape: Some(ShapeId(shape)), kind: 0, result_offset: 0, old: false };
                 self.registers[target] = self.builder.allocate(header, &words);
             }
-            Code::Get { target, object, field } => self.registers[target] = self.access(object, field, None, seen),
-            Code::Set { object, field, value } => {
+            Instruction::Get { target, object, field } => {
+                self.registers[target] = self.access(object, field, None, seen)
+            }
+            Instruction::Set { object, field, value } => {
                 let value = self.read(value);
                 self.access(object, field, Some(value), seen);
             }
-            Code::Reshape { object, from } => {
+            Instruction::Reshape { object, from } => {
                 let (object, to) = ([self.registers[object]], ShapeId(from + 2));
                 if from == 0 {
                     let (from, kind, migration) = (ShapeId(from), self.builder.intern_name("kind"), Migration::InPlace);
@@ -116,7 +118,7 @@ impl Compiler {
                     self.builder.emit(Op::StoreShape { shape: to, barrier: Barrier::Needed }, &object);
                 }
             }
-            Code::Classify { target, object } => {
+            Instruction::Classify { target, object } => {
                 let seen: Vec<_> = seen.shapes.iter().map(|&shape| ShapeId(shape)).collect();
                 let (object, shapes) = ([self.registers[object]], self.builder.shape_set(&seen));
                 self.guard(Op::CheckShape { shapes }, &object);
@@ -124,19 +126,19 @@ impl Compiler {
                 let is_one = self.builder.emit(Op::CompareShape { shapes }, &object);
                 self.registers[target] = self.builder.emit(Op::BoxInt32, &[is_one]);
             }
-            Code::Call(argument) => {
+            Instruction::Call(argument) => {
                 self.resume_at(pc + 1, 0..REGISTERS);
                 self.guard(Op::Call { entry: None, on_throw: OnThrow::Propagate }, &[self.registers[argument]; 3]);
             }
-            Code::LoopHeader => _ = self.builder.emit(Op::Poll, &[]),
-            Code::JumpUnless(test, a, b, target) => {
+            Instruction::LoopHeader => _ = self.builder.emit(Op::Poll, &[]),
+            Instruction::JumpUnless(test, a, b, target) => {
                 let args = [self.read(a), self.read(b)];
                 let outcome = self.binary(test, args, seen);
                 let condition = self.builder.emit(Op::ToBoolean, &[outcome]);
                 let (next, target) = (self.edge_to(pc + 1), self.edge_to(target));
                 self.builder.branch(condition, next, target);
             }
-            Code::Jump(target) => {
+            Instruction::Jump(target) => {
                 let target = self.edge_to(target);
                 self.builder.jump(target);
             }

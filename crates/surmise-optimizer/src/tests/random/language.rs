@@ -39,7 +39,7 @@ pub enum Source {
 
 /// An object has a number and a link. Which comes first depends on its shape.
 #[derive(Clone, Copy, Debug)]
-pub enum Code {
+pub enum Instruction {
     Move(usize, Source),
     Binary(usize, Operator, Source, Source),
     /// `(a op b) op c`, whose intermediate result is in no register.
@@ -166,7 +166,13 @@ impl World {
     }
 
     /// Runs from `pc` to the end, and prints some of the registers.
-    pub fn interpret(&mut self, program: &[Code], mut pc: usize, mut registers: Registers, feedback: &mut [Feedback]) {
+    pub fn interpret(
+        &mut self,
+        program: &[Instruction],
+        mut pc: usize,
+        mut registers: Registers,
+        feedback: &mut [Feedback],
+    ) {
         while let Some(&code) = program.get(pc) {
             let (seen, before) = (&mut feedback[pc], registers);
             let read = |source| match source {
@@ -180,38 +186,41 @@ impl World {
             };
             pc += 1;
             match code {
-                Code::Move(target, source) => registers[target] = read(source),
-                Code::Binary(target, operator, a, b) => registers[target] = compute(operator, read(a), read(b)),
-                Code::Chain(target, [first, second], [a, b, c]) => {
+                Instruction::Move(target, source) => registers[target] = read(source),
+                Instruction::Binary(target, operator, a, b) => registers[target] = compute(operator, read(a), read(b)),
+                Instruction::Chain(target, [first, second], [a, b, c]) => {
                     let inner = compute(first, read(a), read(b));
                     registers[target] = compute(second, inner, read(c));
                 }
-                Code::New { target, shape, fields } => {
+                Instruction::New { target, shape, fields } => {
                     registers[target] =
                         self.allocate(shape, [0, 1].map(|word| read(fields[slot(shape, word)])).to_vec());
                 }
-                Code::Get { object, .. }
-                | Code::Set { object, .. }
-                | Code::Reshape { object, .. }
-                | Code::Classify { object, .. } => {
+                Instruction::Get { object, .. }
+                | Instruction::Set { object, .. }
+                | Instruction::Reshape { object, .. }
+                | Instruction::Classify { object, .. } => {
                     let Some(object) = self.object(before[object]) else { continue };
                     if !seen.shapes.contains(&object.shape) {
                         seen.shapes.push(object.shape);
                     }
                     match code {
-                        Code::Get { target, field, .. } => registers[target] = object.words[slot(object.shape, field)],
-                        Code::Set { field, value, .. } => object.words[slot(object.shape, field)] = read(value),
-                        Code::Reshape { from, .. } if object.shape == from => object.shape += 2,
-                        Code::Classify { target, .. } => {
+                        Instruction::Get { target, field, .. } => {
+                            registers[target] = object.words[slot(object.shape, field)]
+                        }
+                        Instruction::Set { field, value, .. } => object.words[slot(object.shape, field)] = read(value),
+                        Instruction::Reshape { from, .. } if object.shape == from => object.shape += 2,
+                        Instruction::Classify { target, .. } => {
                             registers[target] = Constant::TaggedInt32((object.shape == 1).into())
                         }
                         _ => {}
                     }
                 }
-                Code::Call(argument) => self.call(before[argument]),
-                Code::JumpUnless(test, a, b, _) if compute(test, read(a), read(b)) == Constant::Boolean(true) => {}
-                Code::JumpUnless(.., target) | Code::Jump(target) => pc = target,
-                Code::LoopHeader => {}
+                Instruction::Call(argument) => self.call(before[argument]),
+                Instruction::JumpUnless(test, a, b, _)
+                    if compute(test, read(a), read(b)) == Constant::Boolean(true) => {}
+                Instruction::JumpUnless(.., target) | Instruction::Jump(target) => pc = target,
+                Instruction::LoopHeader => {}
             }
         }
         self.print(&registers[1..=NUMBERS]);
@@ -270,28 +279,39 @@ impl Generator {
         (world, registers)
     }
 
-    pub fn statements(&mut self, program: &mut Vec<Code>, count: usize, depth: usize) {
+    pub fn statements(&mut self, program: &mut Vec<Instruction>, count: usize, depth: usize) {
         use Operator::*;
         for _ in 0..count {
             let (target, object, other) = (self.below(NUMBERS), self.object(), self.object());
             let (a, b, link) = (self.operand(), self.operand(), Source::Register(other));
             let operator = self.pick(&[Add, Add, Add, Sub, Sub, Mul, Mul, Div, Mod, Or, And, Sar, Shr]);
             let code = match self.below(if depth < MAX_DEPTH { 22 } else { 17 }) {
-                0..=3 => Code::Binary(target, operator, a, b),
-                4 | 5 => {
-                    Code::Chain(target, [operator, self.pick(&[Or, And, Shr, Add, Index])], [a, b, self.operand()])
-                }
-                6 => self.pick(&[Code::Move(target, a), Code::Move(object, link), Code::Binary(target, Index, a, b)]),
-                7 | 8 => Code::New { target: object, shape: self.below(4) as u32, fields: [a, link] },
-                9 | 10 => Code::Get { target, object, field: 0 },
-                11 => Code::Classify { target, object },
-                12 => Code::Get { target: other, object, field: 1 },
-                13 => Code::Set { object, field: 0, value: a },
-                14 => {
-                    self.pick(&[Code::Set { object, field: 1, value: link }, Code::Set { object, field: 0, value: a }])
-                }
-                15 => Code::Reshape { object, from: self.below(2) as u32 },
-                16 => self.pick(&[Code::Call(object), Code::Call(target), Code::Binary(target, Less, a, b)]),
+                0..=3 => Instruction::Binary(target, operator, a, b),
+                4 | 5 => Instruction::Chain(
+                    target,
+                    [operator, self.pick(&[Or, And, Shr, Add, Index])],
+                    [a, b, self.operand()],
+                ),
+                6 => self.pick(&[
+                    Instruction::Move(target, a),
+                    Instruction::Move(object, link),
+                    Instruction::Binary(target, Index, a, b),
+                ]),
+                7 | 8 => Instruction::New { target: object, shape: self.below(4) as u32, fields: [a, link] },
+                9 | 10 => Instruction::Get { target, object, field: 0 },
+                11 => Instruction::Classify { target, object },
+                12 => Instruction::Get { target: other, object, field: 1 },
+                13 => Instruction::Set { object, field: 0, value: a },
+                14 => self.pick(&[
+                    Instruction::Set { object, field: 1, value: link },
+                    Instruction::Set { object, field: 0, value: a },
+                ]),
+                15 => Instruction::Reshape { object, from: self.below(2) as u32 },
+                16 => self.pick(&[
+                    Instruction::Call(object),
+                    Instruction::Call(target),
+                    Instruction::Binary(target, Less, a, b),
+                ]),
                 17..=19 => {
                     let tests = [
                         (Less, a, b),
@@ -314,33 +334,33 @@ impl Generator {
     }
 
     /// Appends a jump to be patched, then some statements. Returns where the jump is.
-    fn skippable(&mut self, program: &mut Vec<Code>, depth: usize) -> usize {
+    fn skippable(&mut self, program: &mut Vec<Instruction>, depth: usize) -> usize {
         let (start, count) = (program.len(), self.below(5));
-        program.push(Code::Jump(0));
+        program.push(Instruction::Jump(0));
         self.statements(program, count, depth + 1);
         start
     }
 
-    fn conditional(&mut self, program: &mut Vec<Code>, (test, a, b): (Operator, Source, Source), depth: usize) {
+    fn conditional(&mut self, program: &mut Vec<Instruction>, (test, a, b): (Operator, Source, Source), depth: usize) {
         let (first, second) = (self.skippable(program, depth), self.skippable(program, depth));
-        program[first] = Code::JumpUnless(test, a, b, second + 1);
-        program[second] = Code::Jump(program.len());
+        program[first] = Instruction::JumpUnless(test, a, b, second + 1);
+        program[second] = Instruction::Jump(program.len());
     }
 
     /// A loop that counts up or down, and may leave early.
-    fn repetition(&mut self, program: &mut Vec<Code>, depth: usize) {
+    fn repetition(&mut self, program: &mut Vec<Instruction>, depth: usize) {
         let (index, rising) = (NUMBERS + OBJECTS + depth, self.below(3) > 0);
         let (counter, literal) = (Source::Register(index), |value| Source::Literal(Constant::TaggedInt32(value)));
         let (low, high) = (literal(self.below(2) as i32), literal(self.below(5) as i32));
-        program.extend([Code::Move(index, if rising { low } else { high }), Code::LoopHeader]);
+        program.extend([Instruction::Move(index, if rising { low } else { high }), Instruction::LoopHeader]);
         let test = self.skippable(program, depth);
         let early_exit = (self.below(3) == 0).then(|| self.skippable(program, depth));
-        let step = Code::Binary(index, if rising { Operator::Add } else { Operator::Sub }, counter, literal(1));
-        program.extend([step, Code::Jump(test - 1)]);
+        let step = Instruction::Binary(index, if rising { Operator::Add } else { Operator::Sub }, counter, literal(1));
+        program.extend([step, Instruction::Jump(test - 1)]);
         let (a, b) = if rising { (counter, high) } else { (low, counter) };
-        program[test] = Code::JumpUnless(Operator::Less, a, b, program.len());
+        program[test] = Instruction::JumpUnless(Operator::Less, a, b, program.len());
         if let Some(exit) = early_exit {
-            program[exit] = Code::JumpUnless(Operator::Less, self.operand(), self.operand(), program.len());
+            program[exit] = Instruction::JumpUnless(Operator::Less, self.operand(), self.operand(), program.len());
         }
     }
 }

@@ -10,7 +10,7 @@ mod machine;
 
 use language::{Feedback, Generator};
 use machine::Machine;
-use surmise_remarks::{Code, Counters};
+use surmise_remarks::{Counters, RemarkCode};
 
 use crate::{Options, optimize};
 
@@ -52,7 +52,7 @@ fn optimized_programs_print_what_the_interpreter_prints() {
     for seed in 0..seeds {
         totals.merge(&std::panic::catch_unwind(|| check_program(seed)).unwrap_or_else(|_| panic!("seed {seed} fails")));
     }
-    use Code::*;
+    use RemarkCode::*;
     let exercised =
         [Redundant, Narrowed, CompareTrue, Folded, LoadReused, Peeled, Hoisted, Truncated, BoundsCheckRemoved];
     for code in exercised.into_iter().chain([OverflowCheckRemoved, AllocationRemoved]) {

@@ -5,7 +5,7 @@ use std::ptr;
 
 use surmise_explain::{Act, ArrayFault, ArrayLoad, Origin};
 use surmise_remarks::Position;
-use surmise_vm::FastPath;
+use surmise_vm::Intrinsic;
 use surmise_vm::bytecode::Instr;
 use surmise_vm::cache::{ElementFlags, ElementSite};
 
@@ -23,8 +23,8 @@ impl Reader<'_> {
                     Instr::NewArray { site, .. } => body.allocation_site(self.vm, site),
                     Instr::Call { site, .. } | Instr::CallPlain { site, .. } | Instr::Construct { site, .. } => {
                         let site = &body.call_sites[site.index()];
-                        if site.first.get().callee.present().map(|it| it.fast_path())
-                            != Some(FastPath::ArrayConstructor)
+                        if site.first.get().callee.present().and_then(|it| it.intrinsic())
+                            != Some(Intrinsic::ArrayConstructor)
                         {
                             continue;
                         }
@@ -45,10 +45,10 @@ impl Reader<'_> {
     }
 
     /// A load in `forEach` or its kin stands at the call.
-    pub(super) fn twins_loads(&self, loads: &mut Vec<ArrayLoad>) {
-        for twin in &self.log.twins {
-            let (caller, offset) = twin.visible_place(0);
-            let sites = twin.existing_body().into_iter().flat_map(|body| &body.element_sites);
+    pub(super) fn add_self_hosted_loads(&self, loads: &mut Vec<ArrayLoad>) {
+        for code in &self.log.self_hosted {
+            let (caller, offset) = code.visible_place(0);
+            let sites = code.existing_body().into_iter().flat_map(|body| &body.element_sites);
             sites.for_each(|site| self.read_site(site, || (caller.position(offset), false), loads));
         }
     }

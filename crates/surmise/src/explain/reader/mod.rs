@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use surmise_explain::{Act, Culprit, Frame, Node, Origin, Recording};
-use surmise_remarks::{Code as RemarkCode, Position};
+use surmise_remarks::{Position, RemarkCode};
 use surmise_vm::bytecode::{Instr, RuntimeOp};
 use surmise_vm::{self as vm, Body, Code};
 
@@ -61,7 +61,7 @@ impl<'a> Reader<'a> {
             ..Recording::default()
         };
         self.find_births();
-        self.twins_loads(&mut recording.array_loads);
+        self.add_self_hosted_loads(&mut recording.array_loads);
         recording.readers = self.readers(&recording);
         let mut is_sampled = vec![false; log.codes.len()];
         log.nodes.iter().for_each(|node| is_sampled[node.spot.0] = true);

@@ -1,25 +1,25 @@
 //! The usual case of the methods in [`callbacks`](super::callbacks), in the form that the optimizer can inline.
 
-use surmise_vm::{Faster, Twin};
+use surmise_vm::SelfHosted;
 
 use super::output::watch_species;
 
-const fn visiting(source: &'static str, argument_count: usize) -> Faster {
-    Faster::Twin(Twin { source, argument_count, watch_species: None })
+const fn visiting(source: &'static str, argument_count: usize) -> SelfHosted {
+    SelfHosted { source, argument_count, watch_species: None }
 }
 
-const fn collecting(source: &'static str) -> Faster {
-    Faster::Twin(Twin { source, argument_count: 1, watch_species: Some(watch_species) })
+const fn collecting(source: &'static str) -> SelfHosted {
+    SelfHosted { source, argument_count: 1, watch_species: Some(watch_species) }
 }
 
-pub static FOR_EACH: Faster = visiting(
+pub static FOR_EACH: SelfHosted = visiting(
     "function forEach(visit) {
         for (let i = 0, end = this.length; i < end; i++) if (i in this) visit(this[i], i, this);
     }",
     1,
 );
 
-pub static SOME: Faster = visiting(
+pub static SOME: SelfHosted = visiting(
     "function some(test) {
         for (let i = 0, end = this.length; i < end; i++) if (i in this && test(this[i], i, this)) return true;
         return false;
@@ -27,7 +27,7 @@ pub static SOME: Faster = visiting(
     1,
 );
 
-pub static EVERY: Faster = visiting(
+pub static EVERY: SelfHosted = visiting(
     "function every(test) {
         for (let i = 0, end = this.length; i < end; i++) if (i in this && !test(this[i], i, this)) return false;
         return true;
@@ -35,7 +35,7 @@ pub static EVERY: Faster = visiting(
     1,
 );
 
-pub static FIND: Faster = visiting(
+pub static FIND: SelfHosted = visiting(
     "function find(test) {
         for (let i = 0, end = this.length; i < end; i++) {
             const item = this[i];
@@ -45,7 +45,7 @@ pub static FIND: Faster = visiting(
     1,
 );
 
-pub static FIND_INDEX: Faster = visiting(
+pub static FIND_INDEX: SelfHosted = visiting(
     "function findIndex(test) {
         for (let i = 0, end = this.length; i < end; i++) if (test(this[i], i, this)) return i;
         return -1;
@@ -53,7 +53,7 @@ pub static FIND_INDEX: Faster = visiting(
     1,
 );
 
-pub static REDUCE: Faster = visiting(
+pub static REDUCE: SelfHosted = visiting(
     "function reduce(combine, total) {
         for (let i = 0, end = this.length; i < end; i++) if (i in this) total = combine(total, this[i], i, this);
         return total;
@@ -61,7 +61,7 @@ pub static REDUCE: Faster = visiting(
     2,
 );
 
-pub static MAP: Faster = collecting(
+pub static MAP: SelfHosted = collecting(
     "function map(convert) {
         const end = this.length, result = [];
         for (let i = 0; i < end; i++) if (i in this) result[i] = convert(this[i], i, this);
@@ -70,7 +70,7 @@ pub static MAP: Faster = collecting(
     }",
 );
 
-pub static FILTER: Faster = collecting(
+pub static FILTER: SelfHosted = collecting(
     "function filter(test) {
         const result = [];
         for (let i = 0, kept = 0, end = this.length; i < end; i++) {

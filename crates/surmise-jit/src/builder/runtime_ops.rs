@@ -4,9 +4,10 @@ use surmise_bytecode::RuntimeOp;
 use surmise_optimizer::{Type, ValueId};
 use surmise_vm::cache::{Action, Seen, resolve_load};
 use surmise_vm::interpreter::RuntimeCall;
-use surmise_vm::{FastPath, Key, Value};
+use surmise_vm::{Intrinsic, Key, Value};
 
-use super::{GraphBuilder, Protection, generic};
+use super::{CalleeGuard, GraphBuilder};
+use crate::helpers;
 use crate::speculation::Reason;
 
 impl GraphBuilder<'_> {
@@ -24,14 +25,14 @@ impl GraphBuilder<'_> {
             return self.choose(is_object, 0.5, |_| this, |_| global);
         }
         let is_object = self.test_type(this, Type::RECEIVER);
-        self.choose(is_object, 0.5, |_| this, |builder| builder.call_runtime(generic::coerce_this(), &[this]))
+        self.choose(is_object, 0.5, |_| this, |builder| builder.call_runtime(helpers::coerce_this(), &[this]))
     }
 
     pub(super) fn runtime_op(&mut self, op: RuntimeOp, inputs: [ValueId; 4], imm: u32) -> ValueId {
         let [a, b, ..] = inputs;
         let call = |this: &mut Self| {
             let call = this.word(RuntimeCall { op, imm }.bits());
-            this.call_runtime(generic::runtime_op(), &[inputs[0], inputs[1], inputs[2], inputs[3], call])
+            this.call_runtime(helpers::runtime_op(), &[inputs[0], inputs[1], inputs[2], inputs[3], call])
         };
         // The operation gives `a` back, or nothing, whenever this operand has this type.
         let (operand, ty, probability) = match op {
@@ -40,7 +41,7 @@ impl GraphBuilder<'_> {
             RuntimeOp::ToObject => (a, Type::RECEIVER, 0.999),
             RuntimeOp::RequireObjectCoercible => (a, Type::ANY - Type::NULLISH, 0.999),
             RuntimeOp::IteratorClose if self.assume_array_iteration() => (b, Type::NUMBER, 0.9),
-            RuntimeOp::IteratorStep if imm == 0 => return self.step_quietly(a, b).unwrap_or_else(|| call(self)),
+            RuntimeOp::IteratorStep if imm == 0 => return self.leaf_step(a, b).unwrap_or_else(|| call(self)),
             _ => return self.fold_runtime_op(op, a, b).unwrap_or_else(|| call(self)),
         };
         if probability > 0.99 && self.losses(Reason::WrongType) == 0 {
@@ -65,18 +66,18 @@ impl GraphBuilder<'_> {
         let cx = self.cx;
         match op {
             RuntimeOp::IsBuiltinApply => {
-                let is_apply = self.known(a)?.is_builtin(cx, FastPath::FunctionApply);
+                let is_apply = self.known(a)?.is_builtin(cx, Intrinsic::FunctionApply);
                 let is_callable = self.test_type(b, if is_apply { Type::CALLABLE } else { Type::empty() });
                 Some(self.box_boolean(is_callable))
             }
             RuntimeOp::CanForwardSpread => {
                 let prototype = self.constant(cx.prototype(surmise_vm::BuiltinId::Array));
                 let method = self.constant_property(prototype, cx.symbols.iterator)?;
-                (method.is_builtin(cx, FastPath::ArrayValues) && self.assume_array_iteration()).then_some(())?;
+                (method.is_builtin(cx, Intrinsic::ArrayValues) && self.assume_array_iteration()).then_some(())?;
                 let is_callable = self.test_type(a, Type::CALLABLE);
                 Some(self.box_boolean(is_callable))
             }
-            RuntimeOp::IsArrayIteration if !self.known(b)?.is_builtin(cx, FastPath::ArrayValues) => {
+            RuntimeOp::IsArrayIteration if !self.known(b)?.is_builtin(cx, Intrinsic::ArrayValues) => {
                 Some(self.constant(false))
             }
             RuntimeOp::IsArrayIteration => {
@@ -90,7 +91,7 @@ impl GraphBuilder<'_> {
             RuntimeOp::GetPrototype => {
                 let shape = self.known(a)?.as_object()?.shape(cx);
                 let prototype = shape.prototype().map_or(Value::NULL, Value::from);
-                self.protection = Protection::Watchpoint;
+                self.callee_guard = CalleeGuard::Watchpoint;
                 self.assume(|| shape.watch_stability(cx)).then(|| self.constant(prototype))
             }
             RuntimeOp::GetSuper => {
@@ -100,7 +101,7 @@ impl GraphBuilder<'_> {
                 let value = self
                     .constant_property(a, key)
                     .or_else(|| inherited().filter(|entry| self.assume(|| Some(entry.watch))).map(|it| it.value))?;
-                self.protection = Protection::Watchpoint;
+                self.callee_guard = CalleeGuard::Watchpoint;
                 Some(self.constant(value))
             }
             _ => None,

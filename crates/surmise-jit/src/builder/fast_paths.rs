@@ -1,73 +1,115 @@
-//! The [second forms](Faster) of built-ins. Each is a bet that the call is of the usual kind.
+//! Calls of the [second implementations](Form) of built-ins. Each is a bet that the call is of the usual kind.
 
 use surmise_bytecode::Instr;
-use surmise_optimizer::{AliasClass, CallEffects, Condition, Function, Op, Rep, Type, ValueId, Width};
+use surmise_optimizer::{
+    Accept, AliasClass, CallEffects, Condition, Function, HoleMode, Op, Rep, Type, ValueId, Width,
+};
 use surmise_vm::cache::CallSite;
-use surmise_vm::{Changes, ElementsKind, Faster, Gives, Kind, NativeFunction, Shortcut, Stepped, Twin, Value};
+use surmise_vm::{
+    ElementsKind, FloatFn, Form, Instance, Kind, Leaf, LeafEffects, LeafResult, NativeFunction, SelfHosted, Stepped,
+    Value,
+};
 
 use super::calls::Call;
-use super::{Features, GraphBuilder, Protection, Shapes};
+use super::{CalleeGuard, Features, GraphBuilder, Shapes};
 use crate::lower::Passing;
 use crate::speculation::Reason;
 
-const INTERNAL_SLOTS: AliasClass = AliasClass::Field(u32::MAX - 1);
+fn describe_leaf(name: &str, leaf: &Leaf) -> Function {
+    let effects = match leaf.effects {
+        LeafEffects::Pure => CallEffects::Pure,
+        LeafEffects::Reads => CallEffects::Reads,
+        LeafEffects::Allocates => CallEffects::Allocates,
+        LeafEffects::WritesInternalSlots => CallEffects::Writes(AliasClass::InternalSlots),
+        LeafEffects::WritesBuffers => CallEffects::Writes(AliasClass::Buffer),
+    };
+    let ty = match leaf.result {
+        LeafResult::Any => Type::ANY,
+        LeafResult::Boolean => Type::BOOLEAN,
+        LeafResult::Int32 => Type::INT32,
+        LeafResult::Number => Type::NUMBER,
+        LeafResult::String => Type::STRING,
+        LeafResult::Array => Type::OBJECT,
+    };
+    Function {
+        name: name.replace(' ', "_").into(),
+        address: leaf.function as *const () as u64,
+        convention: Passing::Context.convention(),
+        effects,
+        may_throw: leaf.may_throw,
+        result: Rep::Tagged,
+        result_type: ty | Type::HOLE,
+    }
+}
 
 impl<'a> GraphBuilder<'a> {
     /// `callee` is a built-in of this realm. `None` if it must be called.
-    pub(super) fn call_faster(&mut self, callee: Value, call: &Call, site: Option<&'a CallSite>) -> Option<ValueId> {
+    pub(super) fn call_form(
+        &mut self,
+        callee: Instance<NativeFunction>,
+        form: Form,
+        call: &Call,
+        site: Option<&'a CallSite>,
+    ) -> Option<ValueId> {
         let is_call = self.known(call.new_target) == Some(Value::UNDEFINED);
-        if !is_call || !self.has(Features::INTRINSICS) || !self.may_speculate() || self.losses(Reason::WrongType) > 0 {
+        if !is_call || !self.has(Features::INTRINSICS) || !self.may_speculate() {
             return None;
         }
-        let method = callee.downcast::<NativeFunction>()?.method;
-        match method.faster? {
-            Faster::Shortcut(shortcut) => Some(self.call_shortcut(method.name, shortcut, call)),
-            Faster::Twin(twin) => self.call_twin(twin, site?.twin_of(callee)?.into(), call),
-            Faster::Step(_) => None,
+        let name = callee.method.name;
+        match form {
+            Form::Float(function) => self.call_float(name, function, call),
+            _ if self.losses(Reason::WrongType) > 0 => None,
+            Form::Leaf(leaf) => self.call_leaf(name, leaf, call),
+            Form::SelfHosted(form) => self.call_self_hosted(form, site?.self_hosted_copy(callee.into())?.into(), call),
+            Form::Iterator { .. } => None,
         }
     }
 
-    fn call_shortcut(&mut self, name: &'static str, shortcut: &Shortcut, call: &Call) -> ValueId {
-        let effects = match shortcut.changes {
-            Changes::Nothing => CallEffects::Allocates,
-            Changes::InternalSlots => CallEffects::Writes(INTERNAL_SLOTS),
-            Changes::Buffers => CallEffects::Writes(AliasClass::Buffer),
+    fn call_float(&mut self, name: &'static str, function: FloatFn, call: &Call) -> Option<ValueId> {
+        let accept = match self.losses(Reason::WrongType) {
+            0 => Accept::Numbers,
+            1 => Accept::Oddballs,
+            _ => return None,
         };
-        let ty = match shortcut.gives {
-            Gives::Anything => Type::ANY - Type::HOLE,
-            Gives::Boolean => Type::BOOLEAN,
-            Gives::Number => Type::NUMBER,
-        };
-        let function = Function {
-            name: name.replace(' ', "_").into(),
-            address: shortcut.function as *const () as u64,
-            convention: Passing::Context.convention(),
-            effects,
-            may_throw: true,
-            result: Rep::Tagged,
-            result_type: ty | Type::HOLE,
-        };
-        let undefined = self.undefined();
-        let argument = |index: usize| call.arguments.get(index).copied().unwrap_or(undefined);
-        let result = self.call_runtime(function, &[call.this, argument(0), argument(1), argument(2)]);
-        let result =
-            self.check(Op::CheckHole { mode: surmise_optimizer::HoleMode::Tagged }, &[result], Reason::WrongType);
-        self.ir.declare_type(result, ty);
-        result
+        let &argument = call.arguments.first()?;
+        let function = self.ir.declare_function(Function {
+            name: name.into(),
+            address: function as *const () as u64,
+            convention: Passing::Plain.convention(),
+            effects: CallEffects::Pure,
+            may_throw: false,
+            result: Rep::Float64,
+            result_type: Type::DOUBLE,
+        });
+        Some(self.float_op(Op::Float64Call { function }, argument, accept))
     }
 
-    fn call_twin(&mut self, twin: &Twin, closure: Value, call: &Call) -> Option<ValueId> {
+    fn call_leaf(&mut self, name: &str, leaf: &Leaf, call: &Call) -> Option<ValueId> {
+        if call.arguments.len() > leaf.parameter_count {
+            return None;
+        }
+        let function = describe_leaf(name, leaf);
+        let ty = function.result_type - Type::HOLE;
+        let undefined = self.undefined();
+        let argument = |index: usize| call.arguments.get(index).copied().unwrap_or(undefined);
+        let result = self.call_function(function, &[call.this, argument(0), argument(1), argument(2)]);
+        let result = self.check(Op::CheckHole { mode: HoleMode::Tagged }, &[result], Reason::WrongType);
+        self.ir.declare_type(result, ty);
+        Some(result)
+    }
+
+    fn call_self_hosted(&mut self, self_hosted: &SelfHosted, closure: Value, call: &Call) -> Option<ValueId> {
         let cx = self.cx;
-        if call.arguments.len() != twin.argument_count || self.losses(Reason::WrongShape) > 0 {
+        if call.arguments.len() != self_hosted.argument_count || self.losses(Reason::WrongShape) > 0 {
             return None;
         }
         let hinted = self.hinted_shapes(call.this);
-        if let Some(watch) = twin.watch_species {
+        if let Some(watch) = self_hosted.watch_species {
             watch(cx)?.into_iter().all(|watch| self.assume(|| Some(watch))).then_some(())?;
             let plain: Shapes =
                 ElementsKind::DENSE.into_iter().map(|kind| cx.realm().array_shape(cx, kind).id()).collect();
             let hinted = hinted.filter(|shapes| shapes.iter().all(|shape| plain.contains(shape)));
-            // No hint follows: the twin's own feedback knows better which of these come.
+            // No hint follows: the copy's own feedback knows better which of these come.
             let shapes = self.shape_set(&hinted.unwrap_or(plain));
             self.check(Op::CheckShape { shapes }, &[call.this], Reason::WrongShape);
         } else if let Some(shapes) = hinted.filter(|shapes| self.are_arrays(shapes)) {
@@ -80,13 +122,13 @@ impl<'a> GraphBuilder<'a> {
         }
         self.check_type(call.arguments[0], Type::CALLABLE);
         let callee = self.constant(closure);
-        Some(self.call_known(Call { callee, ..call.clone() }, None, Protection::Checks(1)))
+        Some(self.call_known(Call { callee, ..call.clone() }, None, CalleeGuard::Checks(1)))
     }
 
     /// `IteratorStep` with the `next` of a built-in iterator. `None` if it needs the general form.
-    pub(super) fn step_quietly(&mut self, iterator: ValueId, next: ValueId) -> Option<ValueId> {
+    pub(super) fn leaf_step(&mut self, iterator: ValueId, next: ValueId) -> Option<ValueId> {
         let next = self.known(next)?;
-        let Faster::Step(step) = next.faster()? else { return None };
+        let Form::Iterator { leaf: Some(step), .. } = next.fast_path().form? else { return None };
         let losses = self.losses(Reason::WrongType);
         let is_allowed = self.has(Features::INTRINSICS) && self.may_speculate() && losses < 2;
         next.downcast::<NativeFunction>().filter(|next| is_allowed && next.realm == self.cx.realm())?;
@@ -96,25 +138,25 @@ impl<'a> GraphBuilder<'a> {
         let Instr::JumpIfHole { sense: true, target, .. } = following else { return None };
         let function = Function {
             name: "step".into(),
-            address: *step as *const () as u64,
+            address: step as *const () as u64,
             convention: Passing::Context.convention(),
-            effects: CallEffects::Writes(INTERNAL_SLOTS),
+            effects: CallEffects::Writes(AliasClass::InternalSlots),
             may_throw: false,
             result: Rep::Int32,
             result_type: Type::INT32,
         };
         let wants_halves = losses == 0 && self.result_is_iterated();
         let flag = self.ir.int32(wants_halves.into());
-        let stepped = self.call_runtime(function, &[iterator, flag]);
+        let stepped = self.call_function(function, &[iterator, flag]);
         let has_yielded = self.compare_with(Condition::Equal, stepped, Stepped::Yielded as i32);
         let take = |this: &mut Self| {
             let yielded = this.address(&this.cx.yielded);
-            let first = this.load(yielded, 0, Width::Tagged, INTERNAL_SLOTS);
+            let first = this.load(yielded, 0, Width::Tagged, AliasClass::InternalSlots);
             this.ir.declare_type(first, Type::ANY - Type::HOLE);
             if !wants_halves {
                 return first;
             }
-            let second = this.load(yielded, 8, Width::Tagged, INTERNAL_SLOTS);
+            let second = this.load(yielded, 8, Width::Tagged, AliasClass::InternalSlots);
             this.ir.declare_type(second, Type::ANY - Type::HOLE);
             this.new_array_of(ElementsKind::PackedAny, 0, &[first, second])
         };

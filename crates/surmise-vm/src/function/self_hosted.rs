@@ -1,0 +1,86 @@
+//! Built-ins that take a callback, written in JavaScript so that the optimizer can inline them.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use surmise_bytecode::{FunctionTemplate, Source};
+
+use crate::{Array, Closure, Code, Context, NativeFunction, Root, Value, Watchpoint};
+
+/// A method of arrays that takes a callback, written in JavaScript for an array and a callable callback.
+///
+/// A busy call site gets a copy with feedback of its own. That can be inlined together with its callback, and has a
+/// frame to deoptimize into. No script can tell it from the built-in.
+pub struct SelfHosted {
+    /// One function declaration, for [`surmise_bytecode::compile_built_in`].
+    pub source: &'static str,
+    pub argument_count: usize,
+    /// For a method that makes an array: watchpoints that hold while that of a plain array is of class `Array`. It then
+    /// serves only plain arrays.
+    pub watch_species: Option<WatchSpecies>,
+}
+
+type WatchSpecies = fn(&Context) -> Option<[Watchpoint; 2]>;
+
+/// By the address of their description.
+#[derive(Default, Root)]
+struct Templates(RefCell<FxHashMap<usize, Arc<FunctionTemplate>>>);
+
+impl SelfHosted {
+    fn template(&'static self, cx: &Context) -> Option<Arc<FunctionTemplate>> {
+        let (mut templates, key) = (cx.state::<Templates>().0.borrow_mut(), std::ptr::from_ref(self) as usize);
+        if let Some(template) = templates.get(&key) {
+            return Some(template.clone());
+        }
+        // It fails only if the stack is nearly full.
+        let source = Source::from_latin1("<built-in>", self.source.as_bytes());
+        let template = surmise_bytecode::compile_built_in(&source, &cx.parser_options()).ok()?;
+        Some(templates.entry(key).or_insert(template).clone())
+    }
+}
+
+/// What one call site knows of self-hosted built-ins.
+#[derive(Default, Root)]
+pub(crate) struct SelfHostedSite {
+    /// The elements that the built-in has visited from here.
+    work: Cell<u32>,
+    /// The built-in, and this site's copy of it.
+    pair: Cell<Option<(Value, Closure)>>,
+}
+
+impl SelfHostedSite {
+    /// A site must do this many times the work that makes the JIT first look at a function.
+    const PATIENCE: u32 = 12;
+
+    pub fn self_hosted_copy(&self, callee: Value) -> Option<Closure> {
+        self.pair.get().filter(|&(built_in, _)| built_in == callee).map(|(_, copy)| copy)
+    }
+
+    /// The function to call instead of `callee`, if the site is busy enough and the call is of the usual kind.
+    pub fn choose(
+        &self,
+        cx: &Context,
+        callee: Value,
+        form: &'static SelfHosted,
+        this: Value,
+        arguments: &[Value],
+    ) -> Option<Closure> {
+        let array = this.cast::<Array>()?;
+        let is_usual = arguments.len() == form.argument_count
+            && arguments[0].is_callable()
+            && callee.downcast::<NativeFunction>()?.realm == cx.realm()
+            && form.watch_species.is_none_or(|watch| array.is_plain(cx) && watch(cx).is_some());
+        if is_usual && self.pair.get().is_none() {
+            self.work.set(self.work.get().saturating_add(array.len()).saturating_add(2));
+            if self.work.get() / SelfHostedSite::PATIENCE >= cx.jit()?.first_budget() as u32 {
+                let closure =
+                    Closure::new(cx, Code::self_hosted(cx, form.template(cx)?, cx.top_frame()?), Value::UNDEFINED);
+                cx.tenure(callee);
+                cx.tenure(closure);
+                self.pair.set(Some((callee, closure)));
+            }
+        }
+        self.self_hosted_copy(callee).filter(|_| is_usual)
+    }
+}
