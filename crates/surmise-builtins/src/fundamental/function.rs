@@ -84,6 +84,7 @@ pub(super) fn with_argument_list(
     }
     let arguments = List::with_capacity(cx, length as usize)?;
     for index in 0..length {
+        cx.poll()?;
         arguments.push(cx, list.get_index(cx, index)?)?;
     }
     arguments.with_items(run)

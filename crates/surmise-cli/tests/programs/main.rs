@@ -2,9 +2,12 @@
 //!
 //! - `scenarios/` has a program for each optimization decision, annotated with the remarks that it must cause.
 //! - `cases/` has programs that break speculation, reach limits, or mirror faults reported against other engines.
+//! - `faults/` has programs that once passed a limit or gave a wrong answer.
 //! - `tiers/` has programs for the passage between tiers.
 
 mod cases;
+#[cfg(target_os = "linux")]
+mod faults;
 mod run;
 mod scenarios;
 mod tiers;

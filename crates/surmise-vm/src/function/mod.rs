@@ -65,9 +65,11 @@ impl Context {
 }
 
 impl Object {
-    /// Runs a callable object's entry.
+    /// Runs a callable object's entry. Every call from Rust comes through here and polls, since a small optimized function
+    /// does not: so a loop that calls anything obeys the time limit.
     #[inline(always)]
     pub fn enter(self, cx: &Context, this: Value, arguments: &[Value], new_target: Value) -> JsResult<Value> {
+        cx.poll()?;
         let (argv, argc) = (arguments.as_ptr(), arguments.len());
         match self.cast::<Closure>().map(Closure::code) {
             // SAFETY: the arguments are a slice, and each entry is given an object of its own class.
@@ -116,6 +118,7 @@ impl Object {
     pub fn function_realm(self, cx: &Context) -> JsResult<Realm> {
         let mut function = self.unwrap_proxies(cx)?;
         while let Some(bound) = function.downcast::<BoundFunction>() {
+            cx.poll()?;
             function = bound.target.unwrap_proxies(cx)?;
         }
         let native = || function.downcast::<NativeFunction>().map_or_else(|| cx.realm(), |native| native.realm);

@@ -78,6 +78,7 @@ impl Object {
     pub fn unwrap_proxies(self, cx: &Context) -> JsResult<Object> {
         let mut object = self;
         while let Some(target) = object.exotic(cx).map_or(Ok(None), |exotic| exotic.proxy_target(cx, object))? {
+            cx.poll()?;
             object = target;
         }
         Ok(object)
