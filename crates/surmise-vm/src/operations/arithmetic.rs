@@ -5,14 +5,17 @@ use surmise_bytecode::{BinaryOp, UnaryOp};
 use super::{bigint, double_to_int32};
 use crate::{Context, Hint, JsBigInt, JsResult, Value};
 
-/// `**` on numbers.
+/// `**` on numbers, correctly rounded.
 pub fn power(base: f64, exponent: f64) -> f64 {
     if exponent == 2.0 {
         base * base
     } else if base.abs() == 1.0 && !exponent.is_finite() {
         f64::NAN
+    } else if exponent == 0.0 {
+        // C's `pow`, which `pxfm` follows, makes an exception of a signalling NaN.
+        1.0
     } else {
-        libm::pow(base, exponent)
+        pxfm::f_pow(base, exponent)
     }
 }
 
