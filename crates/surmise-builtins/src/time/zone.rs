@@ -5,12 +5,19 @@
 
 use std::cell::{Cell, OnceCell};
 
+use jiff::Timestamp;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 use surmise_vm::{Context, Root};
 use timezone_provider::provider::{TimeZoneId, TimeZoneProvider};
 use timezone_provider::tzif::CompiledTzdbProvider;
 
 pub const MS_PER_DAY: i64 = 86_400_000;
 const CACHED_DAYS: usize = 512;
+const SECONDS_PER_DAY: i64 = MS_PER_DAY / 1000;
+/// After 400 years the calendar repeats, weekdays included.
+pub const DAYS_PER_CYCLE: i64 = 146_097;
+/// Zones are compared up to the year 2038, beyond which their files have only a yearly rule.
+const END_OF_TABLES: Timestamp = Timestamp::constant(1 << 31, 0);
 
 #[derive(Default, Root)]
 pub struct Zones {
@@ -20,16 +27,55 @@ pub struct Zones {
 
 /// Any zone but UTC.
 struct LocalZone {
-    id: TimeZoneId,
-    name: String,
+    rules: Rules,
     /// A day since the epoch, and its offset in milliseconds.
     days: Box<[Cell<(i32, i32)>]>,
+    /// Finding it may take milliseconds, so it waits until somebody asks.
+    identifier: OnceCell<String>,
 }
 
-/// The name in `TZ`, which may be the path of a zone's file, or else the system's setting.
-fn host_zone_name() -> Option<String> {
-    let Ok(setting) = std::env::var("TZ") else { return iana_time_zone::get_timezone().ok() };
-    Some(setting.rsplit_once("zoneinfo/").map_or(setting.trim_start_matches(':'), |(_, name)| name).to_owned())
+enum Rules {
+    /// A zone of the database, on which `Date` and `Temporal` so agree.
+    Named(TimeZoneId),
+    /// A POSIX rule, or a file that is not known by a name.
+    Unnamed(TimeZone),
+}
+
+/// The seconds by which the clocks of `zone` are ahead, at any number of seconds since the epoch.
+fn offset_in(zone: &TimeZone, seconds: i64) -> i64 {
+    // `jiff` ends at the years ±9999. Long before those, a zone has only its yearly rule or its first offset.
+    let cycle = DAYS_PER_CYCLE * SECONDS_PER_DAY;
+    let last_cycle = Timestamp::MAX.as_second() - cycle;
+    let folded = if seconds > last_cycle { last_cycle + (seconds - last_cycle) % cycle } else { seconds };
+    zone.to_offset(Timestamp::from_second(folded).unwrap_or(Timestamp::MIN)).seconds().into()
+}
+
+/// The moments after `since` at which the tables of `zone` have an entry.
+fn changes(zone: &TimeZone, since: Timestamp) -> impl Iterator<Item = Timestamp> {
+    // Where a file has no yearly rule, `jiff` repeats its last entry for ever.
+    let after = |&last: &Timestamp| zone.following(last).next().map(|it| it.timestamp()).filter(|&next| next > last);
+    std::iter::successors(Some(since), after).skip(1).take_while(|&time| time < END_OF_TABLES)
+}
+
+fn is_fixed(zone: &TimeZone) -> bool {
+    changes(zone, Timestamp::MIN).next().is_none()
+}
+
+/// The name of a zone that has kept the same time as `zone`: always, or at least since 1970.
+fn name_of_equal(zone: &TimeZone) -> Option<String> {
+    let agrees_since = |other: &TimeZone, since: Timestamp| {
+        let mut moments = [since].into_iter().chain(changes(zone, since)).chain(changes(other, since));
+        moments.all(|time| zone.to_offset(time) == other.to_offset(time))
+    };
+    let bundled = TimeZoneDatabase::bundled();
+    let known: Vec<_> = bundled.available().filter_map(|name| bundled.get(name.as_str()).ok()).collect();
+    let equal_since = |since| known.iter().find(|other| agrees_since(other, since));
+    let equal = equal_since(Timestamp::MIN).or_else(|| equal_since(Timestamp::UNIX_EPOCH))?;
+    equal.iana_name().map(str::to_owned)
+}
+
+fn present_second() -> i64 {
+    (super::now() / 1_000_000_000) as i64
 }
 
 impl Zones {
@@ -37,21 +83,57 @@ impl Zones {
         cx.state()
     }
 
-    /// `None` for UTC, which also stands in for a zone that the database lacks.
-    fn find(&self, name: &str) -> Option<LocalZone> {
-        let id = self.database.get(name.as_bytes()).ok()?;
-        let name = self.database.identifier(self.database.canonicalized(id).ok()?).ok()?.into_owned();
-        let is_utc = matches!(&*name, "UTC" | "Etc/UTC" | "Etc/GMT");
-        (!is_utc).then(|| LocalZone { id, name, days: vec![Cell::new((i32::MIN, 0)); CACHED_DAYS].into() })
-    }
-
+    /// A setting that names no zone means UTC, as it does to the C library.
     fn local(&self) -> Option<&LocalZone> {
-        self.local.get_or_init(|| self.find(&host_zone_name()?)).as_ref()
+        self.local.get_or_init(|| self.adopt(TimeZone::try_system().ok()?)).as_ref()
     }
 
-    /// The IANA name of the local zone.
+    /// `None` for UTC.
+    fn adopt(&self, system: TimeZone) -> Option<LocalZone> {
+        if is_fixed(&system) && offset_in(&system, 0) == 0 {
+            return None;
+        }
+        let rules = self.namesake(&system).map_or(Rules::Unnamed(system), Rules::Named);
+        Some(LocalZone { rules, days: vec![Cell::new((i32::MIN, 0)); CACHED_DAYS].into(), identifier: OnceCell::new() })
+    }
+
+    /// The database's zone of the same name, if it keeps the same time in each season. A file that is mounted over
+    /// a link takes the place of the link's target, and so has another zone's name.
+    fn namesake(&self, system: &TimeZone) -> Option<TimeZoneId> {
+        let (id, now) = (self.database.get(system.iana_name()?.as_bytes()).ok()?, present_second());
+        let mut seasons = (0..4).map(|season| now + season * 91 * SECONDS_PER_DAY);
+        seasons.all(|time| self.offset_by(&Rules::Named(id), time) == offset_in(system, time)).then_some(id)
+    }
+
+    /// As [`offset_in`].
+    fn offset_by(&self, rules: &Rules, seconds: i64) -> i64 {
+        match rules {
+            Rules::Named(id) => {
+                let nanoseconds = i128::from(seconds) * 1_000_000_000;
+                let offset = self.database.transition_nanoseconds_for_utc_epoch_nanoseconds(*id, nanoseconds);
+                offset.map_or(0, |seconds| seconds.0)
+            }
+            Rules::Unnamed(zone) => offset_in(zone, seconds),
+        }
+    }
+
+    fn name_of(&self, rules: &Rules) -> Option<String> {
+        let id = match rules {
+            Rules::Named(id) => *id,
+            Rules::Unnamed(zone) if is_fixed(zone) => return None,
+            Rules::Unnamed(zone) => self.database.get(name_of_equal(zone)?.as_bytes()).ok()?,
+        };
+        Some(self.database.identifier(self.database.canonicalized(id).ok()?).ok()?.into_owned())
+    }
+
+    /// The identifier of the local zone: its IANA name, or else its present offset, such as `+09:00`.
     pub fn local_name(&self) -> &str {
-        self.local().map_or("UTC", |zone| &zone.name)
+        let Some(zone) = self.local() else { return "UTC" };
+        let present_offset = || {
+            let minutes = self.offset_by(&zone.rules, present_second()) / 60;
+            format!("{}{:02}:{:02}", if minutes < 0 { '-' } else { '+' }, minutes.abs() / 60, minutes.abs() % 60)
+        };
+        zone.identifier.get_or_init(|| self.name_of(&zone.rules).unwrap_or_else(present_offset))
     }
 
     /// How many milliseconds local clocks are ahead at an instant.
@@ -62,11 +144,7 @@ impl Zones {
         if i64::from(slot.get().0) == day {
             return slot.get().1.into();
         }
-        let look_up = |time: i64| {
-            let nanoseconds = i128::from(time.div_euclid(1000)) * 1_000_000_000;
-            let offset = self.database.transition_nanoseconds_for_utc_epoch_nanoseconds(zone.id, nanoseconds);
-            offset.map_or(0, |seconds| seconds.0 * 1000)
-        };
+        let look_up = |time: i64| self.offset_by(&zone.rules, time.div_euclid(1000)) * 1000;
         let offset = look_up(day * MS_PER_DAY);
         if offset != look_up((day + 1) * MS_PER_DAY - 1) {
             return look_up(time);
@@ -90,15 +168,15 @@ mod tests {
 
     const HOUR: i64 = 3_600_000;
 
-    fn zones_in(name: &str) -> Zones {
+    fn zones_in(system: TimeZone) -> Zones {
         let zones = Zones::default();
-        zones.local.get_or_init(|| zones.find(name));
+        zones.local.get_or_init(|| zones.adopt(system));
         zones
     }
 
     #[test]
     fn skipped_and_repeated_times_use_the_earlier_offset() {
-        let zones = zones_in("America/New_York");
+        let zones = zones_in(TimeZone::get("America/New_York").unwrap());
         // 12 March and 5 November 2017.
         let (spring, autumn) = (17_237 * MS_PER_DAY, 17_475 * MS_PER_DAY);
         assert_eq!(zones.offset_at(spring + 7 * HOUR - 1), -5 * HOUR);
@@ -110,7 +188,28 @@ mod tests {
     }
 
     #[test]
-    fn an_unknown_zone_is_utc() {
-        assert_eq!(zones_in("Nowhere/Land").local_name(), "UTC");
+    fn a_rule_holds_over_the_whole_range_of_dates() {
+        let zones = zones_in(TimeZone::posix("CET-1CEST,M3.5.0,M10.5.0/3").unwrap());
+        for cycles in [0, 19, 20, 21, 600] {
+            let new_year = cycles * DAYS_PER_CYCLE * MS_PER_DAY;
+            assert_eq!([0, 182].map(|day| zones.offset_at(new_year + day * MS_PER_DAY)), [HOUR, 2 * HOUR]);
+        }
+        assert_eq!(zones.offset_at(-600 * DAYS_PER_CYCLE * MS_PER_DAY), HOUR);
+    }
+
+    #[test]
+    fn a_file_under_the_name_of_another_zone_keeps_its_own_time() {
+        // The smallest TZif file: no transition, and one type that is nine hours ahead.
+        let counts = [0u32, 0, 0, 0, 1, 4].map(u32::to_be_bytes).concat();
+        let file = [&b"TZif"[..], &[0; 16], &counts, &(9u32 * 3600).to_be_bytes(), b"\0\0JST\0"].concat();
+        let zones = zones_in(TimeZone::tzif("Etc/UTC", &file).unwrap());
+        assert_eq!((zones.local_name(), zones.offset_at(0)), ("+09:00", 9 * HOUR));
+    }
+
+    #[test]
+    fn a_copy_of_a_zone_is_known_by_its_history() {
+        let name_of = |name| name_of_equal(&TimeZoneDatabase::bundled().get(name).unwrap());
+        assert_eq!(name_of("Asia/Tehran").as_deref(), Some("Asia/Tehran"));
+        assert_eq!(name_of_equal(&TimeZone::posix("CET-1CEST,M3.5.0,M10.5.0/3").unwrap()), None);
     }
 }

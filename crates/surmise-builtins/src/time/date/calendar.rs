@@ -2,9 +2,8 @@
 //!
 //! Both directions count years from 1 March, which puts the leap day last, and in cycles of 400 years.
 
-use crate::time::zone::MS_PER_DAY;
+use crate::time::zone::{DAYS_PER_CYCLE, MS_PER_DAY};
 
-const DAYS_PER_CYCLE: i64 = 146_097;
 /// From 1 March of the year 0.
 const DAYS_TO_EPOCH: i64 = 719_468;
 pub const MAX_TIME: f64 = 8.64e15;

@@ -33,7 +33,11 @@ pub fn format(zones: &Zones, time: i64, style: Style) -> String {
         Style::Date => format!("{weekday} {month_name} {day:02} {year:0width$}"),
         Style::Time => {
             let (sign, minutes) = (if offset < 0 { '-' } else { '+' }, offset.abs() / 60_000);
-            let name = Some(zones.local_name()).filter(|&name| name != "UTC").unwrap_or("Coordinated Universal Time");
+            let name = match zones.local_name() {
+                "UTC" => "Coordinated Universal Time",
+                name if name.starts_with(['+', '-']) => &format!("GMT{sign}{:02}:{:02}", minutes / 60, minutes % 60),
+                name => name,
+            };
             format!("{hour:02}:{minute:02}:{second:02} GMT{sign}{:02}{:02} ({name})", minutes / 60, minutes % 60)
         }
         Style::Utc => format!("{weekday}, {day:02} {month_name} {year:0width$} {hour:02}:{minute:02}:{second:02} GMT"),

@@ -146,7 +146,7 @@ fn now() -> f64 {
 }
 
 fn parse(cx: &Context, text: JsString) -> f64 {
-    let Some(parsed) = parse::parse(text.to_rust(cx).as_bytes()) else { return f64::NAN };
+    let Some(parsed) = parse::parse(text.chars(cx)) else { return f64::NAN };
     let mut parts = parsed.parts;
     parts[Part::Minute as usize] -= parsed.offset.unwrap_or(0);
     parsed.offset.map_or(Local, |_| Utc).instant(cx, parts.map(|part| part as f64))

@@ -4,6 +4,7 @@
 //! them, and only then decides the order of year, month and day.
 
 use smallvec::SmallVec;
+use surmise_vm::string::{Chars, is_whitespace};
 
 use super::calendar::MONTHS;
 
@@ -14,11 +15,30 @@ pub struct Parsed {
     pub offset: Option<i64>,
 }
 
-pub fn parse(text: &[u8]) -> Option<Parsed> {
-    let parsed = iso(Cursor(text)).or_else(|| Loose::default().read(Cursor(text)))?;
+pub fn parse(text: Chars) -> Option<Parsed> {
+    let text: SmallVec<[u8; 64]> = text.iter().map(simplify).collect();
+    let mut rest = Cursor(&text);
+    let start = iso_date(&mut rest)?;
+    let parsed = match start[..] {
+        [_, ..] if rest.0.is_empty() && !text.ends_with(b"-") => {
+            Parsed { parts: iso_parts(&start, [0; 4]), offset: Some(0) }
+        }
+        [_, ..] if rest.eat_word(b'T') => iso_time(&start, rest)?,
+        _ => Loose { date: start, ..Loose::default() }.read(rest)?,
+    };
     let [_, month, day, hour, minute, second, ms] = parsed.parts;
     let is_time = (hour < 24 && minute < 60 && second < 60) || [hour, minute, second, ms] == [24, 0, 0, 0];
     ((0..12).contains(&month) && (1..=31).contains(&day) && is_time).then_some(parsed)
+}
+
+/// All white space is alike, and so is all else that is not ASCII.
+fn simplify(unit: u16) -> u8 {
+    if is_whitespace(unit) { b' ' } else { unit.min(0x80) as u8 }
+}
+
+/// Beside letters, this takes in `_`, brackets and all that is not ASCII, so that `row_3` is no date.
+fn is_in_word(byte: &u8) -> bool {
+    *byte >= b'A'
 }
 
 #[derive(Clone, Copy)]
@@ -27,6 +47,7 @@ struct Number {
     digits: usize,
 }
 
+#[derive(Clone, Copy)]
 struct Cursor<'a>(&'a [u8]);
 
 impl<'a> Cursor<'a> {
@@ -38,6 +59,19 @@ impl<'a> Cursor<'a> {
         let found = self.peek().is_some_and(|next| next.eq_ignore_ascii_case(&byte));
         self.0 = &self.0[usize::from(found)..];
         found
+    }
+
+    /// Takes a word of one letter.
+    fn eat_word(&mut self, letter: u8) -> bool {
+        !self.0.get(1).is_some_and(is_in_word) && self.eat(letter)
+    }
+
+    /// A number such as `0033`. Before any other, a leading `-` is only punctuation, as in `item-2020`.
+    fn padded_year(&mut self) -> Option<Number> {
+        let mut ahead = *self;
+        let year = ahead.number().filter(|year| year.digits >= 4 && self.peek() == Some(b'0'))?;
+        *self = ahead;
+        Some(year)
     }
 
     fn take_while(&mut self, wanted: fn(&u8) -> bool) -> &'a [u8] {
@@ -78,17 +112,36 @@ impl<'a> Cursor<'a> {
     }
 }
 
-fn iso(mut text: Cursor) -> Option<Parsed> {
-    let year = match text.sign() {
-        Some(sign) => sign * text.fixed(6).filter(|&year| year != 0 || sign > 0)?,
-        None => text.fixed(4)?,
-    };
-    let month = if text.eat(b'-') { text.fixed(2)? } else { 1 };
-    let day = if text.eat(b'-') { text.fixed(2)? } else { 1 };
-    if !text.eat(b'T') {
-        let parsed = Parsed { parts: [year, month - 1, day, 0, 0, 0, 0], offset: Some(0) };
-        return (text.0.is_empty() && month <= 12).then_some(parsed);
+/// As much as the text has of an ISO date: its year, month and day. The year minus zero is refused.
+fn iso_date(text: &mut Cursor) -> Option<SmallVec<[Number; 3]>> {
+    let (mut date, mut ahead) = (SmallVec::new(), *text);
+    let sign = ahead.sign();
+    let digits = if sign.is_some() { 6 } else { 4 };
+    let Some(year) = ahead.fixed(digits) else { return Some(date) };
+    if sign == Some(-1) && year == 0 {
+        return None;
     }
+    date.push(Number { value: sign.unwrap_or(1) * year, digits });
+    *text = ahead;
+    for greatest in [12, 31] {
+        if !text.eat(b'-') {
+            break;
+        }
+        ahead = *text;
+        let Some(value) = ahead.fixed(2).filter(|value| (1..=greatest).contains(value)) else { break };
+        date.push(Number { value, digits: 2 });
+        *text = ahead;
+    }
+    Some(date)
+}
+
+fn iso_parts(date: &[Number], [hour, minute, second, ms]: [i64; 4]) -> [i64; 7] {
+    let [year, month, day] = [0, 1, 2].map(|at| date.get(at).map_or(1, |number| number.value));
+    [year, month - 1, day, hour, minute, second, ms]
+}
+
+/// What follows the `T`.
+fn iso_time(date: &[Number], mut text: Cursor) -> Option<Parsed> {
     let (hour, minute) = (text.fixed(2)?, text.eat(b':').then(|| text.fixed(2))??);
     let (second, ms) =
         if text.eat(b':') { (text.fixed(2)?, if text.eat(b'.') { text.milliseconds()? } else { 0 }) } else { (0, 0) };
@@ -103,7 +156,7 @@ fn iso(mut text: Cursor) -> Option<Parsed> {
         }
         None => text.eat(b'Z').then_some(0),
     };
-    text.0.is_empty().then_some(Parsed { parts: [year, month - 1, day, hour, minute, second, ms], offset })
+    text.0.is_empty().then_some(Parsed { parts: iso_parts(date, [hour, minute, second, ms]), offset })
 }
 
 const ZONES: [(&str, i64); 12] = [
@@ -140,7 +193,7 @@ impl Loose {
         while let Some(next) = text.peek() {
             if let Some(number) = text.number() {
                 self.number(number, &mut text)?;
-            } else if let word @ [_, ..] = text.take_while(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()) {
+            } else if let word @ [_, ..] = text.take_while(is_in_word) {
                 self.word(word, &mut text)?;
             } else if let Some(sign) = text.sign() {
                 self.signed(sign, &mut text)?;
@@ -201,6 +254,8 @@ impl Loose {
             let is_year = |year: &Number| year.digits >= 4 && self.named_month.is_some() && self.date.len() == 1;
             let year = text.number().filter(is_year)?;
             self.date.push(Number { value: sign * year.value, ..year });
+        } else if let Some(year) = text.padded_year() {
+            self.number(Number { value: sign * year.value, ..year }, text)?;
         }
         Some(())
     }
@@ -246,16 +301,18 @@ mod tests {
             ("Fri Jan 01 -0001 00:00:00 GMT-0456 (America/New_York)", [-1, 0, 1, 0, 0, 0, 0], Some(-296)),
             ("October 5, 2011 12:30 am PST", [2011, 9, 5, 0, 30, 0, 0], Some(-480)),
             ("10/5/99, 2:48:00 PM", [1999, 9, 5, 14, 48, 0, 0], None),
+            ("-000033-06-01 10:00", [-33, 5, 1, 10, 0, 0, 0], None),
+            (" -0033-06-01", [-33, 5, 1, 0, 0, 0, 0], None),
             ("5-Oct-11", [2011, 9, 5, 0, 0, 0, 0], None),
         ] {
-            assert_eq!(parse(text.as_bytes()), Some(Parsed { parts, offset }), "{text}");
+            assert_eq!(parse(Chars::Latin1(text.as_bytes())), Some(Parsed { parts, offset }), "{text}");
         }
     }
 
     #[test]
     fn refuses_what_is_no_date() {
         for text in ["", "soon", "2011-13-01", "2011-10-05T25:00", "-000000-01-01T00:00Z", "5 Oct 2011 noon"] {
-            assert_eq!(parse(text.as_bytes()), None, "{text}");
+            assert_eq!(parse(Chars::Latin1(text.as_bytes())), None, "{text}");
         }
     }
 }

@@ -110,6 +110,17 @@ fn with(cx: &Context, zoned: &ZonedDateTime, args: &Args) -> JsResult<ZonedDateT
 
 fn transition(cx: &Context, zoned: &ZonedDateTime, options: Value) -> JsResult<Value> {
     let direction = Options::or_shorthand(cx, options, "direction")?.required_word("direction")?;
-    let found = zoned.get_time_zone_transition_with_provider(direction, database(cx)).or_throw(cx)?;
-    found.map_or(Ok(Value::NULL), |zoned| zoned.to_value(cx))
+    let step = |from: &ZonedDateTime| from.get_time_zone_transition_with_provider(direction, database(cx)).or_throw(cx);
+    let mut found = step(zoned)?;
+    // The database also lists the moments at which only a zone's abbreviation or its idea of summer time changes.
+    while let Some(candidate) = found {
+        cx.poll()?;
+        let (instant, zone) = (candidate.epoch_nanoseconds().as_i128(), *candidate.time_zone());
+        let before = ZonedDateTime::try_new_iso_with_provider(instant - 1, zone, database(cx)).or_throw(cx)?;
+        if before.offset_nanoseconds() != candidate.offset_nanoseconds() {
+            return candidate.to_value(cx);
+        }
+        found = step(&candidate)?;
+    }
+    Ok(Value::NULL)
 }
