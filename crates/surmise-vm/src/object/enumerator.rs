@@ -17,8 +17,8 @@ pub struct Enumerator {
     pub(crate) shape_id: ShapeId,
     pub(crate) inline_capacity: u32,
     pub(crate) inline_start: u32,
-    /// The object has enumerable symbols too.
-    pub(crate) skips_symbols: bool,
+    /// The object has other keys that a copy may have to visit: enumerable symbols, or keys that can become enumerable.
+    pub(crate) omits_keys: bool,
     /// Keeps the id taken.
     shape: Option<Shape>,
     /// Holds while the prototypes have no enumerable keys.
@@ -26,13 +26,13 @@ pub struct Enumerator {
 }
 
 impl Enumerator {
-    fn create(cx: &Context, keys: List, shape: Option<Shape>, skips_symbols: bool) -> Boxed<Enumerator> {
+    fn create(cx: &Context, keys: List, shape: Option<Shape>, omits_keys: bool) -> Boxed<Enumerator> {
         let enumerator = Enumerator {
             keys,
             shape_id: shape.map_or(ShapeId(0), Shape::cached_id),
             inline_capacity: shape.map_or(0, |shape| shape.inline_capacity() as u32),
             inline_start: shape.map_or(0, |shape| shape.inline_start() as u32),
-            skips_symbols,
+            omits_keys,
             shape,
             inherits_nothing: GcCell::new(None),
         };
@@ -118,9 +118,11 @@ impl Object {
 /// `None` at a limit, which the general path then meets too.
 fn cache_enumerator(cx: &Context, shape: Shape) -> Option<Boxed<Enumerator>> {
     let mut entries = shape.entries();
-    entries.retain(|entry| entry.attributes.contains(Attributes::ENUMERABLE) && !entry.key.is_private());
-    let skips_symbols = entries.iter().any(|entry| entry.key.is_symbol());
-    entries.retain(|entry| !entry.key.is_symbol());
+    let may_be_visited = Attributes::ENUMERABLE | Attributes::CONFIGURABLE;
+    entries.retain(|entry| entry.attributes.intersects(may_be_visited) && !entry.key.is_private());
+    let candidates = entries.len();
+    entries.retain(|entry| entry.attributes.contains(Attributes::ENUMERABLE) && !entry.key.is_symbol());
+    let omits_keys = entries.len() < candidates;
     if !cx.has_room(entries.len() * size_of::<Key>()) {
         return None;
     }
@@ -129,7 +131,7 @@ fn cache_enumerator(cx: &Context, shape: Shape) -> Option<Boxed<Enumerator>> {
     keys.freeze();
     let in_order =
         (0..).zip(&entries).all(|(slot, entry)| entry.slot == slot && !entry.attributes.contains(Attributes::ACCESSOR));
-    let enumerator = Enumerator::create(cx, keys, (in_order && !shape.is_unique()).then_some(shape), skips_symbols);
+    let enumerator = Enumerator::create(cx, keys, (in_order && !shape.is_unique()).then_some(shape), omits_keys);
     shape.set_enumerator(cx, enumerator);
     Some(enumerator)
 }

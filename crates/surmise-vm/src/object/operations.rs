@@ -152,7 +152,7 @@ impl Object {
         wanted: impl Fn(Key) -> bool,
         mut visit: impl FnMut(Key, Value) -> JsResult<()>,
     ) -> JsResult<()> {
-        let enumerator = self.own_enumerator(cx).filter(|enumerator| !enumerator.skips_symbols);
+        let enumerator = self.own_enumerator(cx).filter(|enumerator| !enumerator.omits_keys);
         let keys = match enumerator {
             Some(enumerator) => enumerator.own_keys(),
             None => self.own_keys(cx)?,
