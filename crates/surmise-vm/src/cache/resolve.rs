@@ -203,19 +203,3 @@ pub(super) fn store_uncached(cx: &Context, receiver: Value, key: Key, value: Val
         }
     }
 }
-
-impl Object {
-    #[cold]
-    pub(crate) fn refused_assignment(self, cx: &Context, key: Key, receiver: Value) -> Throw {
-        let (name, target) = (key.display(cx), receiver.describe(cx));
-        cx.type_error(match self.peek(cx, key) {
-            _ if self.is_proxy(cx) => format!("'set' on proxy: trap returned falsish for property '{name}'"),
-            Some(found) if found.accessor().is_some() => {
-                format!("Cannot set property {name} of {target} which has only a getter")
-            }
-            Some(found) if !found.is_writable() => format!("Cannot assign to read only property '{name}' of {target}"),
-            _ if !receiver.is_object() => format!("Cannot create property '{name}' on {target}"),
-            _ => format!("Cannot add property {name}, object is not extensible"),
-        })
-    }
-}

@@ -17,6 +17,7 @@ mod enumerator;
 mod instance;
 mod internal;
 mod operations;
+mod refusal;
 mod slots;
 mod sparse;
 mod typed_array;

@@ -1,6 +1,6 @@
 //! The abstract operations on objects that built-ins are written in.
 
-use crate::{Array, BuiltinId, Context, Descriptor, JsResult, Key, List, Object, Property, ShapeFlags, Throw, Value};
+use crate::{Array, BuiltinId, Context, Descriptor, JsResult, Key, List, Object, Property, Value};
 
 impl Object {
     #[inline]
@@ -35,15 +35,6 @@ impl Object {
 
     pub fn define_or_throw(self, cx: &Context, key: Key, descriptor: Descriptor) -> JsResult<()> {
         if self.define_own(cx, key, descriptor)? { Ok(()) } else { Err(self.refused_definition(cx, key)) }
-    }
-
-    #[cold]
-    pub(crate) fn refused_definition(self, cx: &Context, key: Key) -> Throw {
-        let name = key.display(cx);
-        if self.shape(cx).has(ShapeFlags::NOT_EXTENSIBLE) && self.ordinary_get_own(cx, key).is_none() {
-            return cx.type_error(format!("Cannot define property {name}, object is not extensible"));
-        }
-        cx.type_error(format!("Cannot redefine property: {name}"))
     }
 
     pub fn delete_or_throw(self, cx: &Context, key: Key) -> JsResult<()> {
