@@ -123,11 +123,12 @@ fn resize(cx: &Context, this: Value, args: &Args, sharing: Sharing) -> JsResult<
     if sharing == Private {
         return buffer.resize(cx, length).map(|()| Value::UNDEFINED);
     }
-    cx.check_allocation(length.saturating_sub(buffer.length()))?;
+    bytes.check_growth(cx, length)?;
     if bytes.length().fetch_max(length, SeqCst) > length {
         return Err(cx.range_error(format!("Invalid array buffer length: a shared buffer cannot shrink to {length}")));
     }
-    buffer.count_growth(cx);
+    bytes.count(cx);
+    cx.collect_if_due();
     Ok(Value::UNDEFINED)
 }
 

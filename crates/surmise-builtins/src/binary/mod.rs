@@ -13,7 +13,7 @@ mod typed_array;
 use surmise_vm::member::builtin;
 use surmise_vm::{Args, Builtin, BuiltinId, Context, Member, Throw};
 
-pub use atomics::{has_pending_waits, next_wait_deadline, set_can_block, settle_due_waits};
+pub use atomics::{cancel_waits, has_pending_waits, next_wait_deadline, set_can_block, settle_due_waits};
 pub use data_view::DataView;
 pub use source::adopt_bytes;
 pub use span::Span;

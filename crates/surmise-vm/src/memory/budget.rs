@@ -14,6 +14,16 @@ impl Context {
         if self.has_room(bytes) { Ok(()) } else { Err(self.out_of_memory(bytes, "Out of memory")) }
     }
 
+    /// [`Context::check_allocation`] for zeros, which take no page until they are touched.
+    pub(crate) fn check_buffer_allocation(&self, bytes: usize) -> JsResult<()> {
+        self.check_allocation(bytes)?;
+        if bytes <= MAX_SMALL_BYTES || self.heap.could_touch(bytes) {
+            return Ok(());
+        }
+        self.collect_garbage();
+        if self.heap.could_touch(bytes) { Ok(()) } else { Err(self.out_of_memory(bytes, "Out of memory")) }
+    }
+
     /// Whether `bytes` more fit under the heap limit. It may collect.
     #[inline]
     pub fn has_room(&self, bytes: usize) -> bool {

@@ -11,6 +11,7 @@
 mod arguments;
 mod array;
 mod buffer;
+mod bytes;
 mod descriptor;
 mod elements;
 mod enumerator;
@@ -30,7 +31,8 @@ use surmise_heap::{Gc, Header};
 
 pub use arguments::Arguments;
 pub use array::{Array, ArrayCell};
-pub use buffer::{ArrayBuffer, SharedBytes};
+pub use buffer::ArrayBuffer;
+pub use bytes::SharedBytes;
 pub use descriptor::{Accessor, Attributes, Descriptor, Property};
 pub use elements::{DOUBLE_HOLE, Dense, ElementsKind, ReadOnly};
 pub use enumerator::Enumerator;

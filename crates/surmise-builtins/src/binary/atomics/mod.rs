@@ -7,7 +7,7 @@ mod wait;
 use surmise_vm::member::{method, to_string_tag};
 use surmise_vm::{Args, Builtin, BuiltinId, Context, ElementType, JsResult, TypedArray, Value};
 
-pub use wait::{has_pending_waits, next_wait_deadline, set_can_block, settle_due_waits};
+pub use wait::{cancel_waits, has_pending_waits, next_wait_deadline, set_can_block, settle_due_waits};
 
 use super::span::Span;
 use super::typed_array::checked_length;

@@ -1,14 +1,16 @@
 //! Waiting on shared memory.
 //!
 //! The queue of waiters belongs to the shared bytes, so runtimes on any threads meet there. A notification only
-//! marks a waiter and unparks its thread: each runtime settles its own promises, when its host asks it to.
+//! sends a waiter its ticket and unparks its thread: each runtime settles its own promises, when its host asks it to.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use surmise_vm::{
-    Args, Context, ElementType, JsResult, RecordLayout, Root, SharedBytes, Trace, TypedArray, Value, Waiter,
+    Args, Context, ElementType, Footprint, JsResult, RecordLayout, Root, SharedBytes, Trace, TypedArray, Value, Waiter,
 };
 
 use super::Place;
@@ -16,17 +18,26 @@ use crate::control::Promise;
 
 /// How long a parked thread may go without looking for an interrupt.
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// What a promised wait takes outside the heap: entries in three trees, whose nodes are about half full.
+const WAIT_BYTES: usize = 320;
 
+/// Dropping it gives up its place in the queue.
 #[derive(Trace)]
 struct Wait {
     bytes: Arc<SharedBytes>,
-    waiter: Arc<Waiter>,
+    waiter: Waiter,
     deadline: Option<Instant>,
 }
 
 impl Wait {
     /// Joins the queue, or says why there is nothing to wait for.
-    fn start(cx: &Context, args: &Args, blocks: bool) -> JsResult<Result<Wait, &'static str>> {
+    fn start(
+        cx: &Context,
+        args: &Args,
+        blocks: bool,
+        inbox: Sender<u64>,
+        ticket: u64,
+    ) -> JsResult<Result<Wait, &'static str>> {
         let place =
             Place::of(cx, args, "a shared Int32 or BigInt64", |array| is_waitable(array) && array.buffer().is_shared)?;
         let (expected, timeout) = (place.encode(cx, args.get(2))?, args.get(3).to_number(cx)?);
@@ -42,28 +53,78 @@ impl Wait {
         if timeout <= 0.0 {
             return Ok(Err("timed-out"));
         }
-        let waiter = queue.join(span.offset);
+        let waiter = queue.join(span.offset, inbox, ticket);
         drop(queue);
         let deadline = Duration::try_from_secs_f64(timeout / 1000.0).ok().and_then(|it| Instant::now().checked_add(it));
         Ok(Ok(Wait { bytes, waiter, deadline }))
     }
 
-    fn is_due(&self) -> bool {
-        self.waiter.is_notified() || self.deadline.is_some_and(|deadline| deadline <= Instant::now())
-    }
-
     /// Leaves the queue, so that no later notification counts this waiter.
     fn finish(self) -> &'static str {
-        self.bytes.waiters().leave(&self.waiter);
-        if self.waiter.is_notified() { "ok" } else { "timed-out" }
+        if self.bytes.waiters().leave(self.waiter) { "timed-out" } else { "ok" }
+    }
+}
+
+impl Drop for Wait {
+    fn drop(&mut self) {
+        self.bytes.waiters().leave(self.waiter);
+    }
+}
+
+struct Inbox {
+    sender: Sender<u64>,
+    receiver: Receiver<u64>,
+}
+
+impl Default for Inbox {
+    fn default() -> Inbox {
+        let (sender, receiver) = mpsc::channel();
+        Inbox { sender, receiver }
     }
 }
 
 #[derive(Default, Root)]
 struct Waits {
     must_not_block: Cell<bool>,
-    /// Each unsettled `waitAsync`, oldest first.
-    promised: RefCell<Vec<(Wait, Promise)>>,
+    last_ticket: Cell<u64>,
+    /// Each unsettled `waitAsync`, by its ticket.
+    promised: RefCell<BTreeMap<u64, (Wait, Promise)>>,
+    /// The tickets of those that can time out, and of those that have been notified.
+    deadlines: RefCell<BTreeSet<(Instant, u64)>>,
+    notified: OnceCell<Inbox>,
+    footprint: Footprint,
+}
+
+impl Waits {
+    fn count(&self, cx: &Context) {
+        self.footprint.set(&cx.heap, self.promised.borrow().len() * WAIT_BYTES);
+    }
+
+    fn next_notified(&self) -> Option<u64> {
+        self.notified.get()?.receiver.try_recv().ok()
+    }
+
+    fn next_expired(&self) -> Option<u64> {
+        let &(deadline, ticket) = self.deadlines.borrow().first()?;
+        (deadline <= Instant::now()).then_some(ticket)
+    }
+
+    /// Settles the wait of each ticket that `next` gives, and says whether there were any.
+    fn settle(&self, cx: &Context, next: impl Fn() -> Option<u64>) -> JsResult<bool> {
+        let mut has_settled = false;
+        while let Some(ticket) = next() {
+            // A notification may come just as its wait is timing out.
+            let Some((wait, promise)) = self.promised.borrow_mut().remove(&ticket) else { continue };
+            if let Some(deadline) = wait.deadline {
+                self.deadlines.borrow_mut().remove(&(deadline, ticket));
+            }
+            self.count(cx);
+            promise.resolve(cx, cx.intern(wait.finish()).into())?;
+            has_settled = true;
+            cx.poll()?;
+        }
+        Ok(has_settled)
+    }
 }
 
 fn is_waitable(array: TypedArray) -> bool {
@@ -83,9 +144,10 @@ fn park(cx: &Context, deadline: Option<Instant>, is_over: &dyn Fn() -> bool) -> 
 }
 
 pub fn wait(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
-    let outcome = match Wait::start(cx, args, true)? {
+    let Inbox { sender, receiver } = Inbox::default();
+    let outcome = match Wait::start(cx, args, true, sender, 0)? {
         Ok(wait) => {
-            park(cx, wait.deadline, &|| wait.waiter.is_notified())?;
+            park(cx, wait.deadline, &|| receiver.try_recv().is_ok())?;
             wait.finish()
         }
         Err(outcome) => outcome,
@@ -95,10 +157,17 @@ pub fn wait(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
 
 pub fn wait_async(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     static RESULT: RecordLayout = RecordLayout(&["async", "value"]);
-    let fields = match Wait::start(cx, args, false)? {
+    let waits = cx.state::<Waits>();
+    let (inbox, ticket) = (waits.notified.get_or_init(Inbox::default), waits.last_ticket.get() + 1);
+    waits.last_ticket.set(ticket);
+    let fields = match Wait::start(cx, args, false, inbox.sender.clone(), ticket)? {
         Ok(wait) => {
             let promise = Promise::new(cx);
-            cx.state::<Waits>().promised.borrow_mut().push((wait, promise));
+            if let Some(deadline) = wait.deadline {
+                waits.deadlines.borrow_mut().insert((deadline, ticket));
+            }
+            waits.promised.borrow_mut().insert(ticket, (wait, promise));
+            waits.count(cx);
             [Value::TRUE, promise.into()]
         }
         Err(outcome) => [Value::FALSE, cx.intern(outcome).into()],
@@ -110,21 +179,17 @@ pub fn notify(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let span = Place::of(cx, args, "an Int32 or BigInt64", is_waitable)?.span();
     let count = args.get(2).defined().map_or(Ok(f64::INFINITY), |count| count.to_integer_or_infinity(cx))?;
     let woken = span.buffer.shared_bytes().map_or(0, |bytes| bytes.waiters().notify(span.offset, count as usize));
-    settle(cx, |wait| wait.waiter.is_notified())?;
+    let waits = cx.state::<Waits>();
+    waits.settle(cx, || waits.next_notified())?;
     Ok(woken.into())
 }
 
-fn settle(cx: &Context, is_ready: fn(&Wait) -> bool) -> JsResult<bool> {
-    let (promised, mut next, mut settled_any) = (&cx.state::<Waits>().promised, 0, false);
-    loop {
-        let Some(skipped) = promised.borrow()[next..].iter().position(|(wait, _)| is_ready(wait)) else {
-            return Ok(settled_any);
-        };
-        next += skipped;
-        let (wait, promise) = promised.borrow_mut().remove(next);
-        promise.resolve(cx, cx.intern(wait.finish()).into())?;
-        settled_any = true;
-    }
+/// Gives up every `Atomics.waitAsync`. Their promises stay pending.
+pub fn cancel_waits(cx: &Context) {
+    let waits = cx.state::<Waits>();
+    waits.promised.take();
+    waits.deadlines.take();
+    waits.count(cx);
 }
 
 /// Says whether `Atomics.wait` may block this runtime's thread. At first it may.
@@ -139,10 +204,11 @@ pub fn has_pending_waits(cx: &Context) -> bool {
 
 /// Fulfills the promises whose waits were notified or have timed out, and says whether there were any.
 pub fn settle_due_waits(cx: &Context) -> JsResult<bool> {
-    settle(cx, Wait::is_due)
+    let waits = cx.state::<Waits>();
+    waits.settle(cx, || waits.next_notified().or_else(|| waits.next_expired()))
 }
 
 /// When the first of those waits times out. A notification unparks the thread that started the wait.
 pub fn next_wait_deadline(cx: &Context) -> Option<Instant> {
-    cx.state::<Waits>().promised.borrow().iter().filter_map(|(wait, _)| wait.deadline).min()
+    cx.state::<Waits>().deadlines.borrow().first().map(|&(deadline, _)| deadline)
 }
