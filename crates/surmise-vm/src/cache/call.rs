@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use crate::function::SelfHostedSite;
 use crate::{
-    Array, BuiltinId, Closure, Code, Context, Form, Intrinsic, JsResult, Layout, Marker, Object, Root, Shape, Trace,
-    Value, Watchpoint,
+    Array, BuiltinId, Closure, Code, Context, ElementsKind, Form, Intrinsic, JsResult, Layout, Marker, Object, Root,
+    Shape, Trace, Value, Watchpoint,
 };
 
 /// Once this many are listed, a new target pushes out the rarest.
@@ -255,6 +255,10 @@ impl Object {
     /// The first shape of the objects that are made for this `new.target`, while the watchpoint holds.
     pub fn watch_instance_shape(self, cx: &Context) -> Option<(Shape, Watchpoint)> {
         let (prototype, watch) = self.watch_instance_prototype(cx)?;
+        // Inheriting from dense elements converts them, which may not fit the heap limit. The general path asks first.
+        if prototype.elements_kind() <= ElementsKind::Mapped && !prototype.has_no_elements() {
+            return None;
+        }
         Some((Shape::root(cx, Some(prototype), Layout::CONSTRUCTED), watch))
     }
 }

@@ -207,8 +207,11 @@ fn create_class(cx: &Context, constructor: Object, heritage: Value) -> JsResult<
             }
         },
     };
+    if let Some(parent) = parent {
+        parent.check_room_as_prototype(cx)?;
+    }
     if heritage.is_object() {
-        constructor.ordinary_set_prototype(cx, heritage.as_object());
+        constructor.set_prototype(cx, heritage.as_object())?;
     }
     let prototype = Object::new_dictionary(cx, parent);
     prototype.add_property(cx, cx.names.constructor, constructor, Attributes::HIDDEN);

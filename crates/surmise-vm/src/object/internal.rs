@@ -96,6 +96,9 @@ impl Object {
     }
 
     pub fn set_prototype(self, cx: &Context, prototype: Option<Object>) -> JsResult<bool> {
+        if let Some(prototype) = prototype {
+            prototype.check_room_as_prototype(cx)?;
+        }
         match self.enter_exotic(cx)? {
             Some(exotic) => exotic.set_prototype(cx, self, prototype),
             None => Ok(self.ordinary_set_prototype(cx, prototype)),
@@ -133,7 +136,7 @@ impl Object {
         if let Some(exotic) = self.enter_exotic(cx)? {
             return exotic.prevent_extensions(cx, self);
         }
-        self.check_room_for_sparse(cx)?;
+        self.check_room_to_restrict(cx, Integrity::NotExtensible)?;
         self.restrict(cx, Integrity::NotExtensible);
         Ok(true)
     }

@@ -87,6 +87,24 @@ impl Object {
         cx.check_allocation(self.count_dense() * ELEMENT_BYTES)
     }
 
+    /// [`Object::check_room_for_sparse`] for an object that is about to be inherited from, which makes it sparse.
+    #[inline]
+    pub fn check_room_as_prototype(self, cx: &Context) -> JsResult<()> {
+        if self.elements_kind() <= ElementsKind::Mapped { self.check_room_for_sparse(cx) } else { Ok(()) }
+    }
+
+    /// Fails if there is no room for what [`Object::restrict`] does to the elements.
+    pub fn check_room_to_restrict(self, cx: &Context, level: Integrity) -> JsResult<()> {
+        match self.elements_kind() {
+            kind if level == Integrity::Frozen && kind.is_double() => {
+                cx.check_allocation(self.storage().capacity() as usize * size_of::<f64>())
+            }
+            kind if level == Integrity::Frozen && kind.is_dense() => Ok(()),
+            ElementsKind::Frozen => Ok(()),
+            _ => self.check_room_for_sparse(cx),
+        }
+    }
+
     pub(crate) fn make_sparse(self, cx: &Context) {
         if self.elements_kind() > ElementsKind::Frozen {
             return;

@@ -6,9 +6,7 @@ use surmise_vm::{Context, Descriptor, Integrity, JsResult, Value};
 pub fn set(cx: &Context, value: Value, level: Integrity) -> JsResult<Value> {
     let Some(object) = value.as_object() else { return Ok(value) };
     if object.exotic(cx).is_none() {
-        if level != Integrity::Frozen {
-            object.check_room_for_sparse(cx)?;
-        }
+        object.check_room_to_restrict(cx, level)?;
         object.restrict(cx, level);
         return Ok(value);
     }
