@@ -9,7 +9,7 @@ use crate::matcher::{Attempt, Matcher};
 use crate::native::Native;
 use crate::program::Program;
 use crate::scan::Scan;
-use crate::syntax::{self, Node, Tree};
+use crate::syntax::{self, Tree};
 use crate::text::{Unit, splits_pair};
 use crate::{Abort, Captures, Flags, GroupName, Scratch, SyntaxError, Text};
 
@@ -93,11 +93,16 @@ impl Regex {
     pub const PARSER_BYTES_PER_UNIT: usize = 48;
 
     pub fn new(pattern: &[u16], flags: Flags) -> Result<Self, SyntaxError> {
-        Self::interruptibly(pattern, flags, &|| false)
+        Self::interruptibly(pattern, flags, &|_| false)
     }
 
-    /// Unicode sets can make even a short pattern slow to parse, so this asks `should_stop` as it goes.
-    pub fn interruptibly(pattern: &[u16], flags: Flags, should_stop: &dyn Fn() -> bool) -> Result<Self, SyntaxError> {
+    /// Unicode sets can make even a short pattern slow to parse, and large. So this asks `should_stop` as it goes, and
+    /// tells it about how many bytes the pattern needs so far.
+    pub fn interruptibly(
+        pattern: &[u16],
+        flags: Flags,
+        should_stop: &dyn Fn(usize) -> bool,
+    ) -> Result<Self, SyntaxError> {
         Ok(Self { tree: syntax::parse(pattern, flags, should_stop)?, flags, engines: Default::default() })
     }
 
@@ -112,13 +117,7 @@ impl Regex {
 
     /// Roughly the memory that the pattern takes once its programs are built. It never changes.
     pub fn estimated_bytes(&self) -> usize {
-        const BYTES_PER_NODE: usize = 256;
-        const BYTES_PER_RANGE: usize = 16;
-        let weight = |node: &Node| match node {
-            Node::Set(set) => set.ranges().len() * BYTES_PER_RANGE,
-            _ => 0,
-        };
-        self.tree.nodes().map(|node| BYTES_PER_NODE + weight(node)).sum()
+        self.tree.estimated_bytes()
     }
 
     /// The names of groups, in order of first appearance.

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::fmt::Display;
 
 use surmise_regexp::{Abort, Anchor, Captures, Flags, Host, Regex, Scratch, Text};
-use surmise_vm::{Boxed, Chars, Context, JsResult, JsString, Key, List, Marker, Root, Throw, Trace, Value};
+use surmise_vm::{Boxed, Chars, Context, Footprint, JsResult, JsString, Key, List, Marker, Root, Throw, Trace, Value};
 
 const CACHE_SETS: usize = 64;
 const CACHE_WAYS: usize = 4;
@@ -55,9 +55,17 @@ impl Pattern {
     fn parse(cx: &Context, source: JsString, flags: Flags) -> JsResult<Boxed<Pattern>> {
         let chars = source.chars(cx);
         cx.check_allocation(chars.len().min(Regex::MAX_PATTERN_LENGTH) * Regex::PARSER_BYTES_PER_UNIT)?;
-        let regex = Regex::interruptibly(&chars.to_utf16(), flags, &|| cx.poll().is_err());
-        cx.poll()?;
-        let regex = regex.map_err(|error| cx.syntax_error(complaint(chars, flags, error)))?;
+        let (claim, has_failed) = (Footprint::default(), Cell::new(false));
+        let should_stop = |bytes| {
+            has_failed.set(cx.poll().and_then(|()| cx.extend_claim(&claim, bytes)).is_err());
+            has_failed.get()
+        };
+        let regex = Regex::interruptibly(&chars.to_utf16(), flags, &should_stop);
+        if has_failed.get() {
+            return Err(Throw::pending());
+        }
+        drop(claim);
+        let regex = regex.map_err(|error| cx.syntax_error(complaint(source.chars(cx), flags, error)))?;
         cx.check_allocation(regex.estimated_bytes())?;
         let group_keys = (!regex.names().is_empty()).then(|| List::new(cx));
         if let Some(keys) = group_keys {

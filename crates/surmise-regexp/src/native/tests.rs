@@ -21,7 +21,7 @@ type Outcome = Result<Option<Vec<u32>>, Abort>;
 
 /// What the matcher and, if the pattern is supported, native code find.
 fn outcomes<U: Unit>(pattern: &str, flags: Flags, text: &[U], memory: &CodeMemory) -> Option<[Outcome; 2]> {
-    let tree = syntax::parse(&pattern.encode_utf16().collect::<Vec<_>>(), flags, &|| false).ok()?;
+    let tree = syntax::parse(&pattern.encode_utf16().collect::<Vec<_>>(), flags, &|_| false).ok()?;
     let program = Program::new(&tree, flags, U::WIDE, &mut || false).unwrap();
     let native = Native::compile(&program, U::WIDE, memory)?;
     let captures = |scratch: &Scratch| scratch.registers[..2 * program.group_count as usize].to_vec();

@@ -11,7 +11,7 @@ use crate::text::{ASTRAL_START, LEAD_START, SURROGATE_SPAN, TRAIL_START};
 use crate::unicode::{CharSet, LINE_TERMINATORS, MAX_CODE_POINT, WORD, case::Folding};
 use crate::{Abort, Flags};
 
-const MAX_INSTRUCTIONS: usize = 1 << 21;
+pub(crate) const MAX_INSTRUCTIONS: usize = 1 << 21;
 /// Fewer alternatives are tested one by one as quickly as through a table.
 const MIN_DISPATCH_ALTERNATIVES: usize = 4;
 const MAX_DISPATCH_TABLES: usize = 256;

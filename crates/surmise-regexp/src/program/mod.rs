@@ -10,6 +10,7 @@
 mod emit;
 mod filter;
 
+pub(crate) use emit::MAX_INSTRUCTIONS;
 pub(crate) use filter::{Filter, Key};
 
 use crate::syntax::Tree;

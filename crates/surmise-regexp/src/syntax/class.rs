@@ -15,7 +15,9 @@ enum Operand {
 impl Parser<'_> {
     /// Parses from `[` to `]`. The result already allows for case.
     pub fn class(&mut self) -> Parsed<ClassSet> {
-        self.nested_class(0)
+        let set = self.nested_class(0);
+        self.loose_ranges = 0;
+        set
     }
 
     fn nested_class(&mut self, depth: u32) -> Parsed<ClassSet> {
@@ -53,6 +55,8 @@ impl Parser<'_> {
             Operand::Set(set) => ranges.extend(set.chars.ranges()),
         };
         while !self.eat("]") {
+            self.loose_ranges = ranges.len();
+            self.poll()?;
             let first = self.class_atom()?;
             if self.sees("-]") || !self.eat("-") {
                 include(&mut ranges, first);
@@ -120,6 +124,7 @@ impl Parser<'_> {
                 (Operand::Char(c), None) => ranges.push((c, c)),
                 (Operand::Char(first), Some(Operand::Char(last))) => ranges.push(range(first, last)?),
                 (Operand::Set(mut other), None) => {
+                    self.loose_ranges += other.chars.ranges().len();
                     ranges.extend(std::mem::take(&mut other.chars).ranges());
                     set.unite(other);
                 }
@@ -141,6 +146,7 @@ impl Parser<'_> {
     }
 
     fn set_operand(&mut self, depth: u32) -> Parsed<Operand> {
+        self.poll()?;
         if self.sees("[") {
             return self.nested_class(depth + 1).map(Operand::Set);
         }
@@ -158,15 +164,20 @@ impl Parser<'_> {
 
     /// What follows `\q{`.
     fn class_strings(&mut self) -> Parsed<ClassSet> {
-        let mut set = ClassSet::default();
+        let (mut set, mut singles) = (ClassSet::default(), Vec::new());
         loop {
+            self.poll()?;
             let mut string = Vec::new();
             while !self.sees("|") && !self.sees("}") {
                 string.push(self.set_character()?);
             }
-            set.insert(string);
+            match string[..] {
+                [c] => singles.push((c, c)),
+                _ => set.insert_string(string),
+            }
             if !self.eat("|") {
                 self.at += 1;
+                set.chars = CharSet::new(singles);
                 return Ok(self.fold_class(set));
             }
         }

@@ -16,9 +16,9 @@ use parser::{Parser, Purpose};
 
 /// Finds the early errors of a pattern, without loading Unicode sets or building a tree.
 pub fn validate(pattern: &[u16], flags: Flags) -> Result<(), SyntaxError> {
-    Parser::new(pattern, flags, Purpose::Validate, &|| false).parse().map(drop)
+    Parser::new(pattern, flags, Purpose::Validate, &|_| false).parse().map(drop)
 }
 
-pub(crate) fn parse(pattern: &[u16], flags: Flags, should_stop: &dyn Fn() -> bool) -> Result<Tree, SyntaxError> {
+pub(crate) fn parse(pattern: &[u16], flags: Flags, should_stop: &dyn Fn(usize) -> bool) -> Result<Tree, SyntaxError> {
     Parser::new(pattern, flags, Purpose::Build, should_stop).parse()
 }

@@ -4,7 +4,7 @@ use std::mem;
 
 use rustc_hash::FxHashMap;
 
-use super::tree::{Assertion, GroupName, Node, NodeId, Repeat, Tree, UNBOUNDED};
+use super::tree::{Assertion, BYTES_PER_RANGE, GroupName, Node, NodeId, Repeat, Tree, UNBOUNDED};
 use crate::unicode::case::Folding;
 use crate::unicode::{CharSet, ClassSet, LINE_TERMINATORS};
 use crate::{Flags, SyntaxError, text};
@@ -55,7 +55,9 @@ pub(super) struct Parser<'a> {
     name_indices: FxHashMap<Vec<u16>, usize>,
     references: Vec<Vec<u16>>,
     set_weight: usize,
-    should_stop: &'a dyn Fn() -> bool,
+    /// The ranges that the class in hand has gathered, and has yet to merge.
+    pub loose_ranges: usize,
+    should_stop: &'a dyn Fn(usize) -> bool,
 }
 
 impl OpenGroup {
@@ -66,7 +68,7 @@ impl OpenGroup {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(pattern: &'a [u16], flags: Flags, purpose: Purpose, should_stop: &'a dyn Fn() -> bool) -> Self {
+    pub fn new(pattern: &'a [u16], flags: Flags, purpose: Purpose, should_stop: &'a dyn Fn(usize) -> bool) -> Self {
         Self {
             pattern,
             at: 0,
@@ -80,6 +82,7 @@ impl<'a> Parser<'a> {
             name_indices: FxHashMap::default(),
             references: Vec::new(),
             set_weight: 0,
+            loose_ranges: 0,
             should_stop,
         }
     }
@@ -100,6 +103,8 @@ impl<'a> Parser<'a> {
         self.tree.root = self.finish_disjunction();
         let resolve = |name| self.name_indices.get(name).copied().ok_or(SyntaxError::UnknownGroupName);
         self.tree.referenced_groups = self.references.iter().map(resolve).collect::<Parsed<_>>()?;
+        let groups_of = |&name: &usize| self.tree.names[name].groups.len();
+        self.tree.group_instructions += self.tree.referenced_groups.iter().map(groups_of).sum::<usize>();
         Ok(self.tree)
     }
 
@@ -144,8 +149,9 @@ impl<'a> Parser<'a> {
         if self.set_weight > MAX_SET_WEIGHT { Err(SyntaxError::TooLarge) } else { self.poll() }
     }
 
-    fn poll(&self) -> Parsed<()> {
-        if (self.should_stop)() { Err(SyntaxError::Interrupted) } else { Ok(()) }
+    pub fn poll(&self) -> Parsed<()> {
+        let bytes = self.tree.estimated_bytes() + self.loose_ranges * 2 * BYTES_PER_RANGE;
+        if (self.should_stop)(bytes) { Err(SyntaxError::Interrupted) } else { Ok(()) }
     }
 
     fn count_captures(&mut self) {
@@ -203,7 +209,7 @@ impl<'a> Parser<'a> {
             }
             Some(b'[') => {
                 let set = self.class()?;
-                self.class_node(set)
+                self.class_node(set)?
             }
             Some(b'\\') => self.atom_escape()?,
             _ => {
@@ -252,7 +258,7 @@ impl<'a> Parser<'a> {
         }
         if let Some(mut set) = self.class_escape(SyntaxError::InvalidPropertyName)? {
             set.chars = folding.close(set.chars);
-            return Ok(self.class_node(set));
+            return self.class_node(set);
         }
         let c = self.character_escape(false)?;
         Ok(self.char_node(c))
@@ -266,20 +272,24 @@ impl<'a> Parser<'a> {
     }
 
     /// Longer strings are tried first, then single characters, then the empty string.
-    fn class_node(&mut self, set: ClassSet) -> NodeId {
+    fn class_node(&mut self, set: ClassSet) -> Parsed<NodeId> {
         let chars = self.add(Node::Set(set.chars));
         if set.strings.is_empty() {
-            return chars;
+            return Ok(chars);
         }
         let mut strings = Vec::from_iter(set.strings);
         strings.sort_by_key(|string| std::cmp::Reverse(string.len()));
         let mut alternatives = Vec::new();
         for string in &strings {
-            let terms = string.iter().map(|&c| self.char_node(c)).collect();
+            let mut terms = Vec::with_capacity(string.len());
+            for &c in string {
+                self.poll()?;
+                terms.push(self.char_node(c));
+            }
             alternatives.push(self.add(Node::Sequence(terms)));
         }
         alternatives.insert(strings.partition_point(|string| !string.is_empty()), chars);
-        self.add(Node::Choice(alternatives))
+        Ok(self.add(Node::Choice(alternatives)))
     }
 
     fn quantify(&mut self, body: NodeId, first_group: u32) -> Parsed<()> {

@@ -3,10 +3,16 @@
 
 use std::ops::{Index, Range};
 
+use crate::program::MAX_INSTRUCTIONS;
 use crate::unicode::{CharSet, case::Folding};
 
 /// A repetition count or a length with no upper limit.
 pub(crate) const UNBOUNDED: u32 = u32::MAX;
+
+/// What the parts of a pattern take, with their share of its programs and its machine code.
+const BYTES_PER_NODE: usize = 256;
+const BYTES_PER_INSTRUCTION: usize = 128;
+pub(super) const BYTES_PER_RANGE: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct NodeId(u32);
@@ -87,17 +93,27 @@ pub(crate) struct Tree {
     /// For each `\k<…>`, its index in `names`.
     pub referenced_groups: Vec<usize>,
     pub has_backreferences: bool,
+    /// In all the sets.
+    ranges: usize,
+    /// The instructions that concern one group each. Nesting makes their number quadratic.
+    pub(super) group_instructions: usize,
 }
 
 impl Tree {
     pub fn add(&mut self, node: Node) -> NodeId {
+        match &node {
+            Node::Set(set) => self.ranges += set.ranges().len(),
+            Node::Look { groups, .. } | Node::Repeat(Repeat { groups, .. }) => self.group_instructions += groups.len(),
+            _ => {}
+        }
         let summary = self.summarize(&node);
         self.nodes.push((node, summary));
         NodeId(self.nodes.len() as u32 - 1)
     }
 
-    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
-        self.nodes.iter().map(|(node, _)| node)
+    pub fn estimated_bytes(&self) -> usize {
+        let instructions = self.group_instructions.min(MAX_INSTRUCTIONS);
+        self.nodes.len() * BYTES_PER_NODE + self.ranges * BYTES_PER_RANGE + instructions * BYTES_PER_INSTRUCTION
     }
 
     pub fn summary(&self, id: NodeId) -> Summary {

@@ -112,7 +112,7 @@ fn emoji(wanted: Option<EmojiKind>) -> ClassSet {
         set.chars = collect(basic.to_code_point_inversion_list_string_list().code_points().iter_ranges());
     }
     for sequence in EMOJI.lines().filter(|line| line.chars().nth(1).is_some() && is_wanted(EmojiKind::of(line))) {
-        set.insert(sequence.chars().map(u32::from).collect());
+        set.insert_string(sequence.chars().map(u32::from).collect());
     }
     set
 }

@@ -93,13 +93,10 @@ impl From<CharSet> for ClassSet {
 }
 
 impl ClassSet {
-    pub fn insert(&mut self, string: Vec<u32>) {
-        if let [c] = string[..] {
-            self.chars = self.chars.union(&CharSet::of(c));
-        } else {
-            self.strings.insert(string);
-            self.may_have_strings = true;
-        }
+    pub fn insert_string(&mut self, string: Vec<u32>) {
+        debug_assert_ne!(string.len(), 1);
+        self.strings.insert(string);
+        self.may_have_strings = true;
     }
 
     pub fn unite(&mut self, other: Self) {
