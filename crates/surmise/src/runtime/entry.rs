@@ -81,7 +81,9 @@ impl Context {
     fn recover(&mut self) -> Result<()> {
         let vm = self.vm();
         let Some(reason) = vm.enter(|| vm.poll()).err().and_then(|_| vm.termination()) else { return Ok(()) };
+        vm.enter(|| surmise_builtins::control::module::fail_unfinished(vm));
         vm.discard_jobs();
+        surmise_builtins::binary::cancel_waits(vm);
         surmise_builtins::collections::clear_kept_objects(vm);
         if let Some(events) = self.host().events.get() {
             events.cancel_all(vm);

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use surmise::{Error, ErrorKind, Module, ModuleLoader, Object, Result, Runtime};
 
 struct Files(&'static [(&'static str, &'static str)]);
@@ -56,5 +58,97 @@ fn a_compiled_module_has_its_own_state_in_each_runtime() -> Result<()> {
         let promise = rt.run_module(&module)?;
         assert_eq!(rt.resolve::<Object>(&promise)?.call_method::<i32>(&mut rt, "next", ())?, 1);
     }
+    Ok(())
+}
+
+#[test]
+fn a_module_that_is_terminated_in_an_await_fails_for_good() -> Result<()> {
+    const FILES: &[(&str, &str)] = &[
+        ("spins", "await 0; for (;;);"),
+        ("churns", "for (;;) await 0"),
+        ("sleeps", "await new Promise((resolve) => setTimeout(resolve, 1e9))"),
+        ("hoards", "await 0; for (const all = [];;) all.push(new ArrayBuffer(1e5))"),
+        ("importer", "import 'culprit'"),
+    ];
+    struct Aliased(&'static str);
+    impl ModuleLoader for Aliased {
+        fn load(&mut self, name: &str) -> Result<String> {
+            Files(FILES).load(if name == "culprit" { self.0 } else { name })
+        }
+    }
+    for &(culprit, _) in &FILES[..4] {
+        let mut rt = Runtime::builder().module_loader(Aliased(culprit)).timers().max_heap(8 << 20).build()?;
+        let is_timed = culprit != "hoards";
+        rt.set_timeout(is_timed.then_some(Duration::from_millis(100)));
+        let expected = if is_timed { ErrorKind::Timeout } else { ErrorKind::OutOfMemory };
+        assert_eq!(import(&mut rt, "importer").unwrap_err().kind(), expected, "{culprit}");
+        rt.set_timeout(None);
+        rt.run_event_loop()?;
+        for name in ["culprit", "importer"] {
+            let error = import(&mut rt, name).unwrap_err();
+            assert_eq!(error.message(), "The evaluation of this module was terminated", "{name} as {culprit}");
+        }
+    }
+    Ok(())
+}
+
+/// Modules whose text follows from their names.
+struct Generated(fn(&str) -> String);
+
+impl ModuleLoader for Generated {
+    fn load(&mut self, name: &str) -> Result<String> {
+        Ok(self.0(name))
+    }
+}
+
+/// A search of every module for every name would take minutes here.
+#[test]
+fn a_large_barrel_links() -> Result<()> {
+    const COUNT: usize = 10_000;
+    fn each(line: impl Fn(usize) -> String) -> String {
+        (0..COUNT).map(line).collect()
+    }
+    let mut rt = Runtime::builder()
+        .module_loader(Generated(|name| match name.split_once(' ') {
+            Some(("leaf", n)) => format!("export const v{n} = {n}, clash = 0; export default 0"),
+            Some(("facade", _)) => "export * from 'barrel'".into(),
+            _ if name == "barrel" => each(|n| format!("export * from 'leaf {n}';")),
+            _ => each(|n| format!("export {{ v{n} }} from 'facade {n}';")),
+        }))
+        .build()?;
+    for name in ["barrel", "main"] {
+        let namespace = import(&mut rt, name)?;
+        assert_eq!(namespace.keys(&mut rt)?.len(), COUNT);
+        assert_eq!(namespace.get::<usize>(&mut rt, "v9876")?, 9876);
+    }
+    Ok(())
+}
+
+#[test]
+fn an_index_of_names_keeps_the_rules_of_hiding_and_ambiguity() -> Result<()> {
+    let mut rt = Runtime::builder()
+        .module_loader(Files(&[
+            ("main", "export * from 'over'; export * from 'aside'; export * from 'main'"),
+            ("over", "export * from 'under'; export let hidden = 'over', a, b, c, d, e, f, g, h"),
+            ("under", "export let hidden = 'under', same, twice; export default 0"),
+            ("aside", "export { same } from 'under'; export let twice"),
+        ]))
+        .build()?;
+    let namespace = import(&mut rt, "main")?;
+    assert_eq!(namespace.keys(&mut rt)?.join(" "), "a b c d e f g h hidden same");
+    assert_eq!(namespace.get::<String>(&mut rt, "hidden")?, "over");
+    Ok(())
+}
+
+#[test]
+fn an_endless_graph_ends_at_either_limit() -> Result<()> {
+    let endless = || {
+        let text = |name: &str| format!("export * from '{}' //{}", name.parse::<u32>().unwrap() + 1, " ".repeat(999));
+        Runtime::builder().module_loader(Generated(text))
+    };
+    let mut rt = endless().timeout(Duration::from_millis(20)).build()?;
+    assert_eq!(import(&mut rt, "0").unwrap_err().kind(), ErrorKind::Timeout);
+    let mut rt = endless().max_heap(4 << 20).build()?;
+    assert_eq!(import(&mut rt, "0").unwrap_err().kind(), ErrorKind::OutOfMemory);
     Ok(())
 }

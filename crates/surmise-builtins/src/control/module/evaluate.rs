@@ -3,7 +3,8 @@
 //! A depth-first walk runs each module after its dependencies, and finds the cycles in Tarjan's way. A module that
 //! awaits, or depends on one that does, finishes later: it counts what it waits for, and tells those who wait for it.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 
 use surmise_vm::bytecode::coroutine::ResumeMode;
 use surmise_vm::{Boxed, BuiltinId, Context, GcCell, JsResult, List, Root, Trace, Value};
@@ -29,8 +30,31 @@ pub struct Evaluation {
     promise: GcCell<Option<Promise>>,
 }
 
+/// The modules that are due to finish later, by their turns.
 #[derive(Default, Root)]
-struct NextTurn(Cell<u64>);
+struct Turns {
+    next: Cell<u64>,
+    modules: RefCell<BTreeMap<u64, Node>>,
+}
+
+/// Fails the modules that are in the midst of an `await`, or wait for one that is. A termination drops the jobs that
+/// would have finished them. Call this before it does, so that the jobs which this adds are dropped too.
+pub fn fail_unfinished(cx: &Context) {
+    let turns = cx.state::<Turns>();
+    let first = || turns.modules.borrow().values().next().copied();
+    let Some(error) = first().map(|_| terminated(cx)) else { return };
+    while let Some(module) = first() {
+        if let Some(promise) = module.evaluation.promise.get() {
+            promise.mark_handled();
+        }
+        // Rejecting a promise cannot fail.
+        _ = finish(cx, module, Some(error));
+    }
+}
+
+fn terminated(cx: &Context) -> Value {
+    cx.new_error(BuiltinId::Error, "The evaluation of this module was terminated").into()
+}
 
 impl Module {
     /// Links and runs the module and what it imports, each at most once. A failure to load or link is thrown; the
@@ -59,7 +83,7 @@ fn evaluate(cx: &Context, root: Node) -> JsResult<Promise> {
         Ok(Err(error)) => error,
         Err(_) => {
             promise.mark_handled();
-            cx.new_error(BuiltinId::Error, "The evaluation of this module was terminated").into()
+            terminated(cx)
         }
     };
     walk.unfinished.iter().try_for_each(|module| finish(cx, module, Some(error)))?;
@@ -83,6 +107,7 @@ impl Walk {
             cursors.push(0);
         }
         while let (Some(module), Some(cursor)) = (self.path.last(), cursors.last_mut()) {
+            cx.poll()?;
             match module.dependencies.get(*cursor) {
                 // The cursor stays, so that this edge is seen again once the dependency has had its turn.
                 Some(dependency) if self.enter(cx, dependency)? => cursors.push(0),
@@ -133,8 +158,10 @@ impl Walk {
         let own = &module.evaluation;
         let must_wait = own.awaited_dependencies.get() > 0;
         if must_wait || module.info.has_top_level_await {
-            let turn = &cx.state::<NextTurn>().0;
-            own.async_turn.set(Some(turn.replace(turn.get() + 1)));
+            let turns = cx.state::<Turns>();
+            let turn = turns.next.replace(turns.next.get() + 1);
+            turns.modules.borrow_mut().insert(turn, module);
+            own.async_turn.set(Some(turn));
         }
         if !must_wait {
             execute(cx, module)?;
@@ -176,7 +203,9 @@ fn execute(cx: &Context, module: Node) -> JsResult<()> {
 
 fn finish(cx: &Context, module: Node, error: Option<Value>) -> JsResult<()> {
     module.phase.set(Phase::Evaluated);
-    module.evaluation.async_turn.set(None);
+    if let Some(turn) = module.evaluation.async_turn.take() {
+        cx.state::<Turns>().modules.borrow_mut().remove(&turn);
+    }
     module.evaluation.error.set(cx, module, error);
     settle(cx, module)
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use surmise_vm::bytecode::{Error, ErrorKind, Text};
 use surmise_vm::{Boxed, BuiltinId, Closure, Code, Context, ImportLink, JsResult, List, Value};
 
-use super::exports::{Unresolved, resolve};
+use super::exports::{Resolver, Unresolved};
 use super::{Coroutine, Module, ModuleKind, Phase, Record};
 
 impl Module {
@@ -15,7 +15,8 @@ impl Module {
             let graph = load_graph(cx, self.0)?;
             // The host may have linked some of the graph while it was loading the rest.
             let unlinked = || graph.iter().filter(|module| module.phase.get() == Phase::Unlinked);
-            unlinked().try_for_each(|module| instantiate(cx, module))?;
+            let mut resolver = Resolver::default();
+            unlinked().try_for_each(|module| instantiate(cx, module, &mut resolver))?;
             unlinked().for_each(|module| module.phase.set(Phase::Linked));
             Ok(())
         })
@@ -52,11 +53,11 @@ fn load_graph(cx: &Context, root: Boxed<Record>) -> JsResult<List<Boxed<Record>>
 }
 
 /// <https://tc39.es/ecma262/#sec-source-text-module-record-initialize-environment>
-fn instantiate(cx: &Context, module: Boxed<Record>) -> JsResult<()> {
+fn instantiate(cx: &Context, module: Boxed<Record>, resolver: &mut Resolver) -> JsResult<()> {
     let Some(function) = &module.function else { return Ok(()) };
-    let find = |request: u32, name: &Option<Text>, position: u32| -> JsResult<ImportLink> {
+    let mut find = |request: u32, name: &Option<Text>, position: u32| -> JsResult<ImportLink> {
         cx.poll()?;
-        resolve(module.dependencies.at(request as usize), name.as_ref()).map_err(|problem| {
+        resolver.resolve(cx, module.dependencies.at(request as usize), name.as_ref())?.map_err(|problem| {
             let problem = match problem {
                 Unresolved::Missing => "does not provide an export named",
                 Unresolved::Ambiguous => "contains conflicting star exports for name",
@@ -74,6 +75,7 @@ fn instantiate(cx: &Context, module: Boxed<Record>) -> JsResult<()> {
         module.imports.set(cx, slot, find(import.request, &import.import_name, import.position)?.to_value(cx));
     }
     let code = Code::new(cx, module.realm, function.clone(), module.into());
+    module.footprint.set(&cx.heap, module.table_bytes());
     let closure = Closure::new(cx, code, module.environment.into());
     let state = closure.call(cx, Value::UNDEFINED, &[])?.cast().expect("a module's first call gives its state");
     module.body.set(cx, module, Some(Coroutine { closure, state }));

@@ -14,10 +14,13 @@ mod namespace;
 use std::cell::Cell;
 use std::sync::Arc;
 
+pub use evaluate::fail_unfinished;
 pub use host::{ModuleHost, ModuleKind, set_host};
 pub use import::{dynamic_import, import_meta};
 use surmise_vm::bytecode::{CompiledModule, FunctionTemplate, ModuleInfo, Source, Text, compile_module};
-use surmise_vm::{Boxed, Context, Environment, GcCell, JsResult, JsString, List, Object, Realm, Trace, Value};
+use surmise_vm::{
+    Boxed, Context, Environment, Footprint, GcCell, JsResult, JsString, List, Object, Realm, Trace, Value,
+};
 
 use super::coroutine::Coroutine;
 use exports::Exports;
@@ -49,11 +52,20 @@ struct Record {
     body: GcCell<Option<Coroutine>>,
     meta: GcCell<Option<Object>>,
     evaluation: evaluate::Evaluation,
+    /// Counts the name and the tables, and also the source until the module's code does.
+    footprint: Footprint,
 }
 
 impl Record {
     fn namespace_slot(&self) -> u32 {
         self.info.imports.len() as u32
+    }
+
+    /// About what the record and its entry in the registry take outside the heap, the source apart.
+    fn table_bytes(&self) -> usize {
+        const ROW_BYTES: usize = 96;
+        let rows = self.info.requests.len() + self.info.imports.len() + 2;
+        2 * self.name.len() + rows * ROW_BYTES + self.exports.bytes()
     }
 }
 
@@ -124,7 +136,10 @@ impl Module {
             body: GcCell::new(None),
             meta: GcCell::new(None),
             evaluation: evaluate::Evaluation::default(),
+            footprint: Footprint::default(),
         };
+        let source_bytes = record.function.as_ref().map_or(0, |function| function.source_bytes());
+        record.footprint.set(&cx.heap, record.table_bytes() + source_bytes);
         let module = Boxed::new(cx, record);
         imports.set(cx, module.namespace_slot(), namespace::create(cx, module));
         Module(module)

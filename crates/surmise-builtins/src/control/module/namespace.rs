@@ -5,12 +5,12 @@ use std::collections::HashMap;
 
 use surmise_vm::operations::same_value;
 use surmise_vm::{
-    Attributes, Boxed, Context, Descriptor, Exotic, GcCell, ImportLink, Instance, Integrity, JsResult, Key, List,
-    Marker, NativeData, Object, Property, Trace, Value,
+    Attributes, Boxed, Context, Descriptor, Exotic, Footprint, GcCell, ImportLink, Instance, Integrity, JsResult, Key,
+    List, Marker, NativeData, Object, Property, Trace, Value,
 };
 
 use super::Record;
-use super::exports::{candidate_names, resolve};
+use super::exports::{Resolver, candidate_names};
 
 /// The tables are made on first use, which is after linking.
 struct Namespace {
@@ -18,6 +18,7 @@ struct Namespace {
     /// Sorted. They keep the keys of `links` alive, as the module does its environments.
     names: GcCell<Option<List<Key>>>,
     links: OnceCell<HashMap<Key, ImportLink, foldhash::fast::RandomState>>,
+    footprint: Footprint,
 }
 
 // SAFETY: what `links` refers to is reachable from the other two fields.
@@ -34,31 +35,40 @@ impl NativeData for Namespace {
 }
 
 pub fn create(cx: &Context, module: Boxed<Record>) -> Value {
-    let object =
-        Instance::new(cx, None, Namespace { module, names: GcCell::new(None), links: OnceCell::new() }).object();
+    let object = Instance::new(
+        cx,
+        None,
+        Namespace { module, names: GcCell::new(None), links: OnceCell::new(), footprint: Footprint::default() },
+    )
+    .object();
     object.add_property(cx, cx.symbols.to_string_tag, cx.intern("Module"), Attributes::empty());
     object.restrict(cx, Integrity::NotExtensible);
     object.into()
 }
 
 /// The namespace, with its tables filled in.
-fn filled(cx: &Context, object: Object) -> Instance<Namespace> {
+fn filled(cx: &Context, object: Object) -> JsResult<Instance<Namespace>> {
     let namespace = object.downcast::<Namespace>().expect("these methods belong to namespaces");
-    namespace.links.get_or_init(|| {
-        let names = List::new(cx);
-        namespace.names.set(cx, namespace, Some(names));
-        let resolved = candidate_names(namespace.module).into_iter().filter_map(|name| {
-            let (link, key) = (resolve(namespace.module, Some(&name)).ok()?, cx.key_from_text(&name));
-            names.push_or_terminate(cx, key);
-            Some((key, link))
-        });
-        resolved.collect()
-    });
-    namespace
+    if namespace.links.get().is_some() {
+        return Ok(namespace);
+    }
+    let (names, mut links, mut resolver) = (List::new(cx), HashMap::default(), Resolver::default());
+    for name in candidate_names(cx, namespace.module)? {
+        cx.poll()?;
+        if let Ok(link) = resolver.resolve(cx, namespace.module, Some(&name))? {
+            let key = cx.key_from_text(&name);
+            names.push(cx, key)?;
+            links.insert(key, link);
+        }
+    }
+    namespace.names.set(cx, namespace, Some(names));
+    namespace.footprint.set(&cx.heap, links.capacity() * size_of::<(Key, ImportLink)>());
+    namespace.links.get_or_init(|| links);
+    Ok(namespace)
 }
 
-fn link(cx: &Context, object: Object, key: Key) -> Option<ImportLink> {
-    filled(cx, object).links.get()?.get(&key).copied()
+fn link(cx: &Context, object: Object, key: Key) -> JsResult<Option<ImportLink>> {
+    Ok(filled(cx, object)?.links.get().and_then(|links| links.get(&key).copied()))
 }
 
 struct NamespaceMethods;
@@ -69,7 +79,7 @@ impl Exotic for NamespaceMethods {
     }
 
     fn get_own(&self, cx: &Context, object: Object, key: Key) -> JsResult<Option<Property>> {
-        let Some(link) = link(cx, object, key) else { return Ok(object.ordinary_get_own(cx, key)) };
+        let Some(link) = link(cx, object, key)? else { return Ok(object.ordinary_get_own(cx, key)) };
         let value = link.environment.get(link.slot).present();
         let value = value.ok_or_else(|| cx.uninitialized_variable(key.to_value(cx)))?;
         Ok(Some(Property::data(value, Attributes::WRITABLE | Attributes::ENUMERABLE)))
@@ -83,7 +93,7 @@ impl Exotic for NamespaceMethods {
     }
 
     fn has(&self, cx: &Context, object: Object, key: Key) -> JsResult<bool> {
-        Ok(link(cx, object, key).is_some() || object.ordinary_get_own(cx, key).is_some())
+        Ok(link(cx, object, key)?.is_some() || object.ordinary_get_own(cx, key).is_some())
     }
 
     fn get(&self, cx: &Context, object: Object, key: Key, _: Value) -> JsResult<Value> {
@@ -100,7 +110,7 @@ impl Exotic for NamespaceMethods {
 
     fn own_keys(&self, cx: &Context, object: Object) -> JsResult<List<Key>> {
         let keys = List::new(cx);
-        if let Some(names) = filled(cx, object).names.get() {
+        if let Some(names) = filled(cx, object)?.names.get() {
             keys.append(cx, names)?;
         }
         keys.push(cx, cx.symbols.to_string_tag)?;
