@@ -17,6 +17,11 @@ impl Mapping {
 
     pub fn publish(_code: &[u8]) {}
 
+    /// There are no pages to share.
+    pub fn is_shared(&self) -> bool {
+        false
+    }
+
     pub fn executable(&self) -> Range<usize> {
         match self.0 {}
     }

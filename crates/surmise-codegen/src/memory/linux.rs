@@ -1,14 +1,31 @@
 //! The same pages, mapped once for writing and once for running.
+//!
+//! Such pages stay shared across a `fork`. So after one, neither process writes again to those that it had before.
 
 use std::io;
 use std::ops::Range;
 use std::os::fd::{AsRawFd, FromRawFd};
+use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::view::View;
 
 pub(super) struct Mapping {
     writable: View,
     executable: View,
+    epoch: usize,
+}
+
+/// A number that changes at each `fork`, in both processes.
+fn epoch() -> usize {
+    static EPOCH: AtomicUsize = AtomicUsize::new(0);
+    static WATCHING: Once = Once::new();
+    extern "C" fn advance() {
+        EPOCH.fetch_add(1, Ordering::SeqCst);
+    }
+    // SAFETY: the handler only changes an atomic, which is allowed at any point of a `fork`.
+    WATCHING.call_once(|| _ = unsafe { libc::pthread_atfork(Some(advance), Some(advance), Some(advance)) });
+    EPOCH.load(Ordering::SeqCst)
 }
 
 impl Mapping {
@@ -22,7 +39,7 @@ impl Mapping {
         let writable = executable.alias()?;
         writable.allow(libc::PROT_READ | libc::PROT_WRITE)?;
         executable.allow(libc::PROT_READ | libc::PROT_EXEC)?;
-        Ok(Self { writable, executable })
+        Ok(Self { writable, executable, epoch: epoch() })
     }
 
     fn of_file(size: usize) -> io::Result<Self> {
@@ -35,7 +52,12 @@ impl Mapping {
         let file = unsafe { std::fs::File::from_raw_fd(descriptor) };
         file.set_len(size as u64)?;
         let map = |access| View::new(size, libc::PROT_READ | access, libc::MAP_SHARED, file.as_raw_fd());
-        Ok(Self { writable: map(libc::PROT_WRITE)?, executable: map(libc::PROT_EXEC)? })
+        Ok(Self { writable: map(libc::PROT_WRITE)?, executable: map(libc::PROT_EXEC)?, epoch: epoch() })
+    }
+
+    /// Whether another process may be running any of these bytes.
+    pub fn is_shared(&self) -> bool {
+        self.epoch != epoch()
     }
 
     /// # Safety

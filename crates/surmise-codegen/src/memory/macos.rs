@@ -52,6 +52,11 @@ impl Mapping {
         unsafe { sys_icache_invalidate(code.as_ptr(), code.len()) };
     }
 
+    /// A `fork` copies the pages.
+    pub fn is_shared(&self) -> bool {
+        false
+    }
+
     pub fn executable(&self) -> Range<usize> {
         self.0.addresses()
     }

@@ -60,7 +60,8 @@ impl CodeMemory {
         }
         let size = footprint(bytes.len());
         let mut chunks = self.chunks();
-        let mut address = chunks.iter_mut().find_map(|chunk| chunk.place(bytes));
+        let mut address =
+            chunks.iter_mut().filter(|chunk| !chunk.mapping.is_shared()).find_map(|chunk| chunk.place(bytes));
         if address.is_none() {
             let size = size.next_multiple_of(CHUNK_SIZE);
             let mut chunk = Chunk { mapping: Mapping::new(size).map_err(CodeMemoryError)?, free: vec![(0, size)] };
@@ -103,9 +104,11 @@ impl Chunk {
     }
 
     fn release(&mut self, offset: usize, mut size: usize) {
-        // A stale jump into this code should stop the process rather than run on.
-        // SAFETY: the only `MachineCode` for these bytes is being dropped.
-        unsafe { self.mapping.write(offset..offset + size, |room| room.fill(crate::target::TRAP_BYTE)) };
+        if !self.mapping.is_shared() {
+            // A stale jump into this code should stop the process rather than run on.
+            // SAFETY: the only `MachineCode` for these bytes is being dropped.
+            unsafe { self.mapping.write(offset..offset + size, |room| room.fill(crate::target::TRAP_BYTE)) };
+        }
         let index = self.free.partition_point(|&(start, _)| start < offset);
         if self.free.get(index).is_some_and(|&(start, _)| start == offset + size) {
             size += self.free.remove(index).1;
@@ -160,7 +163,7 @@ impl Drop for MachineCode {
         let chunk = &mut chunks[index];
         chunk.release(self.address - chunk.mapping.executable().start, footprint(self.size));
         // The first chunk stays, so that code which comes and goes costs no system calls.
-        if index > 0 && chunk.free == [(0, chunk.mapping.executable().len())] {
+        if (index > 0 || chunk.mapping.is_shared()) && chunk.free == [(0, chunk.mapping.executable().len())] {
             chunks.remove(index);
         }
     }

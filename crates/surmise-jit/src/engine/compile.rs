@@ -36,7 +36,18 @@ impl Queue {
         self.compilations.borrow()
     }
 
+    /// Forgets the compilations that stayed behind in a `fork`, so that they are begun again.
+    fn recover_from_fork(&self) {
+        let Some(lost) = self.worker.borrow_mut().take_if(|worker| worker.is_lost()) else { return };
+        // The thread may have been in the midst of using its channels.
+        std::mem::forget(lost);
+        for compilation in self.compilations.take().into_values() {
+            compilation.data().heat.is_compiling.set(false);
+        }
+    }
+
     pub fn shut_down(&self) {
+        self.recover_from_fork();
         if let Some(worker) = self.worker.take() {
             let is_busy = self.compilations().len() > worker.outcomes.try_iter().count();
             worker.stop(is_busy);
@@ -53,6 +64,7 @@ impl Engine {
     /// Begins to compile the function of `frame`: for calls, or for entry at the loop header that the frame stands on. It does
     /// nothing if this is a bad moment.
     pub(super) fn optimize(&self, cx: &Context, frame: FrameRef, at_loop: bool) {
+        self.queue.recover_from_fork();
         if self.queue.compilations().len() >= MAX_PENDING || stack_left(cx) < BUILDER_STACK {
             return;
         }
@@ -111,6 +123,9 @@ impl Engine {
 
     /// Installs whatever the worker has completed.
     pub(super) fn collect_finished(&self, cx: &Context) {
+        if !self.queue.compilations().is_empty() {
+            self.queue.recover_from_fork();
+        }
         let next = || self.queue.worker.borrow().as_ref()?.outcomes.try_recv().ok();
         while !self.queue.compilations().is_empty()
             && let Some(outcome) = next()

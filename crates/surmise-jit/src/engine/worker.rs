@@ -85,6 +85,7 @@ pub(super) struct Worker {
     pub outcomes: mpsc::Receiver<Outcome>,
     is_stopped: Arc<AtomicBool>,
     thread: JoinHandle<()>,
+    process: u32,
 }
 
 impl Worker {
@@ -100,7 +101,12 @@ impl Worker {
         };
         let thread =
             std::thread::Builder::new().name("surmise-optimizer".into()).stack_size(STACK_BYTES).spawn(work).ok()?;
-        Some(Worker { jobs, outcomes, is_stopped, thread })
+        Some(Worker { jobs, outcomes, is_stopped, thread, process: std::process::id() })
+    }
+
+    /// Whether the thread belongs to the process that this one was forked from.
+    pub fn is_lost(&self) -> bool {
+        self.process != std::process::id()
     }
 
     pub fn submit(&self, job: Job) {

@@ -1,6 +1,6 @@
 //! Listens to a runtime while it runs. The listeners only take notes: they never allocate on the runtime's heap.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -22,8 +22,26 @@ struct Session {
     notes: Rc<Notes>,
     probe: Arc<Probe>,
     has_optimizer: bool,
-    /// Dropping it ends the thread that asks for samples.
-    _ticker: mpsc::Sender<()>,
+    ticker: RefCell<Ticker>,
+}
+
+/// The thread that asks for samples. Dropping this ends it.
+struct Ticker {
+    _stop: mpsc::Sender<()>,
+    process: u32,
+}
+
+impl Ticker {
+    fn start(vm: &vm::Context, probe: Arc<Probe>) -> io::Result<Ticker> {
+        let ((_stop, stopped), interrupter) = (mpsc::channel(), vm.interrupter());
+        std::thread::Builder::new().name("surmise-sampler".into()).spawn(move || {
+            let periods = std::iter::repeat_n(PERIOD, DENSE_SAMPLES).chain(std::iter::repeat(Duration::from_millis(1)));
+            for _ in periods.take_while(|&period| stopped.recv_timeout(period) == Err(RecvTimeoutError::Timeout)) {
+                probe.tick(&interrupter);
+            }
+        })?;
+        Ok(Ticker { _stop, process: std::process::id() })
+    }
 }
 
 #[derive(Default)]
@@ -43,20 +61,9 @@ unsafe impl Root for Recorder {
 
 impl Recorder {
     pub fn start(&self, vm: &vm::Context, has_optimizer: bool, is_background: bool) -> io::Result<()> {
-        let ((ticker, stop), interrupter) = (mpsc::channel(), vm.interrupter());
-        let session = self.0.get_or_init(|| Session {
-            notes: Rc::default(),
-            probe: Arc::default(),
-            has_optimizer,
-            _ticker: ticker,
-        });
-        let probe = session.probe.clone();
-        std::thread::Builder::new().name("surmise-sampler".into()).spawn(move || {
-            let periods = std::iter::repeat_n(PERIOD, DENSE_SAMPLES).chain(std::iter::repeat(Duration::from_millis(1)));
-            for _ in periods.take_while(|&period| stop.recv_timeout(period) == Err(RecvTimeoutError::Timeout)) {
-                probe.tick(&interrupter);
-            }
-        })?;
+        let probe = Arc::<Probe>::default();
+        let ticker = RefCell::new(Ticker::start(vm, probe.clone())?);
+        let session = self.0.get_or_init(|| Session { notes: Rc::default(), probe, has_optimizer, ticker });
         session.notes.log.borrow_mut().clock.now();
         vm.set_observer(session.notes.clone());
         let notes = session.notes.clone();
@@ -75,7 +82,12 @@ impl Recorder {
 
     /// This thread is about to run the runtime's scripts.
     pub fn attach<'a>(&'a self, vm: &'a vm::Context) -> Option<Attached<'a>> {
-        Some(self.0.get()?.probe.attach(vm))
+        let Session { probe, ticker, .. } = self.0.get()?;
+        // After a `fork`, the thread has stayed behind, and may have been in the midst of using its channel.
+        if ticker.borrow().process != std::process::id() {
+            std::mem::forget(ticker.replace(Ticker::start(vm, probe.clone()).ok()?));
+        }
+        Some(probe.attach(vm))
     }
 
     /// `None` unless it was started.

@@ -9,9 +9,10 @@ use std::time::Duration;
 use surmise_vm::{self as vm, JsResult, Root, Termination};
 
 use super::EventSource;
-use super::alarm::Alarm;
+use super::alarm::{self, Alarm};
 use super::tasks::{Tasks, Waiter};
 use crate::Context;
+use crate::convert::Copies;
 use crate::error::Fallible;
 use crate::host::Classes;
 use crate::value::Handles;
@@ -48,6 +49,8 @@ impl Host {
     pub fn call<R>(vm: &vm::Context, run: impl FnOnce(&mut Context) -> Fallible<R>) -> JsResult<R> {
         let run = || Context::reenter(vm, |cx| run(cx).map_err(|failure| failure.into_throw(cx, vm)));
         let result = Host::guard(vm, run)?;
+        // The host's code may have forked. If no thread can be had now, the next call into the runtime says so.
+        _ = alarm::resume_after_fork();
         // The host's code may have swallowed the error that told it of a termination.
         vm.poll().and(result)
     }

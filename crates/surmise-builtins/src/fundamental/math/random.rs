@@ -10,8 +10,8 @@ struct Generator(Cell<u64>);
 
 impl Default for Generator {
     fn default() -> Generator {
-        // The standard library keys each `RandomState` from the system's entropy.
-        Generator(Cell::new(RandomState::new().hash_one(0u8)))
+        // The standard library keys each `RandomState` from the system's entropy, but forked processes share the keys.
+        Generator(Cell::new(RandomState::new().hash_one(std::process::id())))
     }
 }
 
