@@ -1,6 +1,6 @@
 //! Assignment operators, `++` and `--`.
 
-use surmise_syntax::ast::{AssignOp, Expr, LogicalOp, Pattern, PatternKind};
+use surmise_syntax::ast::{AssignOp, Expr, ExprKind, LogicalOp, Pattern, PatternKind};
 
 use super::Generator;
 use super::class::Naming;
@@ -36,7 +36,9 @@ impl Generator<'_> {
             self.destructure(target, result, value.start..value.end);
             return result;
         }
-        let place = self.place(target, &[value]);
+        let is_literal =
+            matches!(value.kind, ExprKind::Null | ExprKind::Boolean(_) | ExprKind::Number(_) | ExprKind::String(_));
+        let place = if is_literal { self.place(target, &[value]) } else { self.place_ahead(target, &[value]) };
         let position = self.position;
         let result = self.named_value(value, self.naming_for(target), self.register_of(place).or(hint));
         self.position = position;

@@ -51,7 +51,7 @@ impl Generator<'_> {
 
     fn receiver_for(&mut self, target: &Pattern, default: Option<&Expr>) -> Receiver {
         self.position = target.start;
-        let place = (!is_destructuring(target)).then(|| self.place(target, default.as_slice()));
+        let place = (!is_destructuring(target)).then(|| self.place_ahead(target, default.as_slice()));
         let value = self.scratch(place.and_then(|place| self.register_of(place)));
         Receiver { place, value, position: self.position }
     }

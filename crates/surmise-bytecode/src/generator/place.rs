@@ -50,6 +50,13 @@ impl Generator<'_> {
         }
     }
 
+    /// [`Self::place`] for a target that is only written, and whose value takes code to work out.
+    pub(super) fn place_ahead(&mut self, target: &Pattern, later: &[&Expr]) -> Place {
+        let PatternKind::Identifier(id) = target.kind else { return self.place(target, later) };
+        self.position = target.start;
+        Place::Variable(self.resolve_ahead(id))
+    }
+
     /// Evaluates the key of a link that is a member access. Returns it with where the object is by then.
     pub(super) fn member(&mut self, mut object: Reg, link: &Link, later: &[&Expr]) -> (Reg, Key) {
         object = self.preserve(object, later);

@@ -11,6 +11,8 @@ pub(super) struct Variable {
     pub id: RefId,
     /// Where `with` or `eval` may hide the name: holds the object that has it, or undefined.
     pub holder: Option<Reg>,
+    /// For a global that strict code is about to assign to: holds whether it existed before the value was worked out.
+    pub existed: Option<Reg>,
 }
 
 impl Generator<'_> {
@@ -22,7 +24,7 @@ impl Generator<'_> {
     pub(super) fn resolve_with_receiver(&mut self, id: RefId, receiver: Option<Reg>) -> Variable {
         let objects = self.scopes.dynamic_objects(id);
         if objects.is_empty() || self.scopes[id].initializes {
-            return Variable { id, holder: None };
+            return Variable { id, holder: None, existed: None };
         }
         let (holder, found) = (self.temporary(), self.label());
         self.with_temporaries(|this| {
@@ -39,7 +41,18 @@ impl Generator<'_> {
         });
         receiver.into_iter().chain([holder]).for_each(|dst| self.emit(Instr::LoadUndefined { dst }));
         self.bind(found);
-        Variable { id, holder: Some(holder) }
+        Variable { id, holder: Some(holder), existed: None }
+    }
+
+    /// [`Self::resolve`] for a write that comes after other code, which could create a missing global meanwhile.
+    pub(super) fn resolve_ahead(&mut self, id: RefId) -> Variable {
+        let (variable, reference) = (self.resolve(id), self.scopes[id]);
+        if !self.strict || reference.location != Location::Global || reference.initializes {
+            return variable;
+        }
+        let (dst, site) = (self.temporary(), self.global_site(reference.name));
+        self.emit(Instr::HasGlobal { dst, site });
+        Variable { existed: Some(dst), ..variable }
     }
 
     pub(super) fn read_name(&mut self, id: RefId, dst: Option<Reg>) -> Reg {
@@ -125,16 +138,18 @@ impl Generator<'_> {
 
     pub(super) fn write_variable(&mut self, variable: Variable, value: Reg) {
         let reference = &self.scopes[variable.id];
-        let Some(holder) = variable.holder else { return self.write_static(reference, value) };
-        self.either(
-            Test::Undefined,
-            holder,
-            |this| this.write_static(reference, value),
-            |this| {
-                let name = this.string(reference.name);
-                this.perform(RuntimeOp::SetWithBinding, &[holder, name, value], this.strict.into());
-            },
-        );
+        let write_static = |this: &mut Self| {
+            if let Some(existed) = variable.existed {
+                let message = format!("{} is not defined", this.text(reference.name));
+                this.when(Test::Truthy, false, existed, |this| this.throw_reference_error(&message));
+            }
+            this.write_static(reference, value);
+        };
+        let Some(holder) = variable.holder else { return write_static(self) };
+        self.either(Test::Undefined, holder, write_static, |this| {
+            let name = this.string(reference.name);
+            this.perform(RuntimeOp::SetWithBinding, &[holder, name, value], this.strict.into());
+        });
     }
 
     fn write_static(&mut self, reference: &Reference, value: Reg) {

@@ -159,6 +159,8 @@ instructions! {
     /// Reads a global lexical binding (a ReferenceError if uninitialized), or else a property of the global object.
     /// If there is neither, gives undefined `in_typeof`, and otherwise throws a ReferenceError.
     GetGlobal { in_typeof: bool, dst: Dst, site: GlobalSite },
+    /// Whether there is a global lexical binding of that name, or else a property of the global object.
+    HasGlobal { dst: Dst, site: GlobalSite },
     /// Assigns to a global lexical binding (checking initialization, then constness), or else to the global object.
     /// If `strict`, a missing property is a ReferenceError and a refused store a TypeError.
     SetGlobal { strict: bool, value: Reg, site: GlobalSite },

@@ -160,6 +160,7 @@ impl<'a> Compiler<'a> {
             Instr::SetCaptured { env, hops, value, slot } => self.set_captured(env, hops, slot, value),
             Instr::CheckInitialized { src, .. } => self.check_initialized(src),
             Instr::GetGlobal { dst, site, .. } => self.get_global(dst, site),
+            Instr::HasGlobal { dst, site } => self.has_global(dst, site),
             Instr::SetGlobal { value, site, .. } => self.set_global(value, site),
 
             Instr::GetProperty { dst, object, site } => self.get_property(dst, object, site),

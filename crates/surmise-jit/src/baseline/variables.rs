@@ -82,6 +82,13 @@ impl Compiler<'_> {
         });
     }
 
+    pub fn has_global(&mut self, dst: Register, site: GlobalSite) {
+        self.or_step(Some(dst), |this, slow| {
+            this.global(site, slow);
+            this.m.mov(RESULT, Value::TRUE.bits());
+        });
+    }
+
     pub fn set_global(&mut self, value: Register, site: GlobalSite) {
         self.or_step(None, |this, slow| {
             this.load(C, value);

@@ -187,6 +187,7 @@ impl GraphBuilder<'_> {
                 self.get_import(self.get(env), hops, slot, body.constants[name.index()])
             }
             GetGlobal { in_typeof, site, .. } => self.get_global(&body.global_sites[site.index()], in_typeof),
+            HasGlobal { site, .. } => self.has_global(&body.global_sites[site.index()]),
             SetGlobal { strict, value, site } => {
                 self.set_global(&body.global_sites[site.index()], self.get(value), strict)
             }

@@ -102,6 +102,18 @@ impl GraphBuilder<'_> {
         self.call_runtime(helpers::get_global(), &operands)
     }
 
+    pub(super) fn has_global(&mut self, site: &GlobalSite) -> ValueId {
+        let (cx, key) = (self.cx, site.key);
+        if let Some((holder, _)) = cx.realm().find_global(cx, key).filter(|_| self.root.makes_bets())
+            && let Some(watch) = holder.shape(cx).watch_key(cx, key)
+        {
+            self.depend_on(watch);
+            return self.constant(Value::TRUE);
+        }
+        let site = self.address(site);
+        self.call_runtime(helpers::has_global(), &[site])
+    }
+
     pub(super) fn set_global(&mut self, site: &GlobalSite, value: ValueId, strict: bool) -> ValueId {
         let (cx, key) = (self.cx, site.key);
         if let Some((holder, entry)) = cx.realm().find_global(cx, key).filter(|_| self.root.makes_bets())

@@ -127,6 +127,11 @@ helpers! {
         site.get(cx, in_typeof != 0)
     }
 
+    [Anything, Type::BOOLEAN]
+    fn has_global(cx: &Context, site: &GlobalSite) -> JsResult<Value> {
+        site.exists(cx).map(Value::from)
+    }
+
     [Anything]
     fn set_global(cx: &Context, site: &GlobalSite, value: Value, strict: u32) -> JsResult<Value> {
         done(site.set(cx, value, strict != 0))

@@ -93,6 +93,15 @@ impl GlobalSite {
         }
     }
 
+    pub fn exists(&self, cx: &Context) -> JsResult<bool> {
+        if self.cached().is_some() {
+            return Ok(true);
+        }
+        let Some((holder, entry)) = cx.realm().find_global(cx, self.key) else { return cx.global().has(cx, self.key) };
+        self.remember(cx, holder, entry);
+        Ok(true)
+    }
+
     pub fn set(&self, cx: &Context, value: Value, strict: bool) -> JsResult<()> {
         if let Some((holder, location)) = self.cached() {
             holder.store(cx, location, value);

@@ -395,6 +395,9 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
                     at(&body.global_sites, site.index()).cached().map(|(holder, location)| holder.load(location))
                 );
             }
+            Instr::HasGlobal { dst, site } => {
+                or_slow!(dst, at(&body.global_sites, site.index()).cached().map(|_| Value::TRUE));
+            }
             Instr::SetGlobal { value, site, .. } => match at(&body.global_sites, site.index()).cached() {
                 Some((holder, location)) => holder.store(cx, location, frame.get(value)),
                 None => slow!(),

@@ -215,6 +215,7 @@ pub fn step(cx: &Context, frame: FrameRef) -> JsResult<()> {
             (dst, get_import(cx, ancestor(environment_in(frame, env), hops).get(slot), body.constants[name.index()])?)
         }
         Instr::GetGlobal { in_typeof, dst, site } => (dst, body.global_sites[site.index()].get(cx, in_typeof)?),
+        Instr::HasGlobal { dst, site } => (dst, body.global_sites[site.index()].exists(cx)?.into()),
         Instr::SetGlobal { strict, value, site } => return body.global_sites[site.index()].set(cx, get(value), strict),
         Instr::InitGlobalLexical { value, site } => {
             body.global_sites[site.index()].initialize(cx, get(value));

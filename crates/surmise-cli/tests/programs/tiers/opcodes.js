@@ -79,6 +79,12 @@ const functions = [
       if (a) throw 2;
     } catch (error) { return typeof error; }
   },
+  function strictGlobal(a) {
+    "use strict";
+    if (a) globalThis.sometimes = 0;
+    else delete globalThis.sometimes;
+    try { return sometimes = typeof a; } catch (error) { return error.name; }
+  },
 ];
 async function later(a) {
   let count = 0;
