@@ -11,7 +11,7 @@
 //! ```
 
 use crate::lir::ExitId;
-use crate::{MachineCode, Trampolines};
+use crate::{MachineCode, SavedRegisters, Trampolines};
 
 /// One call in generated code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +81,11 @@ impl<T> Frame<'_, T> {
     /// The value of `FRAME` in this frame.
     pub fn frame_pointer(&self) -> usize {
         self.stack_pointer + self.site.frame_size as usize
+    }
+
+    /// Lets `read` see the values of the call's lazy exit ahead of time. Those in registers are lost, and read as zero.
+    pub fn with_slots<R>(&self, read: impl FnOnce(&SavedRegisters) -> R) -> R {
+        read(&SavedRegisters::of_frame(self.frame_pointer()))
     }
 
     /// Makes the pending call return into its lazy exit. Returns false, and does nothing, if it has none.

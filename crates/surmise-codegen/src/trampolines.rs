@@ -89,6 +89,10 @@ impl Location {
         Self(Self::FIRST_FLOAT as u16 + u16::from(number))
     }
 
+    pub fn is_in_frame(self) -> bool {
+        usize::from(self.0) >= Self::FIRST_SLOT
+    }
+
     pub(crate) fn slot(index: usize) -> Self {
         Self(u16::try_from(Self::FIRST_SLOT + index).expect("frames are limited in size"))
     }
@@ -117,6 +121,14 @@ pub struct SavedRegisters {
 }
 
 impl SavedRegisters {
+    /// Registers that are all zero, but for the one that leads to the slots of a frame.
+    pub(crate) fn of_frame(frame_pointer: usize) -> Self {
+        let zeros = [MaybeUninit::new(0); REGISTER_COUNT];
+        let mut registers = Self { general: zeros, float: zeros };
+        registers.general[usize::from(FRAME.0)].write(frame_pointer as u64);
+        registers
+    }
+
     /// The bits of an exit value. `location` must come from the exit that was taken.
     pub fn read(&self, location: Location) -> u64 {
         match usize::from(location.0) {

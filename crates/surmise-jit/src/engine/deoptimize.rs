@@ -10,6 +10,7 @@ use surmise_codegen::SavedRegisters;
 use surmise_vm::interpreter::{self, Activation, FrameRef, Resume};
 use surmise_vm::{Closure, Context, JsResult, Throw, Value};
 
+use super::callee::BuiltEarly;
 use super::{Engine, Optimized, report};
 use crate::builder::{Bet, Place, slot};
 use crate::function::FunctionData;
@@ -40,6 +41,7 @@ impl Engine {
         let _unrooted = cx.heap.pause();
         let code = self.registry.optimized_at(address).expect("only optimized code has exits");
         let exit = code.exits.taken((address - code.code.address()) as u32, registers);
+        let objects = &mut BuiltEarly::take(cx, registers.frame_pointer());
         let how = match exit.call_result() {
             None => Resume::At,
             Some(0) if cx.termination().is_some() => return Err(Throw::pending()),
@@ -47,7 +49,7 @@ impl Engine {
             // SAFETY: the result of a call that stands for an instruction is a value.
             Some(bits) => Resume::After(Ok(unsafe { Value::from_bits(bits) })),
         };
-        let mut rebuilder = Rebuilder { cx, exit: &exit, objects: FxHashMap::default() };
+        let mut rebuilder = Rebuilder { cx, exit: &exit, objects };
         let mut frames = SmallVec::<[FrameRef; 8]>::new();
         for record in exit.frames().collect::<SmallVec<[_; 8]>>().into_iter().rev() {
             frames.push(rebuilder.frame(
@@ -96,12 +98,14 @@ impl Engine {
     }
 }
 
+/// The cell of each removed object that has been built.
+pub(super) type Objects = FxHashMap<ObjectId, Value>;
+
 /// Collections must be paused while one exists.
-struct Rebuilder<'a> {
-    cx: &'a Context,
-    exit: &'a TakenExit<'a>,
-    /// What points to each removed object that has been built.
-    objects: FxHashMap<ObjectId, u64>,
+pub(super) struct Rebuilder<'a> {
+    pub cx: &'a Context,
+    pub exit: &'a TakenExit<'a>,
+    pub objects: &'a mut Objects,
 }
 
 impl Rebuilder<'_> {
@@ -130,7 +134,7 @@ impl Rebuilder<'_> {
         Ok(frame)
     }
 
-    fn bits(&mut self, value: Restored) -> u64 {
+    pub fn bits(&mut self, value: Restored) -> u64 {
         let mut unfilled = Vec::new();
         let bits = self.reference(value, &mut unfilled);
         while let Some((id, cell)) = unfilled.pop() {
@@ -145,15 +149,18 @@ impl Rebuilder<'_> {
 
     /// An object is allocated first and filled later, since its words may lead back to it.
     fn reference(&mut self, value: Restored, unfilled: &mut Vec<(ObjectId, *mut u64)>) -> u64 {
-        match value {
-            Restored::Bits(bits) => bits,
-            Restored::Object(id) => *self.objects.entry(id).or_insert_with(|| {
-                let object = self.exit.object(id);
-                // SAFETY: `bits` fills it, while collections are paused, as the removed allocation and its stores would have.
-                let cell = unsafe { self.cx.allocate_words(object.header_word(), object.words.len()) };
-                unfilled.push((id, cell));
-                cell as u64 + u64::from(object.header.result_offset)
-            }),
-        }
+        let id = match value {
+            Restored::Bits(bits) => return bits,
+            Restored::Object(id) => id,
+        };
+        let object = self.exit.object(id);
+        let cell = self.objects.entry(id).or_insert_with(|| {
+            // SAFETY: `bits` fills it, while collections are paused, as the removed allocation and its stores would have.
+            let cell = unsafe { self.cx.allocate_words(object.header_word(), object.words.len()) };
+            unfilled.push((id, cell));
+            // SAFETY: the address of a cell is a value.
+            unsafe { Value::from_bits(cell as u64) }
+        });
+        cell.bits() + u64::from(object.header.result_offset)
     }
 }

@@ -9,6 +9,7 @@
 //! All of it but the `worker` runs on the runtime's own thread.
 
 mod baseline;
+mod callee;
 mod compile;
 mod deoptimize;
 mod helpers;
@@ -27,7 +28,7 @@ use std::rc::Rc;
 
 use surmise_codegen::{CodeMemory, Frame, Trampolines};
 use surmise_vm::interpreter::FrameRef;
-use surmise_vm::{Context, Jit, JsResult, Marker, StackFrame, Trace, Trampoline, Value, Watchpoint, layout};
+use surmise_vm::{Closure, Context, Jit, JsResult, Marker, StackFrame, Trace, Trampoline, Value, Watchpoint, layout};
 
 pub(crate) use helpers::not_callable;
 pub(crate) use optimized::Optimized;
@@ -118,6 +119,10 @@ impl Jit for Engine {
                 .filter_map(|place| StackFrame::at(place.code, place.index, frame.stack_pointer(), true))
                 .all(&mut *visit)
         });
+    }
+
+    fn optimized_callee(&self, cx: &Context, depth: usize) -> Option<Closure> {
+        self.callee_at(cx, depth)
     }
 
     fn frames_at(&self, address: usize) -> Option<Vec<StackFrame>> {

@@ -199,7 +199,9 @@ impl Lowering<'_> {
     pub(super) fn call_runtime(&mut self, function: &Function, on_throw: OnThrow) {
         let &Function { address, may_throw, result, result_type, .. } = function;
         assert!(!(may_throw && result == Rep::Float64), "`{}` has no way to signal an exception", function.name);
-        self.pending = Instruction::call(Convention::C);
+        // A script may ask for a function's `caller`, and a register cannot be read from beyond a call of Rust.
+        let must_spill = function.effects == CallEffects::Anything && self.has_variable_callee();
+        self.pending = Instruction::call(if must_spill { Convention::Generated } else { Convention::C });
         let arguments = self.arguments(Passing::of(function.convention));
         self.complete_call(may_throw);
         self.emit(move |m, at| {

@@ -7,11 +7,12 @@
 
 use rustc_hash::FxHashMap;
 use surmise_codegen::Width::W32;
-use surmise_codegen::lir::{self, ExitTable, Timing};
+use surmise_codegen::lir::{self, ExitId, ExitTable, Timing};
 use surmise_codegen::{Condition, Location, SavedRegisters};
 use surmise_optimizer::{CellHeader, Constant, Flags, Id, Op, Origin, Recovery, Rep, StateId, Table, ValueId};
 
 use super::{Lowering, layout};
+use crate::builder::slot;
 
 /// The exits of one compiled function.
 #[derive(Debug, Default)]
@@ -93,7 +94,10 @@ impl Exits {
 
     /// The exit that the exit handler was called for. `offset` is that of its `exit_address` in the code.
     pub fn taken<'a>(&'a self, offset: u32, registers: &'a SavedRegisters) -> TakenExit<'a> {
-        let id = self.table.exit_at(offset);
+        self.with_id(self.table.exit_at(offset), registers)
+    }
+
+    pub fn with_id<'a>(&'a self, id: ExitId, registers: &'a SavedRegisters) -> TakenExit<'a> {
         TakenExit {
             index: id.index(),
             info: self.infos[id.index()],
@@ -120,6 +124,11 @@ impl<'a> TakenExit<'a> {
         let frames = &self.exits.frames;
         let innermost = &frames[self.info.innermost as usize];
         std::iter::successors(Some(innermost), |frame| frame.parent.map(|parent| &frames[parent as usize]))
+    }
+
+    /// Whether `value` can be had without the registers.
+    pub fn survives_call(&self, ExitValue(recipe): ExitValue) -> bool {
+        matches!(recipe, Recipe::Constant(..)) || self.locations.iter().all(|location| location.is_in_frame())
     }
 
     pub fn object(&self, id: ObjectId) -> &'a VirtualObject {
@@ -258,6 +267,14 @@ impl Lowering<'_> {
         self.function.add_exit(&mut self.pending, &self.exits.live[innermost as usize], timing);
         let hoisted = inst.flags.contains(Flags::HOISTED);
         self.exits.exits.infos.push(ExitInfo { kind, reason: exit.reason, origin: inst.origin, hoisted, innermost });
+    }
+
+    /// Whether the current op's exit has a frame whose callee is no constant.
+    pub(super) fn has_variable_callee(&self) -> bool {
+        let innermost = self.graph[self.current].exit.map(|exit| exit.state);
+        let states = std::iter::successors(innermost, |&state| self.graph[state].parent);
+        let mut values = states.flat_map(|state| &self.graph[state].values);
+        values.any(|&(slot, value)| slot == slot::CALLEE && self.graph.as_constant(self.underlying(value)).is_none())
     }
 
     pub(super) fn count_down_to_forced_exit(&mut self) {

@@ -74,8 +74,8 @@ pub fn resolve_load(cx: &Context, receiver: Value, key: Key) -> Option<CacheEntr
                 {
                     (Action::TypedArrayLength, 0, getter)
                 }
-                (Some(getter), true) => (Action::Getter, 0, getter),
-                (Some(_), false) => return None,
+                (Some(getter), true) if !getter.is_thrower() => (Action::Getter, 0, getter),
+                (Some(_), _) => return None,
             }
         }
     };
@@ -119,7 +119,7 @@ pub(super) fn resolve_store(
     if let Some((holder, entry)) = inherited.filter(|(_, entry)| !entry.attributes.contains(Attributes::WRITABLE)) {
         let setter = holder.load(holder.shape(cx).locate(entry.slot)).cast::<Accessor>()?.setter().defined()?;
         cx.tenure(setter);
-        return entry.maybe_constant.then(|| CacheEntry {
+        return (entry.maybe_constant && !setter.is_thrower()).then(|| CacheEntry {
             value: setter,
             watch,
             ..CacheEntry::new(cx, shape.id(), Action::Setter, 0)

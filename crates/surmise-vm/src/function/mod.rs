@@ -8,6 +8,7 @@ mod bound;
 mod closure;
 mod environment;
 mod fast_path;
+pub(crate) mod legacy;
 mod native;
 mod self_hosted;
 
@@ -139,7 +140,7 @@ impl Object {
             return shape.take_lazy().into_iter().for_each(|(realm, lazy)| realm.populate(cx, self, lazy));
         }
         let names = &cx.names;
-        if key.is_some_and(|key| ![names.length, names.name, names.prototype, names.caller].contains(&key)) {
+        if key.is_some_and(|key| ![names.length, names.name, names.prototype].contains(&key)) {
             return;
         }
         self.set_shape_id(shape.child(cx, Edge::Materialize).id());
@@ -150,11 +151,8 @@ impl Object {
         };
         self.add_property(cx, names.length, length, Attributes::CONFIGURABLE);
         self.add_property(cx, names.name, name, Attributes::CONFIGURABLE);
-        let Some(closure) = self.cast::<Closure>() else { return };
-        closure.add_prototype(cx);
-        // Old scripts read `caller` from sloppy functions. It tells them nothing, but hides the inherited thrower.
-        if closure.code().template().is_constructor() && !closure.code().template().is_strict() {
-            self.add_property(cx, names.caller, Value::UNDEFINED, Attributes::empty());
+        if let Some(closure) = self.cast::<Closure>() {
+            closure.add_prototype(cx);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The internal methods of objects. Those named `ordinary_…` ignore an [`Exotic`], which may build on them.
 
+use crate::function::legacy;
 use crate::shape::Edge;
 use crate::{
     Arguments, Array, Attributes, Context, Descriptor, Integrity, JsResult, Key, Kind, List, Object, Property, Shape,
@@ -265,7 +266,10 @@ impl Object {
 
     pub fn ordinary_get(self, cx: &Context, key: Key, receiver: Value) -> JsResult<Value> {
         match self.find(cx, key)? {
-            Ok(Some(property)) => property.read(cx, receiver),
+            Ok(Some(property)) => match legacy::answering_function(cx, key, property, receiver) {
+                Some(function) => function.legacy_property(cx, key),
+                None => property.read(cx, receiver),
+            },
             Ok(None) => Ok(Value::UNDEFINED),
             Err(exotic) => exotic.get_with_receiver(cx, key, receiver),
         }
@@ -284,6 +288,9 @@ impl Object {
             Err(exotic) => return exotic.set_with_receiver(cx, key, value, receiver),
         };
         if let Some(setter) = found.and_then(Property::accessor).map(|pair| pair.setter()) {
+            if found.is_some_and(|found| legacy::answering_function(cx, key, found, receiver).is_some()) {
+                return Ok(true);
+            }
             return Ok(!setter.is_undefined() && setter.call(cx, receiver, &[value]).map(|_| true)?);
         }
         let Some(receiver) = receiver.as_object().filter(|_| found.is_none_or(Property::is_writable)) else {

@@ -18,11 +18,12 @@ pub use id::BuiltinId;
 pub use member::Member;
 use objects::BuiltinObjects;
 
+use crate::function::legacy;
 use crate::runtime::States;
 use crate::shape::Lazy;
 use crate::{
-    Array, Attributes, Boxed, Context, ElementsKind, Integrity, Layout, Marker, Method, NativeFunction, Object, Root,
-    Shape, Trace, Value,
+    Array, Attributes, Boxed, Context, ElementsKind, Integrity, Layout, Marker, NativeFunction, Object, Root, Shape,
+    Trace, Value,
 };
 
 /// The shapes that a realm keeps at hand.
@@ -163,13 +164,8 @@ impl Realm {
 
     /// %ThrowTypeError%.
     pub fn thrower(self, cx: &Context) -> Object {
-        static THROWER: Method = Method::new("", 0, |cx, _, _| {
-            Err(cx.type_error(
-                "'caller', 'callee', and 'arguments' properties may not be accessed on strict mode functions",
-            ))
-        });
         once(cx, &self.thrower, || {
-            let thrower = NativeFunction::create_in(cx, self, &THROWER, &[]);
+            let thrower = NativeFunction::create_in(cx, self, &legacy::THROWER, &[]);
             thrower.restrict(cx, Integrity::Frozen);
             thrower
         })

@@ -57,6 +57,9 @@ pub trait Jit: Any {
     /// Shows `visit` the optimized frames, innermost first and through inlining, until it says false.
     fn optimized_frames(&self, cx: &Context, visit: &mut dyn FnMut(StackFrame) -> bool);
 
+    /// The function that runs in one of those frames, given how many are shown before it. It may allocate.
+    fn optimized_callee(&self, cx: &Context, depth: usize) -> Option<Closure>;
+
     /// The frames that the generated code at `address` stands for, innermost first. Any address may be given.
     fn frames_at(&self, address: usize) -> Option<Vec<StackFrame>>;
 

@@ -30,7 +30,8 @@ macro_rules! key_table {
 
 key_table! {
     Names |cx, text| cx.key(text);
-    empty "" length "length" name "name" prototype "prototype" constructor "constructor" callee "callee" caller "caller"
+    empty "" length "length" name "name" prototype "prototype" constructor "constructor"
+    arguments "arguments" callee "callee" caller "caller"
     value "value" done "done" next "next" return_ "return" throw "throw" then "then"
     get "get" set "set" writable "writable" enumerable "enumerable" configurable "configurable"
     to_string "toString" value_of "valueOf" to_json "toJSON" message "message" stack "stack" cause "cause"
