@@ -1,6 +1,5 @@
 //! `--remarks` and `--trace`: two views of the same records.
 
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -10,10 +9,11 @@ use surmise::{Builder, Remark};
 use crate::arguments::Engine;
 use crate::failure::Failure;
 use crate::output;
+use crate::overwrite::Stream;
 
 #[derive(Default)]
 struct Log {
-    file: Option<(PathBuf, BufWriter<File>)>,
+    file: Option<(PathBuf, BufWriter<Stream>)>,
     first_error: Option<io::Error>,
     /// A count for each code of each traced pass.
     counters: Vec<((&'static str, &'static str), u64)>,
@@ -28,7 +28,7 @@ impl Diagnostics {
         if options.remarks.is_none() && options.trace.is_empty() {
             return Ok((builder, Diagnostics::default()));
         }
-        let create = |path: &PathBuf| match File::create(path) {
+        let create = |path: &PathBuf| match Stream::open(path) {
             Ok(file) => Ok((path.clone(), BufWriter::new(file))),
             Err(error) => Err(cannot_write(path, &error)),
         };

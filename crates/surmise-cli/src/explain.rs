@@ -11,7 +11,7 @@ use surmise::{Finding, Report};
 use crate::arguments::Run;
 use crate::diagnostics::Diagnostics;
 use crate::failure::Failure;
-use crate::{output, run};
+use crate::{output, overwrite, run};
 
 #[derive(Args)]
 pub struct Explain {
@@ -40,6 +40,9 @@ enum Format {
 
 pub fn explain(arguments: &Explain) -> Result<(), Failure> {
     let Run { program, engine } = &arguments.run;
+    let outputs =
+        [("--remarks", &engine.remarks), ("--html", &arguments.html), ("--cpu-profile", &arguments.cpu_profile)];
+    overwrite::declare(&outputs, &overwrite::inputs_of(program))?;
     let (mut builder, diagnostics) = Diagnostics::attach(run::configure(engine, program.file.as_deref()), engine)?;
     if arguments.format == Format::Json {
         builder = builder.console(|_, text| output::error_line(text));
@@ -61,6 +64,7 @@ pub fn explain(arguments: &Explain) -> Result<(), Failure> {
 
 /// A script chooses the path, and reading a pipe or a device might never end.
 fn read_map(path: &str) -> io::Result<String> {
+    overwrite::check_input(Path::new(path));
     if fs::metadata(path)?.is_file() { fs::read_to_string(path) } else { Err(io::Error::other("it is not a file")) }
 }
 

@@ -9,6 +9,7 @@ mod explain;
 mod failure;
 mod loader;
 mod output;
+mod overwrite;
 mod packages;
 mod repl;
 mod run;

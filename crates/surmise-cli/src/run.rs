@@ -10,10 +10,11 @@ use crate::arguments::{Engine, Form, Program, Run, Tier};
 use crate::diagnostics::Diagnostics;
 use crate::failure::Failure;
 use crate::loader::FileLoader;
-use crate::{output, source};
+use crate::{output, overwrite, source};
 
 /// `dispose` gets the runtime at the end.
 pub fn run(arguments: &Run, dispose: fn(Runtime)) -> Result<(), Failure> {
+    overwrite::declare(&[("--remarks", &arguments.engine.remarks)], &overwrite::inputs_of(&arguments.program))?;
     let (builder, diagnostics) =
         Diagnostics::attach(configure(&arguments.engine, arguments.program.file.as_deref()), &arguments.engine)?;
     let mut runtime = builder.build()?;

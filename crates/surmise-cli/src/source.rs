@@ -3,12 +3,16 @@
 use std::io::Read;
 use std::path::Path;
 
+use crate::overwrite;
+
 pub fn read_file(path: &Path) -> Result<String, String> {
+    overwrite::check_input(path);
     let bytes = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     decode(bytes).map_err(|problem| format!("{}:{problem}", path.display()))
 }
 
 pub fn read_stdin() -> Result<String, String> {
+    overwrite::check_stdin();
     let mut bytes = Vec::new();
     std::io::stdin().read_to_end(&mut bytes).map_err(|error| format!("cannot read standard input: {error}"))?;
     decode(bytes).map_err(|problem| format!("<stdin>:{problem}"))

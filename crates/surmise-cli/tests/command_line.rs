@@ -258,3 +258,37 @@ fn the_version_names_the_tiers_that_run() {
     let tiers = if compiles { "interpreter, baseline, optimizer" } else { "interpreter" };
     project.run(&["--version"]).prints(&format!("surmise {}\ntiers: {tiers}", env!("CARGO_PKG_VERSION")));
 }
+
+#[test]
+fn no_output_replaces_an_input() {
+    // Enough remarks come before the import that some have been written by then.
+    let late = "for (let i = 0; i < 200; i++) Function('x', 'return x')(i); import('./dep.js').catch(() => {})";
+    let files = [("a.js", "1"), ("main.mjs", "import './dep.js'"), ("dep.js", "export {}"), ("late.js", late)];
+    let project = Project::new("overwrite", &files);
+    _ = fs::hard_link(project.0.join("a.js"), project.0.join("link.js"));
+    for line in [
+        "explain --html a.js a.js",
+        "explain --cpu-profile ./a.js a.js",
+        "explain --html link.js a.js",
+        "explain --html dep.js main.mjs",
+        "explain --html new.out --cpu-profile ./new.out a.js",
+        "run --remarks a.js a.js",
+        "run --remarks a.js --preload a.js -e 0",
+        "run --remarks dep.js main.mjs",
+        "run --eager --remarks dep.js late.js",
+        "repl --remarks a.js --preload a.js",
+    ] {
+        let outcome = project.run(&line.split(' ').collect::<Vec<_>>());
+        assert!(outcome.status == 2 && outcome.stderr.contains("would overwrite"), "{line}: {outcome:?}");
+        for (name, text) in files {
+            assert_eq!(fs::read_to_string(project.0.join(name)).unwrap(), text, "{line}");
+        }
+    }
+    let from_stdin =
+        project.command(&["run", "--remarks", "a.js"]).stdin(fs::File::open(project.0.join("a.js")).unwrap()).output();
+    assert_eq!(from_stdin.unwrap().status.code(), Some(2));
+    // An old output is fair game.
+    project.write("old.jsonl", "stale");
+    project.run(&["run", "--remarks", "old.jsonl", "a.js"]).prints("");
+    assert_eq!(fs::read_to_string(project.0.join("old.jsonl")).unwrap(), "");
+}

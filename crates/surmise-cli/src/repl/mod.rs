@@ -36,6 +36,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 pub fn repl(arguments: &Repl) -> Result<(), Failure> {
+    crate::overwrite::declare(&[("--remarks", &arguments.engine.remarks)], &arguments.preload)?;
+    crate::overwrite::check_stdin();
     let screen = Screen::default();
     let console = screen.clone();
     let builder = run::configure(&arguments.engine, None).console(move |level, text| console.log(level, text));
