@@ -38,6 +38,8 @@ enum Role {
 }
 
 /// The members of a [`Class`]. A member reaches its object through a [`This`](crate::This) of an [`Instance`].
+///
+/// A name such as `"Symbol.iterator"` or `"[Symbol.iterator]"` stands for that well-known symbol.
 pub struct ClassBuilder {
     constructor: Option<(u32, Body)>,
     members: Vec<(Role, String, (u32, Body))>,
@@ -84,6 +86,7 @@ impl ClassBuilder {
         prototype.add_property(vm, vm.names.constructor, constructor, Attributes::HIDDEN);
         prototype.add_property(vm, vm.symbols.to_string_tag, vm.intern(name), Attributes::CONFIGURABLE);
         for (role, name, (length, body)) in self.members {
+            let (key, name) = member_key(vm, name)?;
             let function = |prefix: &str| callable::create(vm, &[prefix, &name].concat(), length, false, body).value();
             let accessor = Descriptor { configurable: Some(true), ..Descriptor::default() };
             let descriptor = match role {
@@ -92,10 +95,18 @@ impl ClassBuilder {
                 Role::Method | Role::Static => Descriptor::data(function(""), Attributes::HIDDEN),
             };
             let holder = if role == Role::Static { constructor } else { prototype };
-            holder.define_or_throw(vm, vm.key(&name), descriptor)?;
+            holder.define_or_throw(vm, key, descriptor)?;
         }
         Ok(Built { constructor, prototype })
     }
+}
+
+/// The key of a member, and the name of its function.
+fn member_key(vm: &vm::Context, name: String) -> Result<(vm::Key, String)> {
+    let bare = name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(&name);
+    let Some(symbol) = bare.strip_prefix("Symbol.") else { return Ok((vm.key(&name), name)) };
+    let unknown = || Error::of(ErrorKind::Usage, format!("the member {name} is named after no well-known symbol"));
+    Ok((vm.symbols.named(symbol).ok_or_else(unknown)?, format!("[{bare}]")))
 }
 
 impl fmt::Debug for ClassBuilder {

@@ -101,3 +101,43 @@ fn misuse_is_an_exception() {
         assert_eq!(failure(&mut rt, source).to_string(), expected);
     }
 }
+
+#[test]
+fn a_member_may_be_named_after_a_well_known_symbol() -> Result<()> {
+    struct Countdown(u32);
+
+    #[surmise::class]
+    impl Countdown {
+        #[js(constructor)]
+        fn new(from: u32) -> Countdown {
+            Countdown(from)
+        }
+
+        #[js(name = "Symbol.iterator")]
+        fn iterate(&self, cx: &mut Context) -> Result<surmise::Value> {
+            cx.eval(&format!("Array({}).keys()", self.0))
+        }
+
+        #[js(get, name = "[Symbol.toStringTag]")]
+        fn tag(&self) -> String {
+            format!("From {}", self.0)
+        }
+    }
+
+    struct Misspelled;
+
+    #[surmise::class]
+    impl Misspelled {
+        #[js(name = "Symbol.iterater")]
+        fn iterate(&self) {}
+    }
+
+    let mut rt = stressed();
+    rt.class::<Countdown>()?;
+    assert_eq!(text(&mut rt, "[...new Countdown(3)] + ' ' + new Countdown(3)"), "0,1,2 [object From 3]");
+    assert_eq!(text(&mut rt, "Countdown.prototype[Symbol.iterator].name"), "[Symbol.iterator]");
+    assert_eq!(text(&mut rt, "Object.getOwnPropertyNames(Countdown.prototype)"), "constructor");
+    let error = rt.class::<Misspelled>().unwrap_err();
+    assert_eq!(error.message(), "the member Symbol.iterater is named after no well-known symbol");
+    Ok(())
+}
