@@ -53,9 +53,16 @@ impl JsBigInt {
     }
 
     pub fn from_i128(cx: &Context, value: i128) -> JsBigInt {
-        let magnitude = value.unsigned_abs();
+        JsBigInt::from_two_digits(cx, value < 0, value.unsigned_abs())
+    }
+
+    pub fn from_u128(cx: &Context, value: u128) -> JsBigInt {
+        JsBigInt::from_two_digits(cx, false, value)
+    }
+
+    fn from_two_digits(cx: &Context, is_negative: bool, magnitude: u128) -> JsBigInt {
         let length = (128 - magnitude.leading_zeros()).div_ceil(64) as usize;
-        JsBigInt::from_digits(cx, value < 0, [magnitude as u64, (magnitude >> 64) as u64][..length].iter().copied())
+        JsBigInt::from_digits(cx, is_negative, [magnitude as u64, (magnitude >> 64) as u64][..length].iter().copied())
     }
 
     pub fn digits(&self) -> &[u64] {
@@ -71,14 +78,22 @@ impl JsBigInt {
         self.0.negative
     }
 
+    fn magnitude(self) -> Option<u128> {
+        match *self.digits() {
+            [] => Some(0),
+            [low] => Some(low.into()),
+            [low, high] => Some(u128::from(high) << 64 | u128::from(low)),
+            _ => None,
+        }
+    }
+
     pub fn to_i128(self) -> Option<i128> {
-        let magnitude = match *self.digits() {
-            [] => 0,
-            [low] => i128::from(low),
-            [low, high] => i128::try_from(u128::from(high) << 64 | u128::from(low)).ok()?,
-            _ => return None,
-        };
-        Some(if self.is_negative() { -magnitude } else { magnitude })
+        let magnitude = self.magnitude()?;
+        if self.is_negative() { 0i128.checked_sub_unsigned(magnitude) } else { magnitude.try_into().ok() }
+    }
+
+    pub fn to_u128(self) -> Option<u128> {
+        self.magnitude().filter(|_| !self.is_negative())
     }
 
     /// The value modulo 2^64.

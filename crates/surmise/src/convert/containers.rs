@@ -1,11 +1,12 @@
-//! Options, sequences and maps. Their contents are copied.
+//! Options, sequences, sets and maps. Their contents are copied.
 
-use std::collections::{BTreeMap, HashMap};
-use std::hash::BuildHasher;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::hash::{BuildHasher, Hash};
 
-use surmise_vm::{self as vm, Array, JsResult, TypedArray};
+use surmise_builtins::collections::Set;
+use surmise_vm::{self as vm, Array};
 
-use super::{from_js, from_raw, into_js, into_raw, mismatch};
+use super::{Contents, Copying, from_js, from_raw, into_js, into_raw, mismatch};
 use crate::error::Fallible;
 use crate::{Context, Error, ErrorKind, FromJs, IntoJs};
 
@@ -18,32 +19,36 @@ into_js! {
     [T: IntoJs] Option<T>, |option, cx, _| Ok(option.map_or(Ok(vm::Value::NULL), |value| into_raw(cx, value))?)
 }
 
-/// An array or a typed array, with its length.
-pub(crate) fn as_sequence(vm: &vm::Context, value: vm::Value) -> JsResult<Option<(vm::Object, u64)>> {
-    let Some(object) = value.as_object() else { return Ok(None) };
-    Ok(match object.cast::<TypedArray>() {
-        Some(array) => Some((object, array.current_length().unwrap_or(0) as u64)),
-        None if value.is_array(vm)? => Some((object, object.length(vm)?)),
-        None => None,
-    })
+fn items_of<T: FromJs>(cx: &mut Context, vm: &vm::Context, value: vm::Value) -> Fallible<Vec<T>> {
+    let Contents::Sequence(array, length) = Contents::of(vm, value)? else {
+        return Err(mismatch(vm, "an array", value).into());
+    };
+    // A sparse array can be far longer than the heap that it takes.
+    let copying = Copying::start(vm);
+    copying.add((length as usize).saturating_mul(size_of::<T>()))?;
+    let mut items = Vec::new();
+    let too_long = |_| Error::of(ErrorKind::Conversion, format!("an array of {length} elements is too long"));
+    items.try_reserve_exact(length as usize).map_err(too_long)?;
+    for index in 0..length {
+        let element = array.get_index(vm, index)?;
+        copying.add_text(element)?;
+        items.push(from_raw(cx, element).map_err(|error| error.within(format_args!("element {index}")))?);
+    }
+    Ok(items)
 }
 
 from_js! {
-    /// From an array or a typed array.
-    [T: FromJs] Vec<T>, |value, cx, vm| {
-        let (array, length) = as_sequence(vm, value)?.ok_or_else(|| mismatch(vm, "an array", value))?;
-        // A sparse array can be far longer than the heap that it takes.
-        vm.check_allocation((length as usize).saturating_mul(size_of::<T>()))?;
-        let mut items = Vec::new();
-        let too_long = |_| Error::of(ErrorKind::Conversion, format!("an array of {length} elements is too long"));
-        items.try_reserve_exact(length as usize).map_err(too_long)?;
-        for index in 0..length {
-            vm.poll()?;
-            let item = from_raw(cx, array.get_index(vm, index)?);
-            items.push(item.map_err(|error| error.within(format_args!("element {index}")))?);
-        }
-        Ok(items)
-    }
+    /// From an array, a typed array or a `Set`.
+    [T: FromJs] Vec<T>, |value, cx, vm| items_of(cx, vm, value)
+}
+from_js! {
+    /// From a `Set`, an array or a typed array.
+    [T: FromJs + Eq + Hash, S: BuildHasher + Default] HashSet<T, S>,
+    |value, cx, vm| items_of(cx, vm, value).map(HashSet::from_iter)
+}
+from_js! {
+    /// From a `Set`, an array or a typed array.
+    [T: FromJs + Ord] BTreeSet<T>, |value, cx, vm| items_of(cx, vm, value).map(BTreeSet::from_iter)
 }
 
 fn array_of(cx: &mut Context, vm: &vm::Context, items: impl IntoIterator<Item: IntoJs>) -> Fallible<vm::Value> {
@@ -62,20 +67,60 @@ into_js! {
 into_js!([T: IntoJs, const N: usize] [T; N], |items, cx, vm| array_of(cx, vm, items));
 into_js!([T: IntoJs + Clone] &[T], |items, cx, vm| array_of(cx, vm, items.iter().cloned()));
 
-fn entries_of<T: FromJs, M>(cx: &mut Context, vm: &vm::Context, value: vm::Value) -> Fallible<M>
-where
-    M: FromIterator<(String, T)>,
-{
-    let object = value.as_object().ok_or_else(|| mismatch(vm, "an object", value))?;
-    let names = object.enumerable_names(vm)?;
-    let entry = |index: usize| {
+fn set_of(cx: &mut Context, vm: &vm::Context, items: impl IntoIterator<Item: IntoJs>) -> Fallible<vm::Value> {
+    let set = Set::new(vm);
+    for item in items {
         vm.poll()?;
-        let key = names.at(index).to_key(vm)?;
-        let (name, item) = (key.display(vm), from_raw(cx, object.get(vm, key)?));
-        let item = item.map_err(|error| error.within(format_args!("property '{name}'")))?;
-        Ok((name, item))
+        set.add(vm, into_raw(cx, item)?)?;
+    }
+    Ok(set.object().into())
+}
+
+into_js! {
+    /// A `Set`.
+    [T: IntoJs, S] HashSet<T, S>, |items, cx, vm| set_of(cx, vm, items)
+}
+into_js! {
+    /// A `Set`.
+    [T: IntoJs] BTreeSet<T>, |items, cx, vm| set_of(cx, vm, items)
+}
+
+/// `insert` gives the value that the map had for the key, as those of the standard library do.
+fn entries_of<K: FromJs, T: FromJs, M: Default>(
+    cx: &mut Context,
+    vm: &vm::Context,
+    value: vm::Value,
+    insert: fn(&mut M, K, T) -> Option<T>,
+) -> Fallible<M> {
+    let (mut map, copying) = (M::default(), Copying::start(vm));
+    let mut add = |key: vm::Value, item: vm::Value, place: &dyn Fn() -> String| -> Fallible<()> {
+        copying.add(size_of::<(K, T)>())?;
+        copying.add_text(key)?;
+        copying.add_text(item)?;
+        let key = from_raw(cx, key).map_err(|error| error.within(format_args!("the key of {}", place())))?;
+        let item = from_raw(cx, item).map_err(|error| error.within(format_args!("{}", place())))?;
+        if insert(&mut map, key, item).is_some() {
+            let message = format!("{}: its key converts to the same value as an earlier one", place());
+            return Err(Error::of(ErrorKind::Conversion, message).into());
+        }
+        Ok(())
     };
-    (0..names.len()).map(entry).collect()
+    match Contents::of(vm, value)? {
+        Contents::Entries(entries) => {
+            for index in (0..entries.len()).step_by(2) {
+                let key = entries.at(index);
+                add(key, entries.at(index + 1), &|| format!("entry {}", key.describe(vm)))?;
+            }
+        }
+        Contents::Properties(object, names) => {
+            for name in names.iter() {
+                let key = name.to_key(vm)?;
+                add(name, object.get(vm, key)?, &|| format!("property '{}'", key.display(vm)))?;
+            }
+        }
+        Contents::Sequence(..) | Contents::Opaque => return Err(mismatch(vm, "an object or a Map", value).into()),
+    }
+    Ok(map)
 }
 
 fn object_of(
@@ -92,12 +137,13 @@ fn object_of(
 }
 
 from_js! {
-    /// From an object's own enumerable properties.
-    [T: FromJs, S: BuildHasher + Default] HashMap<String, T, S>, |value, cx, vm| entries_of(cx, vm, value)
+    /// From a `Map`, or from an object's own enumerable properties.
+    [K: FromJs + Eq + Hash, T: FromJs, S: BuildHasher + Default] HashMap<K, T, S>,
+    |value, cx, vm| entries_of(cx, vm, value, HashMap::insert)
 }
 from_js! {
-    /// From an object's own enumerable properties.
-    [T: FromJs] BTreeMap<String, T>, |value, cx, vm| entries_of(cx, vm, value)
+    /// From a `Map`, or from an object's own enumerable properties.
+    [K: FromJs + Ord, T: FromJs] BTreeMap<K, T>, |value, cx, vm| entries_of(cx, vm, value, BTreeMap::insert)
 }
 into_js! {
     /// A plain object.

@@ -4,10 +4,14 @@
 //! handle. Its signature has a type that other crates can neither name nor make, so they cannot call or override it.
 
 mod arguments;
-pub(crate) mod containers;
+mod containers;
+mod contents;
+mod copies;
 pub(crate) mod scalars;
 
 pub use arguments::IntoArgs;
+pub(crate) use contents::{Contents, describe};
+pub(crate) use copies::{Copies, Copying};
 use surmise_vm as vm;
 
 use crate::{Context, Error, ErrorKind, Result, Value};
@@ -62,7 +66,7 @@ pub(crate) fn into_raw(cx: &mut Context, value: impl IntoJs) -> Result<vm::Value
 
 #[cold]
 pub(crate) fn mismatch(vm: &vm::Context, expected: &str, found: vm::Value) -> Error {
-    Error::of(ErrorKind::Conversion, format!("expected {expected}, found {}", found.describe(vm)))
+    Error::of(ErrorKind::Conversion, format!("expected {expected}, found {}", describe(vm, found)))
 }
 
 /// Implements both methods of [`FromJs`] from one body, which gives a `Fallible<Self>`.

@@ -16,6 +16,14 @@ pub(crate) fn integer_of(value: vm::Value) -> Option<i128> {
     }
 }
 
+/// As [`integer_of`], for the range of `u128`.
+pub(crate) fn natural_of(value: vm::Value) -> Option<u128> {
+    match value.as_number() {
+        Some(number) => (number.fract() == 0.0 && (0.0..u128::MAX as f64).contains(&number)).then_some(number as u128),
+        None => value.as_bigint()?.to_u128(),
+    }
+}
+
 /// A number if that is exact, and otherwise a BigInt.
 #[inline]
 pub(crate) fn from_integer(vm: &vm::Context, integer: i128) -> vm::Value {
@@ -60,6 +68,15 @@ from_js! {
 into_js! {
     /// Always a BigInt.
     [] i128, |integer, _, vm| Ok(JsBigInt::from_i128(vm, integer).into())
+}
+
+from_js! {
+    /// From a number or a BigInt that has exactly such a value.
+    [] u128, |value, _, vm| Ok(natural_of(value).ok_or_else(|| mismatch(vm, "an integer that fits u128", value))?)
+}
+into_js! {
+    /// Always a BigInt.
+    [] u128, |integer, _, vm| Ok(JsBigInt::from_u128(vm, integer).into())
 }
 
 from_js!([] f64, |value, _, vm| Ok(value.as_number().ok_or_else(|| mismatch(vm, "a number", value))?));

@@ -3,7 +3,7 @@
 use surmise_vm as vm;
 
 use super::callable::{self, Body, Call};
-use crate::convert::{from_raw, into_raw};
+use crate::convert::{Copying, from_raw, into_raw};
 use crate::{Context, FromJs, Function, IntoJs, Promise, Result};
 
 /// As a parameter, all the remaining arguments. As the arguments of a call, any number of them.
@@ -43,7 +43,14 @@ impl<T: FromJs> Take for Rest<T> {
     const COUNT: u32 = 0;
 
     fn take(cx: &mut Context, call: &mut Call) -> Result<Rest<T>> {
-        (call.next..call.values.len()).map(|_| T::take(cx, call)).collect::<Result<_>>().map(Rest)
+        cx.attempt(|cx, vm| {
+            let (copying, mut items) = (Copying::start(vm), Vec::new());
+            while let Some(&value) = call.values.get(call.next) {
+                copying.add_text(value)?;
+                items.push(T::take(cx, call)?);
+            }
+            Ok(Rest(items))
+        })
     }
 }
 

@@ -22,6 +22,7 @@ pub(crate) struct Host {
     pub handles: Handles,
     pub classes: Classes,
     pub tasks: Tasks,
+    pub copies: Copies,
     pub events: Cell<Option<&'static dyn EventSource>>,
     pub(super) waiter: Arc<Waiter>,
     /// Wakes the event loop for a timer.

@@ -1,11 +1,14 @@
 //! From JavaScript to Rust. A cycle ends in the runtime's stack limit.
 
+use std::str::FromStr;
+
+use serde_core::de::value::{MapAccessDeserializer, StringDeserializer};
 use serde_core::de::{self, DeserializeSeed, Deserializer, Error, Unexpected, Visitor};
-use surmise_vm::{ArrayBuffer, Object, Unpacked, Value};
+use surmise_vm::{ArrayBuffer, Key, Object, Unpacked, Value};
 
 use super::{Problem, Stack, out_of_order};
-use crate::convert::containers::as_sequence;
-use crate::convert::scalars::integer_of;
+use crate::convert::scalars::{integer_of, natural_of};
+use crate::convert::{Contents, describe};
 use crate::value::buffer;
 
 /// The value at a position of the stack.
@@ -13,7 +16,7 @@ use crate::value::buffer;
 pub(super) struct Reader<'a> {
     stack: &'a Stack<'a>,
     position: usize,
-    /// Property keys are strings, even where the Rust map has integer keys.
+    /// Property keys are strings, even where the Rust map has numbers or booleans.
     is_key: bool,
 }
 
@@ -29,6 +32,15 @@ impl<'a> Stack<'a> {
         self.values.truncate(position);
         result
     }
+
+    /// What stands for `value` as data, where its holder has it under `key`. A date, say, has its own behind `toJSON`.
+    pub(super) fn as_data(&self, value: Value, key: Key) -> Result<Value, Problem> {
+        let vm = self.vm;
+        let Some(object) = value.as_object().filter(|_| !buffer::is_buffer(value)) else { return Ok(value) };
+        let method = object.get(vm, vm.names.to_json)?;
+        let data = if method.is_callable() { method.call(vm, value, &[key.to_value(vm)])? } else { value };
+        Ok(data.as_object().and_then(Object::wrapped_primitive).unwrap_or(data))
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -40,17 +52,52 @@ impl<'a> Reader<'a> {
         self.value()?.as_object().ok_or_else(out_of_order)
     }
 
-    /// Puts the object's keys on the stack.
-    fn entries(self) -> Result<Entries<'a>, Problem> {
-        let Stack { vm, values } = *self.stack;
-        let (start, names) = (values.len(), self.object()?.enumerable_names(vm)?);
-        values.append(vm, names)?;
-        Ok(Entries { object: self, next: start, end: values.len() })
+    /// The text of a key.
+    fn key_text(self) -> Option<String> {
+        self.value().ok()?.as_string().filter(|_| self.is_key).map(|text| text.to_rust(self.stack.vm))
+    }
+
+    /// What a key spells. Only one spelling counts, so that no two keys become the same.
+    fn spelled<T: FromStr + ToString>(self) -> Option<T> {
+        let text = self.key_text()?;
+        text.parse().ok().filter(|parsed: &T| parsed.to_string() == text)
+    }
+
+    fn unexpected(self, expected: &dyn de::Expected) -> Problem {
+        match self.value() {
+            Ok(value) => Problem::invalid_type(Unexpected::Other(&describe(self.stack.vm, value)), expected),
+            Err(problem) => problem,
+        }
+    }
+
+    /// Puts the keys on the stack, if these are the contents of a map.
+    fn entries(self, contents: &Contents) -> Result<Option<Entries<'a>>, Problem> {
+        let (items, holder) = match *contents {
+            Contents::Entries(entries) => (entries, None),
+            Contents::Properties(_, names) => (names, Some(self)),
+            Contents::Sequence(..) | Contents::Opaque => return Ok(None),
+        };
+        let (stack, next) = (self.stack, self.stack.values.len());
+        stack.values.append(stack.vm, items)?;
+        let end = stack.values.len();
+        stack.push(Value::UNDEFINED)?;
+        Ok(Some(Entries { stack, holder, next, end, current: None }))
+    }
+
+    fn read_object<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        let contents = Contents::of(self.stack.vm, self.value()?)?;
+        if let Contents::Sequence(array, length) = contents {
+            return self.stack.visit(array.into(), |array| array.read_elements(length, visitor));
+        }
+        match self.entries(&contents)? {
+            Some(entries) => visitor.visit_map(entries),
+            None => Err(self.unexpected(&visitor)),
+        }
     }
 
     fn read_elements<'de, V: Visitor<'de>>(self, length: u64, visitor: V) -> Result<V::Value, Problem> {
         // A sparse array can be far longer than the heap that it takes.
-        self.stack.vm.check_allocation((length as usize).saturating_mul(size_of::<Value>()))?;
+        self.stack.copying.add((length as usize).saturating_mul(size_of::<Value>()))?;
         let mut elements = Elements { array: self, next: 0, length };
         let result = visitor.visit_seq(&mut elements)?;
         if elements.next < length {
@@ -61,21 +108,51 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn visit_integer<'de, V: Visitor<'de>>(integer: i128, visitor: V) -> Result<V::Value, Problem> {
-    match (u64::try_from(integer), i64::try_from(integer)) {
-        (Ok(integer), _) => visitor.visit_u64(integer),
-        (_, Ok(integer)) => visitor.visit_i64(integer),
-        _ => visitor.visit_i128(integer),
+/// An integer in the range of either `i128` or `u128`.
+#[derive(Clone, Copy)]
+enum Integer {
+    Signed(i128),
+    Huge(u128),
+}
+
+impl Integer {
+    fn of(value: Value) -> Option<Integer> {
+        integer_of(value).map(Integer::Signed).or_else(|| natural_of(value).map(Integer::Huge))
+    }
+
+    fn visit<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        match self {
+            Integer::Huge(integer) => visitor.visit_u128(integer),
+            Integer::Signed(integer) => match (u64::try_from(integer), i64::try_from(integer)) {
+                (Ok(integer), _) => visitor.visit_u64(integer),
+                (_, Ok(integer)) => visitor.visit_i64(integer),
+                _ => visitor.visit_i128(integer),
+            },
+        }
     }
 }
 
 macro_rules! integers {
     ($($method:ident)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
-            let value = self.value()?;
-            let key = || value.as_string().filter(|_| self.is_key)?.to_rust(self.stack.vm).parse().ok();
-            match integer_of(value).or_else(key) {
-                Some(integer) => visit_integer(integer, visitor),
+            let key = || self.spelled().map(Integer::Signed).or_else(|| self.spelled().map(Integer::Huge));
+            match Integer::of(self.value()?).or_else(key) {
+                Some(integer) => integer.visit(visitor),
+                None => self.deserialize_any(visitor),
+            }
+        }
+    )*};
+}
+
+macro_rules! floats {
+    ($($method:ident $visit:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+            let text = match self.value()?.as_bigint() {
+                Some(bigint) => Some(bigint.to_text(self.stack.vm, 10)?.to_rust(self.stack.vm)),
+                None => self.key_text(),
+            };
+            match text.and_then(|text| text.parse().ok()) {
+                Some(number) => visitor.$visit(number),
                 None => self.deserialize_any(visitor),
             }
         }
@@ -97,35 +174,20 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             {
                 visitor.visit_f64(number)
             }
-            Unpacked::Number(_) | Unpacked::BigInt(_) => match integer_of(value) {
-                Some(integer) => visit_integer(integer, visitor),
-                None => unexpected("a BigInt beyond i128", visitor),
+            Unpacked::Number(_) | Unpacked::BigInt(_) => match Integer::of(value) {
+                Some(integer) => integer.visit(visitor),
+                None => unexpected("a BigInt beyond 128 bits", visitor),
             },
-            Unpacked::String(string) => visitor.visit_string(string.to_rust(vm)),
+            Unpacked::String(string) => {
+                self.stack.copying.add(string.len())?;
+                visitor.visit_string(string.to_rust(vm))
+            }
             Unpacked::Symbol(_) => unexpected("a symbol", visitor),
             Unpacked::Object(object) if object.is_callable() => unexpected("a function", visitor),
             Unpacked::Object(object) if object.downcast::<ArrayBuffer>().is_some() => {
                 self.deserialize_byte_buf(visitor)
             }
-            Unpacked::Object(object) => {
-                if let Some((_, length)) = as_sequence(vm, value)? {
-                    return self.read_elements(length, visitor);
-                }
-                // A date, say, has its content behind `toJSON`.
-                match object.get(vm, vm.names.to_json)? {
-                    method if method.is_callable() => self.stack.visit(method.call(vm, value, &[])?, |json| {
-                        if json.value()? == value {
-                            visitor.visit_map(json.entries()?)
-                        } else {
-                            json.deserialize_any(visitor)
-                        }
-                    }),
-                    _ if object.class().is_some_and(|class| matches!(class.name, "Map" | "Set" | "Promise")) => {
-                        unexpected(&value.describe(vm), visitor)
-                    }
-                    _ => visitor.visit_map(self.entries()?),
-                }
-            }
+            Unpacked::Object(_) => self.read_object(visitor),
         }
     }
 
@@ -134,17 +196,27 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
     }
 
+    floats! { deserialize_f32 visit_f32 deserialize_f64 visit_f64 }
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        match self.spelled() {
+            Some(boolean) => visitor.visit_bool(boolean),
+            None => self.deserialize_any(visitor),
+        }
+    }
+
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
         self.deserialize_byte_buf(visitor)
     }
 
     fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
-        match self.value()? {
-            value if buffer::is_buffer(value) => {
-                visitor.visit_byte_buf(buffer::copy_bytes(value).map_err(Problem::custom)?)
-            }
-            _ => self.deserialize_any(visitor),
+        let value = self.value()?;
+        if !buffer::is_buffer(value) {
+            return self.deserialize_any(visitor);
         }
+        let bytes = buffer::copy_bytes(value).map_err(Problem::custom)?;
+        self.stack.copying.add(bytes.len())?;
+        visitor.visit_byte_buf(bytes)
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
@@ -161,19 +233,15 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Problem> {
-        let value = self.value()?;
+        let (vm, value) = (self.stack.vm, self.value()?);
         if let Some(name) = value.as_string() {
-            return visitor.visit_enum(de::value::StringDeserializer::new(name.to_rust(self.stack.vm)));
+            self.stack.copying.add(name.len())?;
+            return visitor.visit_enum(StringDeserializer::new(name.to_rust(vm)));
         }
-        match value.is_object().then(|| self.entries()).transpose()? {
-            Some(entries) if entries.end - entries.next == 1 => {
-                visitor.visit_enum(de::value::MapAccessDeserializer::new(entries))
-            }
-            _ => Err(Problem::invalid_type(
-                Unexpected::Other(&value.describe(self.stack.vm)),
-                &"a string or an object with one key",
-            )),
-        }
+        let refusal = || self.unexpected(&"a string or an object with one key");
+        let mut entries = self.entries(&Contents::of(vm, value)?)?.ok_or_else(refusal)?;
+        let variant = visitor.visit_enum(MapAccessDeserializer::new(&mut entries))?;
+        if entries.advance()?.is_some() { Err(refusal()) } else { Ok(variant) }
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
@@ -181,7 +249,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 
     serde_core::forward_to_deserialize_any! {
-        bool f32 f64 char str string unit unit_struct seq tuple tuple_struct map struct identifier
+        char str string unit unit_struct seq tuple tuple_struct map struct identifier
     }
 }
 
@@ -200,8 +268,8 @@ impl<'de> de::SeqAccess<'de> for Elements<'_> {
             return Ok(None);
         }
         self.next += 1;
-        let element =
-            stack.visit(self.array.object()?.get_index(stack.vm, index)?, |element| seed.deserialize(element));
+        let element = stack.as_data(self.array.object()?.get_index(stack.vm, index)?, Key::integer(stack.vm, index))?;
+        let element = stack.visit(element, |element| seed.deserialize(element));
         element.map(Some).map_err(|problem| problem.within(format_args!("[{index}]")))
     }
 
@@ -210,26 +278,58 @@ impl<'de> de::SeqAccess<'de> for Elements<'_> {
     }
 }
 
-/// The properties whose keys are on the stack from `next` to `end`.
+/// The entries that are on the stack from `next` to `end`. The value of the one in hand is at `end`.
 struct Entries<'a> {
-    object: Reader<'a>,
+    stack: &'a Stack<'a>,
+    /// The object that has the values. Without one, each follows its key.
+    holder: Option<Reader<'a>>,
     next: usize,
     end: usize,
+    /// Where the key of the entry in hand is.
+    current: Option<usize>,
+}
+
+impl<'a> Entries<'a> {
+    /// Takes the next entry in hand, and gives its key.
+    fn advance(&mut self) -> Result<Option<Reader<'a>>, Problem> {
+        let (stack, vm) = (self.stack, self.stack.vm);
+        while self.next < self.end {
+            let position = self.next;
+            stack.copying.add(2 * size_of::<Value>())?;
+            let value = if let Some(holder) = self.holder {
+                self.next += 1;
+                let key = stack.get(position)?.to_key(vm)?;
+                let Some(value) = stack.as_data(holder.object()?.get(vm, key)?, key)?.defined() else { continue };
+                value
+            } else {
+                self.next += 2;
+                stack.values.set(vm, position, stack.as_data(stack.get(position)?, vm.names.empty)?);
+                stack.as_data(stack.get(position + 1)?, vm.names.empty)?
+            };
+            // An implementation may have kept these entries beyond their turn.
+            stack.get(self.end)?;
+            stack.values.set(vm, self.end, value);
+            self.current = Some(position);
+            return Ok(Some(Reader { stack, position, is_key: true }));
+        }
+        Ok(None)
+    }
 }
 
 impl<'de> de::MapAccess<'de> for Entries<'_> {
     type Error = Problem;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Problem> {
-        let key = Reader { position: self.next, is_key: true, ..self.object };
-        (self.next < self.end).then(|| seed.deserialize(key)).transpose()
+        self.advance()?.map(|key| seed.deserialize(key)).transpose()
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Problem> {
-        let stack = self.object.stack;
-        let key = stack.get(self.next)?.to_key(stack.vm)?;
-        self.next += 1;
-        let value = stack.visit(self.object.object()?.get(stack.vm, key)?, |value| seed.deserialize(value));
-        value.map_err(|problem| problem.within(format_args!(".{}", key.display(stack.vm))))
+        let (stack, vm) = (self.stack, self.stack.vm);
+        let key = stack.get(self.current.take().ok_or_else(out_of_order)?)?;
+        let value = stack.visit(stack.get(self.end)?, |value| seed.deserialize(value));
+        value.map_err(|problem| match key.as_string() {
+            Some(name) => problem.within(format_args!(".{}", name.to_rust(vm))),
+            None => problem.within(format_args!("[{}]", key.describe(vm))),
+        })
     }
 }

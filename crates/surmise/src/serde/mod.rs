@@ -6,13 +6,14 @@
 mod deserialize;
 mod serialize;
 
+use std::cell::Cell;
 use std::fmt;
 
 use serde_core::de::DeserializeOwned;
 use serde_core::{Serialize, de, ser};
 use surmise_vm::{self as vm, List, Throw, keep_alive};
 
-use crate::convert::{from_js, into_js};
+use crate::convert::{Copying, from_js, into_js};
 use crate::error::{Failure, Fallible};
 use crate::{Error, ErrorKind};
 
@@ -20,6 +21,10 @@ use crate::{Error, ErrorKind};
 ///
 /// Values look as they do in `serde_json`, except that bytes are a `Uint8Array`, integers beyond
 /// `Number.MAX_SAFE_INTEGER` are BigInts, and NaN and the infinities survive.
+///
+/// A script's value is read as `JSON.stringify` reads it: `toJSON` is called, a wrapper stands for its primitive, and a
+/// property that is `undefined` is absent. But a `Map` is a map and a `Set` a sequence, and what JSON would drop or
+/// turn into `{}`, such as a function or a promise, is an error.
 ///
 /// ```
 /// # use surmise::{Function, Runtime, Serde};
@@ -41,17 +46,21 @@ into_js!([T: Serialize] Serde<T>, |data, _, vm| Stack::with(vm, |stack| {
 }));
 
 from_js!([T: DeserializeOwned] Serde<T>, |value, _, vm| Stack::with(vm, |stack| {
+    let value = stack.as_data(value, vm.names.empty)?;
     stack.visit(value, T::deserialize).map(Serde)
 }));
 
 struct Stack<'a> {
     vm: &'a vm::Context,
     values: List,
+    copying: Copying<'a>,
+    /// What is being serialized is the key of a map.
+    is_at_key: Cell<bool>,
 }
 
 impl Stack<'_> {
     fn with<R>(vm: &vm::Context, run: impl FnOnce(&Stack) -> Result<R, Problem>) -> Fallible<R> {
-        let stack = Stack { vm, values: List::new(vm) };
+        let stack = Stack { vm, values: List::new(vm), copying: Copying::start(vm), is_at_key: Cell::new(false) };
         let result = run(&stack);
         keep_alive(stack.values);
         result.map_err(|problem| match problem {

@@ -1,7 +1,7 @@
 //! From Rust to JavaScript. Serializing something leaves its value on top of the stack.
 
 use serde_core::ser::{self, Error, Serialize, Serializer};
-use surmise_vm::{Array, Object, Value};
+use surmise_vm::{Array, JsBigInt, Object, Value};
 
 use super::{Problem, Stack, out_of_order};
 use crate::convert::scalars::{from_integer, from_text};
@@ -27,6 +27,14 @@ impl<'a> Stack<'a> {
         self.vm.check_stack()?;
         data.serialize(self)?;
         self.pop()
+    }
+
+    /// A key is spelled as `serde_json` spells it, which unlike JavaScript keeps the sign of a zero.
+    fn push_float(&self, exact: impl zmij::Float, number: f64) -> Done {
+        if self.is_at_key.get() && number.is_finite() {
+            return self.push(self.vm.string(zmij::Buffer::new().format_finite(exact)));
+        }
+        self.push(Value::number(number))
     }
 
     fn push_variant(&self, variant: &str, value: Value) -> Done {
@@ -61,7 +69,10 @@ impl<'a> Serializer for &'a Stack<'a> {
     }
 
     fn serialize_u128(self, integer: u128) -> Done {
-        self.serialize_i128(integer.try_into().map_err(|_| Problem::custom(format!("{integer} does not fit i128")))?)
+        match i128::try_from(integer) {
+            Ok(integer) => self.serialize_i128(integer),
+            Err(_) => self.push(JsBigInt::from_u128(self.vm, integer)),
+        }
     }
 
     fn serialize_bool(self, boolean: bool) -> Done {
@@ -69,11 +80,11 @@ impl<'a> Serializer for &'a Stack<'a> {
     }
 
     fn serialize_f32(self, number: f32) -> Done {
-        self.serialize_f64(number.into())
+        self.push_float(number, number.into())
     }
 
     fn serialize_f64(self, number: f64) -> Done {
-        self.push(Value::number(number))
+        self.push_float(number, number)
     }
 
     fn serialize_char(self, character: char) -> Done {
@@ -212,7 +223,10 @@ impl ser::SerializeMap for Compound<'_> {
     type Error = Problem;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Done {
-        let key = self.stack.value_of(key)?;
+        self.stack.is_at_key.set(true);
+        let key = self.stack.value_of(key);
+        self.stack.is_at_key.set(false);
+        let key = key?;
         if key.is_object() || key.is_null() {
             return Err(Problem::custom("the key of a map must be a string, a number or a boolean"));
         }

@@ -1,6 +1,7 @@
+use std::collections::HashMap;
 use std::time::Duration;
 
-use surmise::{Builder, CompileMode, Context, ErrorKind, Function, Result, Runtime};
+use surmise::{Builder, CompileMode, Context, ErrorKind, Function, Rest, Result, Runtime};
 
 use crate::runaways::{self, Runaway};
 use crate::{failure, text};
@@ -167,4 +168,24 @@ fn cutting_work_into_parts_changes_no_answer() {
 fn a_plain_runtime_has_no_host_globals() {
     let names = "['console', 'setTimeout', 'print', '$262', 'TextEncoder'].filter((name) => name in globalThis)";
     assert_eq!(text(&mut Runtime::new(), names), "");
+}
+
+#[test]
+fn a_conversion_cannot_multiply_a_value_past_the_heap_limit() -> Result<()> {
+    let mut rt = Runtime::builder().max_heap(8 << 20).build()?;
+    rt.function("count", |Rest(texts): Rest<String>| texts.len())?;
+    rt.eval::<()>("var text = 'a'.repeat(1e5), many = (item) => Array(1e4).fill(item)")?;
+    let kinds = [
+        rt.eval::<Vec<String>>("many(text)").unwrap_err().kind(),
+        rt.eval::<Vec<Vec<f64>>>("many(many(1))").unwrap_err().kind(),
+        rt.eval::<HashMap<u32, String>>("new Map(many(text).entries())").unwrap_err().kind(),
+        rt.eval::<()>("count(...many(text))").unwrap_err().kind(),
+        #[cfg(feature = "serde")]
+        rt.eval::<surmise::Serde<Vec<Vec<String>>>>("many([text])").unwrap_err().kind(),
+    ];
+    assert!(kinds.iter().all(|&kind| kind == ErrorKind::OutOfMemory), "{kinds:?}");
+    for _ in 0..3 {
+        assert_eq!(rt.eval::<Vec<String>>("Array(50).fill(text)")?.len(), 50);
+    }
+    Ok(())
 }

@@ -3,6 +3,7 @@
 mod asynchronous;
 #[cfg(feature = "macros")]
 mod classes;
+mod containers;
 mod errors;
 mod functions;
 mod interactive;
@@ -11,6 +12,8 @@ mod modules;
 mod parser;
 mod printing;
 mod runaways;
+#[cfg(feature = "serde")]
+mod serde_model;
 #[cfg(feature = "serde")]
 mod serialization;
 mod stacks;

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use surmise::{Function, Result, Serde};
 
+use crate::containers::{OPAQUE, with_web_classes};
 use crate::stressed;
 
 #[derive(Serialize, Deserialize, PartialEq, Debug)]
@@ -52,5 +53,23 @@ fn exceptions_and_cycles_are_errors() {
     let mut rt = surmise::Runtime::new();
     assert_eq!(rt.eval::<Serde<Chain>>("({ get next() { throw 'no' } })").unwrap_err().message(), "no");
     assert_eq!(rt.eval::<Serde<Chain>>("var c = {}; c.next = c").unwrap_err().name(), Some("RangeError"));
-    assert!(rt.eval::<Serde<BTreeMap<String, i32>>>("new Map([['a', 1]])").is_err());
+}
+
+#[test]
+fn maps_and_sets_are_read_and_opaque_objects_are_refused() -> Result<()> {
+    let mut rt = stressed();
+    let source =
+        "new Map([['shapes', new Set(['Empty', new Map([['Circle', 2]])])], ['layers', new Map([[7, ['é', null]]])]])";
+    let expected = Drawing {
+        title: None,
+        shapes: vec![Shape::Empty, Shape::Circle(2.0)],
+        layers: BTreeMap::from([(7, ('é', ()))]),
+    };
+    assert_eq!(rt.eval::<Serde<Drawing>>(source)?.0, expected);
+    let mut rt = with_web_classes();
+    for (source, name) in OPAQUE {
+        let error = rt.eval::<Serde<serde_json::Value>>(&format!("({{ field: {source} }})")).expect_err(source);
+        assert!(error.message().starts_with("at field: ") && error.message().contains(name), "{source}: {error}");
+    }
+    Ok(())
 }
