@@ -1,0 +1,241 @@
+// Calls every built-in function with a value that has no end, or is as large as the heap allows.
+//
+// The functions are found by walking the globals, so a new row in a table of built-ins is tried without a change here.
+// A case is one function, one place for the value, and one filler for the other arguments.
+
+/** @typedef {{ name: string, callee: Function, receiver: () => unknown }} BuiltIn */
+
+/** @param {number} N an eighth of the heap limit in bytes */
+function runaways(N) {
+  "use strict";
+  const { apply, construct, getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Reflect;
+  const { freeze, isExtensible } = Object;
+  const { forEach, take } = Iterator.prototype;
+  const HUGE = 2 ** 53 - 1;
+
+  // Whatever a built-in calls back is small enough for the optimizer to give it no poll of its own.
+  let wasCalledBack = false;
+  let counter = 0;
+  const always = freeze(() => (wasCalledBack = true));
+  const never = freeze(() => !(wasCalledBack = true));
+  const one = freeze(() => 1);
+  const itself = freeze(/** @this {unknown} */ function () { return this; });
+  const nextNumber = freeze(() => ({ done: false, value: (counter = (counter + 1) | 0) }));
+  const nextPair = freeze(() => ({ done: false, value: [{}, 1] }));
+  const nextText = freeze(() => ({ done: false, value: "a" }));
+  const emptyMatch = freeze(() => ({ 0: "", length: 1, index: 0 }));
+
+  /** An iterator that also passes for a set and for a pattern. @param {Function} next */
+  const endless = (next) => ({
+    __proto__: Iterator.prototype, next, size: Infinity, has: never, keys: itself, exec: emptyMatch, flags: "g",
+  });
+  /** @param {number} length @param {object} prototype */
+  function arrayLike(length, prototype = Object.prototype) {
+    const value = { __proto__: prototype, length, [Symbol.isConcatSpreadable]: true, raw: {} };
+    return (value.raw = value);
+  }
+  /** @template T @param {T} value @param {number} depth @param {(inner: T) => T} wrap */
+  function nested(value, depth, wrap) {
+    for (let i = 0; i < depth; i++) value = wrap(value);
+    return value;
+  }
+  /** @param {number} length */
+  const integers = (length) => new Array(length).fill(0).map((_, i) => Math.imul(i, 0x9e3779b1) >> 1);
+  /** @param {object} target */
+  const proxy = (target) => new Proxy(target, {});
+
+  /** These are made afresh for each case. @type {Record<string, () => unknown>} */
+  const endlessKinds = {
+    "endless numbers": () => endless(nextNumber),
+    "endless pairs": () => endless(nextPair),
+    "endless strings": () => endless(nextText),
+    "longest array-like": () => arrayLike(HUGE),
+    "long array-like": () => arrayLike(2 ** 26),
+    "sparse array": () => new Array(2 ** 32 - 1),
+    "proxy with every element": () => new Proxy(new Array(2 ** 32 - 1), {
+      has: always,
+      get: (target, key) => (key in target ? Reflect.get(target, key) : typeof key == "string" ? 1 : undefined),
+    }),
+    "endless prototypes": () => {
+      /** @type {object} */
+      const value = new Proxy({}, { getPrototypeOf: () => value });
+      return value;
+    },
+    "large number": () => 2 ** 28,
+  };
+  /** These are kept until a case may have changed them. @type {Record<string, () => unknown>} */
+  const largeKinds = {
+    "short proxy chain": () => nested(/** @type {object} */ (new Array(2 ** 32 - 1)), 100, proxy),
+    "long proxy chain": () => nested(/** @type {object} */ (new Array(2 ** 32 - 1)), N / 64, proxy),
+    "long prototype chain": () => arrayLike(HUGE, nested({}, N / 512, Object.create)),
+    "shared subarrays": () => nested(/** @type {unknown[]} */ ([]), 60, (inner) => [inner, inner]),
+    "large narrow string": () => "\xff<".repeat(N * 1.5),
+    "large wide string": () => "\ufdfa\ud800".repeat(N * 0.75),
+    "large array": () => integers(N / 4),
+    "large typed array": () => new Uint8Array(N * 4).fill(255),
+    "large object": () => Object.fromEntries(integers(N / 64).map((key) => ["k" + key, key])),
+    "large Set": () => new Set(integers(N / 32)),
+  };
+  const kinds = { ...endlessKinds, ...largeKinds };
+
+  /** Objects whose prototypes have no global name, or that plain arguments do not make. @type {(() => any)[]} */
+  const samples = [
+    () => ({}),
+    () => function () {},
+    () => [1, 2, 3],
+    () => "abc",
+    () => 1,
+    () => 1n,
+    () => Symbol(),
+    () => /a|/g,
+    () => new Map([[1, 2]]),
+    () => new Set([1, 2]),
+    () => new Uint8Array(3),
+    () => new ArrayBuffer(8, { maxByteLength: 2 ** 28 }),
+    () => new SharedArrayBuffer(8, { maxByteLength: 2 ** 28 }),
+    () => Promise.resolve(),
+    () => [1, 2, 3].values(),
+    () => [1, 2, 3].values().map(always),
+    () => Iterator.from({ next: () => ({ done: true, value: 1 }) }),
+    () => new Map().keys(),
+    () => new Set().keys(),
+    () => "abc"[Symbol.iterator](),
+    () => "abc".matchAll(/a/g),
+    () => (function* () {})(),
+    () => (async function* () {})(),
+    () => function* () {},
+    () => async function () {},
+    () => async function* () {},
+  ];
+  const plainArguments = [[], [1, 1, 1], [0n, "UTC"], ["x:a"], ["en"], [always], [new ArrayBuffer(8)]];
+
+  /** @param {Function} constructor @returns {(() => unknown) | undefined} */
+  function instancesOf(constructor) {
+    for (const values of plainArguments) {
+      try {
+        construct(constructor, values);
+        return () => construct(constructor, values);
+      } catch {}
+    }
+  }
+
+  function findBuiltIns() {
+    /** @type {BuiltIn[]} */
+    const found = [];
+    /** @type {Set<unknown>[]} */
+    const [listed, visited] = [new Set([runaways]), new Set([runaways])];
+    /** @param {string} name @param {unknown} callee @param {() => unknown} receiver */
+    function list(name, callee, receiver) {
+      if (typeof callee == "function" && !listed.has(callee)) found.push({ name, callee, receiver });
+      listed.add(callee);
+    }
+    /** @param {string} path @param {any} holder @param {() => unknown} receiver */
+    function visit(path, holder, receiver) {
+      if (Object(holder) !== holder || visited.has(holder)) return;
+      visited.add(holder);
+      for (const key of ownKeys(holder)) {
+        const name = path + String(key);
+        // A global may be an accessor until it is first read.
+        const { value, get, set } = holder === globalThis ? { value: holder[key] } : getOwnPropertyDescriptor(holder, key) ?? {};
+        list(`get ${name}`, get, receiver);
+        list(`set ${name}`, set, receiver);
+        if (key == "constructor") continue;
+        list(name, value, receiver);
+        if (key == "prototype") visit(`${name}.`, value, instancesOf(holder) ?? (() => ({})));
+        else visit(`${name}.`, value, () => value);
+      }
+    }
+    for (const sample of samples) {
+      for (let holder = getPrototypeOf(Object(sample())); holder; holder = getPrototypeOf(holder)) {
+        const tag = getOwnPropertyDescriptor(holder, Symbol.toStringTag)?.value;
+        visit(`${tag ?? holder.constructor.name}.prototype.`, holder, sample);
+      }
+    }
+    visit("", globalThis, () => undefined);
+    for (const { name, callee } of found.slice()) visit(`${name} parent.`, getPrototypeOf(callee), () => callee);
+    return found;
+  }
+
+  const builtIns = findBuiltIns();
+  // Otherwise every function that wants a number or a string would run away in the same `join`.
+  for (const sample of [[], new Uint8Array()]) {
+    Object.defineProperty(sample.constructor.prototype, Symbol.toPrimitive, { value: one });
+  }
+  for (const callee of [always, never, one, itself, nextNumber, nextPair, nextText, emptyMatch]) {
+    apply(forEach, apply(take, endless(nextNumber), [20000]), [callee]);
+  }
+
+  const PLACES = ["this", "argument 1", "argument 2", "argument 3"];
+  const FILLERS = ["() => true", "() => false", "1", "the same value"];
+  const CASES_PER_BUILT_IN = PLACES.length * FILLERS.length;
+
+  /** @type {any} */
+  let value;
+  /** @type {unknown[]} */
+  let fingerprint = [];
+  let call = () => {};
+  /** The function and place whose other fillers could make no difference. */
+  let settledPlace = -1;
+
+  function takeFingerprint() {
+    if (Object(value) !== value) return [value];
+    try {
+      return [isExtensible(value), getPrototypeOf(value), value.length, value.size];
+    } catch {
+      // A long chain of proxies overflows the stack, and so would whatever tried to change it.
+      return [value];
+    }
+  }
+
+  return {
+    kinds: Object.keys(kinds),
+    builtIns: builtIns.length,
+    casesPerBuiltIn: CASES_PER_BUILT_IN,
+
+    /**
+     * Readies a case, and gives its name, or nothing if it is not worth running.
+     * @param {string} kind @param {number} index @param {boolean} wasSlow whether the last attempt was
+     */
+    prepare(kind, index, wasSlow) {
+      const { name, callee, receiver } = builtIns[Math.floor(index / CASES_PER_BUILT_IN)];
+      const [place, filler] = [Math.floor(index / FILLERS.length) % PLACES.length, index % FILLERS.length];
+      if (place > callee.length + 1 || Math.floor(index / FILLERS.length) == settledPlace) return;
+
+      const isIntact = () => !wasSlow && takeFingerprint().every((part, i) => part === fingerprint[i]);
+      if (kind in endlessKinds || value === undefined || (typeof value != "string" && !isIntact())) {
+        [value, fingerprint, call] = [undefined, [], () => {}];
+        value = kinds[kind]();
+        fingerprint = takeFingerprint();
+      }
+      const other = [always, never, 1, value][filler];
+      const operands = [receiver(), other, other, other].with(place, value);
+      const values = operands.slice(1, 1 + Math.max(place, callee.length, 1));
+      const constructs = "prototype" in callee && place > 0;
+      call = () => {
+        /** @type {unknown} */
+        let result;
+        try {
+          result = apply(callee, operands[0], values);
+        } catch {}
+        if (constructs) result = construct(callee, values);
+        // A lazy result does its work as it is used.
+        if (result !== value && Object(result) === result && Symbol.iterator in Object(result)) {
+          apply(forEach, result, [one]);
+        }
+      };
+      wasCalledBack = false;
+      return `${name} with ${PLACES[place]} = ${kind}, others = ${FILLERS[filler]}`;
+    },
+
+    attempt() {
+      try {
+        call();
+      } catch {}
+    },
+
+    /** Skips the other fillers after a slow case that made no use of its own. @param {number} index */
+    noteSlow(index) {
+      if (!wasCalledBack) settledPlace = Math.floor(index / FILLERS.length);
+    },
+  };
+}
