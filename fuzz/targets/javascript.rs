@@ -1,4 +1,4 @@
-//! Any text, read as a script, a module and eval code, gives a syntax error or bytecode that passes the verifier.
+//! Any text, read as JavaScript or TypeScript in each kind of unit, gives a syntax error or bytecode that passes the verifier.
 //! So does every function inside it: the first pass has promised that none of them has a syntax error.
 
 #![no_main]
@@ -7,16 +7,20 @@ use std::sync::Arc;
 
 use libfuzzer_sys::fuzz_target;
 use surmise_bytecode::{
-    Error, ErrorKind, FunctionTemplate, Options, Source, compile_eval, compile_module, compile_script,
+    Error, ErrorKind, FunctionTemplate, Language, Options, Source, compile_common_js, compile_eval, compile_module, compile_script,
 };
 
 fuzz_target!(|bytes: &[u8]| {
     // This code point stands for a lone surrogate, which only `eval` can put in source text.
     let lone = |unit| if unit == 0xFFFD { 0xD800 } else { unit };
     let units: Vec<u16> = String::from_utf8_lossy(bytes).encode_utf16().map(lone).collect();
-    let (source, options) = (Source::from_utf16("fuzz.js", &units), Options::default());
-    check(&source, compile_script(&source, &options), true);
-    check(&source, compile_module(&source, &options).map(|module| module.function), false);
+    let typescript = Source::in_language("fuzz.ts", &String::from_utf8_lossy(bytes), Language::TypeScript);
+    let options = Options::default();
+    for source in [Source::from_utf16("fuzz.js", &units), typescript] {
+        check(&source, compile_script(&source, &options), true);
+        check(&source, compile_module(&source, &options).map(|module| module.function), false);
+        check(&source, compile_common_js(&source, &options), false);
+    }
 });
 
 fn check(source: &Arc<Source>, compiled: Result<Arc<FunctionTemplate>, Error>, mut follows_eval: bool) {

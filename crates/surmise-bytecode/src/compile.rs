@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use surmise_syntax::{Arena, Error, EvalContext, FunctionFlags, ModuleInfo, Options, Source, Text, Unit};
+use surmise_syntax::{Arena, Error, EvalContext, FunctionFlags, FunctionKind, ModuleInfo, Options, Source, Text, Unit};
 
 use crate::{CodeKind, FunctionTemplate, generator};
 
@@ -31,6 +31,13 @@ pub fn compile_async_script(source: &Arc<Source>, options: &Options) -> Result<A
     let arena = Arena::new();
     let unit = surmise_syntax::parse_async_script(&arena, source, options)?;
     top_level(&unit, source, CodeKind::Script, FunctionFlags::ASYNC, options)
+}
+
+/// Compiles a CommonJS module to a function; see [`surmise_syntax::parse_common_js`]. Its closure has no environment.
+pub fn compile_common_js(source: &Arc<Source>, options: &Options) -> Result<Arc<FunctionTemplate>, Error> {
+    let arena = Arena::new();
+    let unit = surmise_syntax::parse_common_js(&arena, source, options)?;
+    top_level(&unit, source, CodeKind::Function(FunctionKind::Normal), FunctionFlags::empty(), options)
 }
 
 /// Compiles the one function that `source` declares, as strict and [built in](FunctionFlags::BUILT_IN).
@@ -80,7 +87,7 @@ fn top_level(
     flags: FunctionFlags,
     options: &Options,
 ) -> Result<Arc<FunctionTemplate>, Error> {
-    let mut flags = flags | FunctionFlags::SIMPLE_PARAMETERS;
+    let mut flags = flags | unit.flags | FunctionFlags::SIMPLE_PARAMETERS;
     flags.set(FunctionFlags::STRICT, unit.strict);
     let (name, range) = (&Text::from(""), 0..source.bytes().len() as u32);
     let job = generator::Job { unit, source, kind, flags, name, range, options: *options };

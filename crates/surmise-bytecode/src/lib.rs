@@ -22,13 +22,14 @@ pub use bytecode::{
     WellKnownSymbol,
 };
 pub use compile::{
-    CompiledModule, compile_async_script, compile_built_in, compile_dynamic_function, compile_eval, compile_module,
-    compile_script,
+    CompiledModule, compile_async_script, compile_built_in, compile_common_js, compile_dynamic_function, compile_eval,
+    compile_module, compile_script,
 };
 pub use instr::*;
 pub use liveness::{Liveness, RegisterSet};
 pub use surmise_syntax::{
-    Error, ErrorKind, EvalContext, FunctionFlags, FunctionKind, ModuleInfo, Options, Source, Text, Units, Watch,
+    Error, ErrorKind, EvalContext, FunctionFlags, FunctionKind, IndirectExport, Language, LocalExport, ModuleInfo,
+    Options, STAND_IN_PROCESS, Source, Text, Units, Watch,
 };
 pub use template::{CodeKind, FunctionTemplate};
 

@@ -61,7 +61,7 @@ pub struct Run {
 /// What to run.
 #[derive(Args)]
 pub struct Program {
-    /// The program; `-` is standard input
+    /// The program, in JavaScript or TypeScript; `-` is standard input
     pub file: Option<PathBuf>,
     /// Run this text instead of a file
     #[arg(short, long, value_name = "CODE", conflicts_with = "file", allow_hyphen_values = true)]
@@ -72,7 +72,7 @@ pub struct Program {
     /// Read the program as a classic script
     #[arg(long, conflicts_with = "module")]
     pub script: bool,
-    /// Read the program as a module [default for .mjs, and for what parses only as one]
+    /// Read the program as a module [default for .mjs, under "type": "module", and for what parses only as one]
     #[arg(long)]
     pub module: bool,
     /// Run the program in strict mode

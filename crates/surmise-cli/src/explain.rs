@@ -43,7 +43,7 @@ pub fn explain(arguments: &Explain) -> Result<(), Failure> {
     let outputs =
         [("--remarks", &engine.remarks), ("--html", &arguments.html), ("--cpu-profile", &arguments.cpu_profile)];
     overwrite::declare(&outputs, &overwrite::inputs_of(program))?;
-    let (mut builder, diagnostics) = Diagnostics::attach(run::configure(engine, program.file.as_deref()), engine)?;
+    let (mut builder, diagnostics) = Diagnostics::attach(run::configure(engine, Some(program)), engine)?;
     if arguments.format == Format::Json {
         builder = builder.console(|_, text| output::error_line(text));
     }

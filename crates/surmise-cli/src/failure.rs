@@ -5,7 +5,7 @@ use std::path::Path;
 
 use surmise::{Error, ErrorKind};
 
-use crate::{output, source};
+use crate::output;
 
 /// How many characters of a long line are shown on each side of the caret.
 const REACH: usize = 80;
@@ -80,10 +80,10 @@ fn render<'a>(error: &'a Error, colors: bool) -> String {
 /// Names the cause of the errors that people meet who bring a program from Node.js.
 fn hint(error: &Error) -> Option<&'static str> {
     let file = error.position().filter(|_| error.name() == Some("SyntaxError")).map(|at| at.file).unwrap_or_default();
-    let is_in = |extensions: &[&str]| extensions.iter().any(|it| source::has_extension(Path::new(&file), it));
+    let is_jsx = Path::new(&file).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsx"));
     Some(match error.message().strip_suffix(" is not defined") {
         Some("require" | "module" | "exports") => {
-            "this looks like CommonJS, and only ES modules are supported: use `import` and `export`"
+            "that belongs to CommonJS, and this is not: use `import` and `export`, or name the file `.cjs`"
         }
         Some("__dirname" | "__filename") => {
             "this looks like CommonJS: an ES module has `import.meta.dirname` and `.filename`"
@@ -91,10 +91,7 @@ fn hint(error: &Error) -> Option<&'static str> {
         Some("process" | "Buffer" | "global" | "setImmediate") => {
             "that belongs to Node.js, and Surmise has no Node.js APIs"
         }
-        _ if is_in(&["ts", "mts", "cts", "tsx", "jsx"]) => "TypeScript and JSX have to be compiled to JavaScript first",
-        _ if is_in(&["json"]) && !error.message().contains("JSON") => {
-            "this was read as JavaScript: import a JSON file `with { type: \"json\" }`"
-        }
+        _ if is_jsx => "JSX has to be compiled to JavaScript first",
         _ => return None,
     })
 }

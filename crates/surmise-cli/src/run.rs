@@ -4,27 +4,33 @@ use std::io::{IsTerminal, stderr, stdin, stdout};
 use std::path::Path;
 use std::time::Instant;
 
-use surmise::{Builder, CompileMode, Dump, Error, Module, Runtime, Script};
+use surmise::{Builder, CompileMode, Dump, FileLoader, Module, Program as Compiled, Runtime, Script};
 
 use crate::arguments::{Engine, Form, Program, Run, Tier};
 use crate::diagnostics::Diagnostics;
 use crate::failure::Failure;
-use crate::loader::FileLoader;
 use crate::{output, overwrite, source};
 
 /// `dispose` gets the runtime at the end.
 pub fn run(arguments: &Run, dispose: fn(Runtime)) -> Result<(), Failure> {
     overwrite::declare(&[("--remarks", &arguments.engine.remarks)], &overwrite::inputs_of(&arguments.program))?;
     let (builder, diagnostics) =
-        Diagnostics::attach(configure(&arguments.engine, arguments.program.file.as_deref()), &arguments.engine)?;
+        Diagnostics::attach(configure(&arguments.engine, Some(&arguments.program)), &arguments.engine)?;
     let mut runtime = builder.build()?;
     let result = execute(&mut runtime, &arguments.program, &arguments.engine);
     dispose(runtime);
     result.and(diagnostics.finish())
 }
 
-/// `main` is the program's file, if it has one.
-pub fn configure(options: &Engine, main: Option<&Path>) -> Builder {
+fn loader(program: Option<&Program>) -> FileLoader {
+    let mut loader = FileLoader::unconfined().on_read(overwrite::check_input);
+    if let Ok(mode) = std::env::var("NODE_ENV") {
+        loader = loader.node_env(&mode);
+    }
+    program.into_iter().fold(loader, |loader, program| loader.main(&name_of(program)))
+}
+
+pub fn configure(options: &Engine, program: Option<&Program>) -> Builder {
     let tier = match options.tier {
         Tier::Interpreter => surmise::Tier::Interpreter,
         Tier::Baseline => surmise::Tier::Baseline,
@@ -42,7 +48,7 @@ pub fn configure(options: &Engine, main: Option<&Path>) -> Builder {
     });
     let mut builder = Runtime::builder().tier(tier).compile_mode(mode).console(output::log).timers().web_utilities();
     builder = builder.console_colors(output::has_colors(&stdout()) && output::has_colors(&stderr()));
-    builder = builder.module_loader(FileLoader::new(main));
+    builder = builder.file_loader(loader(program));
     builder = options.disable.iter().fold(builder, Builder::disable);
     builder = options.max_heap.into_iter().fold(builder, Builder::max_heap);
     builder = options.deopts_to_disable.into_iter().fold(builder, Builder::deopts_to_disable);
@@ -63,37 +69,41 @@ pub fn configure(options: &Engine, main: Option<&Path>) -> Builder {
 
 /// A file's name and text.
 pub fn read(path: &Path) -> Result<(String, String), Failure> {
-    Ok((path.display().to_string(), source::read_file(path).map_err(Failure::Usage)?))
+    Ok((path.display().to_string(), source::read_file(path)?))
 }
 
-enum Compiled {
-    Script(Script),
-    Module(Module),
+fn file_of(program: &Program) -> Option<&Path> {
+    program.file.as_deref().filter(|&path| path != Path::new("-"))
+}
+
+fn name_of(program: &Program) -> String {
+    let other = if program.eval.is_some() { "<eval>" } else { "<stdin>" };
+    file_of(program).map_or(other.to_owned(), |path| path.display().to_string())
 }
 
 fn compile(program: &Program) -> Result<Compiled, Failure> {
     let no_program = || Failure::Usage("give a FILE, or -e CODE".into());
-    let (name, text) = match (&program.eval, &program.file) {
-        (Some(code), _) => ("<eval>".to_owned(), code.clone()),
-        (None, Some(path)) if path != Path::new("-") => read(path)?,
-        (None, None) if stdin().is_terminal() => return Err(no_program()),
-        (None, _) => ("<stdin>".to_owned(), source::read_stdin().map_err(Failure::Usage)?),
+    let text = match (&program.eval, file_of(program)) {
+        (Some(code), _) => code.clone(),
+        (None, Some(path)) => source::read_file(path)?,
+        (None, None) if program.file.is_none() && stdin().is_terminal() => return Err(no_program()),
+        (None, None) => source::read_stdin()?,
     };
     if text.is_empty() && program.eval.is_none() && program.file.is_none() {
         return Err(no_program());
     }
-    if program.module || !program.script && source::has_extension(Path::new(&name), "mjs") {
+    let name = name_of(program);
+    let script = || if program.strict { Script::strict(&name, &text) } else { Script::new(&name, &text) };
+    if program.module {
         return Ok(Compiled::Module(Module::new(&name, &text)?));
     }
-    let as_script = match if program.strict { Script::strict(&name, &text) } else { Script::new(&name, &text) } {
-        Ok(script) => return Ok(Compiled::Script(script)),
-        Err(error) if program.script => return Err(error.into()),
-        Err(error) => error,
-    };
-    // The reading that gets further is the one that the author meant.
-    let reach = |error: &Error| error.position().map(|at| (at.line, at.column));
-    let further = |as_module| if reach(&as_module) > reach(&as_script) { as_module } else { as_script };
-    Ok(Compiled::Module(Module::new(&name, &text).map_err(further)?))
+    if program.script {
+        return Ok(Compiled::Script(script()?));
+    }
+    match FileLoader::unconfined().compile(&name, &text)? {
+        Compiled::Script(_) if program.strict => Ok(Compiled::Script(script()?)),
+        compiled => Ok(compiled),
+    }
 }
 
 /// Runs the preloads, the program and its timers, under one time limit.

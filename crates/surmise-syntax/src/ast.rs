@@ -169,6 +169,8 @@ pub struct SuperCall<'a> {
     pub function: RefId,
     /// The method to call on the new `this`, if the class has one.
     pub field_initializer: Option<RefId>,
+    /// TypeScript's parameter properties. Each is then defined on the new `this`, under its own name.
+    pub properties: &'a [RefId],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -387,8 +389,20 @@ pub enum StmtKind<'a> {
         scope: ScopeId,
         body: &'a Stmt<'a>,
     },
-    /// Only in a class's initializer: defines a field on `this`. A computed key is an `Identifier` that reads the
-    /// stored property key. The key names an anonymous function.
+    /// The scope surrounds the body. Its first binding, a `NamespaceObject` slot, takes the object.
+    Namespace {
+        object: &'a Expr<'a>,
+        scope: ScopeId,
+        body: &'a [Stmt<'a>],
+    },
+    /// As a `Namespace`, around the members.
+    Enum {
+        object: &'a Expr<'a>,
+        scope: ScopeId,
+        members: &'a [EnumMember<'a>],
+    },
+    /// In a class's initializer, or for a parameter property: defines a field on `this`. A computed key is an
+    /// `Identifier` that reads the stored property key. The key names an anonymous function.
     DefineField {
         this: RefId,
         key: PropertyKey<'a>,
@@ -399,6 +413,14 @@ pub enum StmtKind<'a> {
         this: RefId,
         brand: RefId,
     },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct EnumMember<'a> {
+    pub name: Name,
+    /// With none, it is one more than the member before it, or else zero.
+    pub value: Option<&'a Expr<'a>>,
+    pub start: u32,
 }
 
 #[derive(Clone, Copy, Debug)]

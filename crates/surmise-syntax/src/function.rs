@@ -51,6 +51,10 @@ bitflags::bitflags! {
         const NEVER_OPTIMIZE = 1 << 9;
         /// It is part of the standard library. Its assignments to elements define them, and so call no setter.
         const BUILT_IN = 1 << 10;
+        /// It is top-level code that uses one of the names which CommonJS provides.
+        const USES_COMMON_JS = 1 << 11;
+        /// It is top-level code that asks with `typeof` whether there is one, and so may run without.
+        const PROBES_COMMON_JS = 1 << 12;
     }
 }
 
@@ -77,7 +81,7 @@ pub struct FunctionRecord {
     pub(crate) free: Box<[FreeVariable]>,
     /// The functions directly inside, in the order that the parser meets their code.
     pub(crate) inner: Box<[Arc<FunctionRecord>]>,
-    /// The steps of a class initializer.
+    /// The steps of a class initializer, or a field for each parameter property of a constructor.
     pub(crate) members: Box<[Member]>,
 }
 
@@ -91,6 +95,7 @@ pub(crate) struct FreeVariable {
 }
 
 /// One step of a class initializer. Its code is scattered through the class, so each piece has a record of its own.
+#[derive(Clone)]
 pub(crate) enum Member {
     /// Installs the brand in the binding of this name.
     Brand(Text),
@@ -111,6 +116,7 @@ impl Member {
     }
 }
 
+#[derive(Clone)]
 pub(crate) enum FieldKey {
     Named(Text),
     Private(Text),

@@ -1,4 +1,4 @@
-//! JavaScript lexer, parser and scope analysis. Internal to Surmise, with no stable API.
+//! JavaScript and TypeScript lexer, parser and scope analysis. Internal to Surmise, with no stable API.
 //!
 //! Code is parsed one [`Unit`] at a time. The first pass over a source finds every early error, but keeps a tree
 //! only for the top level. Each function in it becomes a [`LazyFunction`], which [`parse_function`] turns into a unit
@@ -39,13 +39,15 @@ pub use bumpalo::Bump as Arena;
 pub use error::{Error, ErrorKind};
 pub use function::{EvalContext, FunctionFlags, FunctionKind, FunctionRecord, LazyFunction};
 pub use module::{Import, IndirectExport, LocalExport, ModuleInfo, ModuleRequest};
-pub use names::{Name, Names};
-pub use parser::{parse_async_script, parse_dynamic_function, parse_eval, parse_function, parse_module, parse_script};
+pub use names::{Name, Names, STAND_IN_PROCESS};
+pub use parser::{
+    parse_async_script, parse_common_js, parse_dynamic_function, parse_eval, parse_function, parse_module, parse_script,
+};
 pub use scope::{
     Binding, BindingId, BindingKind, BlockFunction, BlockFunctionId, Declarations, Disposal, DynamicObject, Location,
     PrivateAccess, PrivateId, PrivateKind, RefId, Reference, Scope, ScopeChain, ScopeId, ScopeKind, Scopes, Slot,
 };
-pub use source::{LineColumn, Source};
+pub use source::{Language, LineColumn, Source};
 pub use text::{Text, Units};
 
 id! {
@@ -81,6 +83,8 @@ pub struct Options<'w> {
 pub struct Unit<'a> {
     pub code: ast::UnitBody<'a>,
     pub strict: bool,
+    /// For a script or CommonJS: [`FunctionFlags::USES_COMMON_JS`] and [`FunctionFlags::PROBES_COMMON_JS`].
+    pub flags: FunctionFlags,
     pub names: Names,
     pub scopes: Scopes,
     /// The functions directly inside this unit.

@@ -21,6 +21,8 @@ pub struct ModuleRequest {
     pub specifier: Text,
     /// Keys and values, sorted by key.
     pub attributes: Vec<(Text, Text)>,
+    /// It is TypeScript's `import a = require("b")`, and wants a default export that holds what `require` gives.
+    pub is_require: bool,
     pub position: u32,
 }
 
@@ -46,5 +48,7 @@ pub struct IndirectExport {
     pub request: u32,
     /// `None` for the namespace object.
     pub import_name: Option<Text>,
+    /// It is written in TypeScript, so it is no error if the other module has no value of that name.
+    pub may_be_type: bool,
     pub position: u32,
 }

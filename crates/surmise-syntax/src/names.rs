@@ -45,14 +45,18 @@ well_known! {
     words {
         EMPTY b"" UNDEFINED b"undefined" LENGTH b"length" PROTO b"__proto__" PROTOTYPE b"prototype"
         CONSTRUCTOR b"constructor" AS b"as" ASYNC b"async" FROM b"from" GET b"get" SET b"set" META b"meta" OF b"of"
-        TARGET b"target" USING b"using" AWAIT b"await" ARGUMENTS b"arguments" EVAL b"eval"
+        TARGET b"target" PROCESS b"process" ENV b"env"
+
+        EXPORTS b"exports" REQUIRE b"require" MODULE b"module" FILENAME b"__filename" DIRNAME b"__dirname"
+
+        USING b"using" AWAIT b"await" ARGUMENTS b"arguments" EVAL b"eval"
 
         IMPLEMENTS b"implements" INTERFACE b"interface" LET b"let" PACKAGE b"package" PRIVATE b"private"
         PROTECTED b"protected" PUBLIC b"public" STATIC b"static" YIELD b"yield"
 
         THIS b"<this>" NEW_TARGET b"<new.target>" ACTIVE_FUNCTION b"<function>" HOME_OBJECT b"<home>"
         FIELD_INITIALIZER b"<fields>" BRAND b"<brand>" STATIC_BRAND b"<static brand>" WITH_OBJECT b"<with>"
-        EVAL_VARIABLES b"<variables>" DIRECT_EVAL b"<eval>"
+        EVAL_VARIABLES b"<variables>" NAMESPACE b"<namespace>" STAND_IN_PROCESS b"<process>" DIRECT_EVAL b"<eval>"
     }
     keywords {
         Break b"break" Case b"case" Catch b"catch" Class b"class" Const b"const" Continue b"continue"
@@ -64,7 +68,16 @@ well_known! {
     }
 }
 
+/// The global that stands in for `process` in `process.env`, where there is no other.
+pub const STAND_IN_PROCESS: &str = match str::from_utf8(WELL_KNOWN[Name::STAND_IN_PROCESS.0 as usize]) {
+    Ok(name) => name,
+    Err(_) => unreachable!(),
+};
+
 impl Name {
+    /// The parameters of a CommonJS module, in order.
+    pub(crate) const COMMON_JS: [Name; 5] = [Name::EXPORTS, Name::REQUIRE, Name::MODULE, Name::FILENAME, Name::DIRNAME];
+
     pub(crate) fn is_eval_or_arguments(self) -> bool {
         self == Name::EVAL || self == Name::ARGUMENTS
     }

@@ -8,10 +8,26 @@ use crate::{Text, wtf8};
 
 const STRIDE: u32 = 1024;
 
-/// A named piece of JavaScript. The text is WTF-8, because a string given to `eval` may hold lone surrogates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    JavaScript,
+    TypeScript,
+}
+
+impl Language {
+    /// By the extension of a file's name.
+    pub fn of(name: &str) -> Language {
+        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let is_typescript = ["ts", "mts", "cts", "tsx"].iter().any(|known| known.eq_ignore_ascii_case(extension));
+        if is_typescript { Language::TypeScript } else { Language::JavaScript }
+    }
+}
+
+/// A named piece of code. The text is WTF-8, because a string given to `eval` may hold lone surrogates.
 pub struct Source {
     name: Box<str>,
     text: Box<[u8]>,
+    language: Language,
     line_starts: OnceLock<Box<[u32]>>,
     /// The code units before each stride of bytes, so that a column in minified code is found without reading its line.
     strides: OnceLock<Box<[u32]>>,
@@ -26,24 +42,38 @@ pub struct LineColumn {
 
 impl Source {
     pub fn new(name: &str, text: &str) -> Arc<Self> {
-        Self::from_wtf8(name, text.into())
+        Self::in_language(name, text, Language::JavaScript)
+    }
+
+    pub fn in_language(name: &str, text: &str, language: Language) -> Arc<Self> {
+        Self::from_wtf8(name, text.into(), language)
     }
 
     pub fn from_latin1(name: &str, text: &[u8]) -> Arc<Self> {
         let text = if text.is_ascii() { text.into() } else { wtf8::from_units(text.iter().map(|&byte| byte.into())) };
-        Self::from_wtf8(name, text)
+        Self::from_wtf8(name, text, Language::JavaScript)
     }
 
     pub fn from_utf16(name: &str, text: &[u16]) -> Arc<Self> {
-        Self::from_wtf8(name, wtf8::from_units(text.iter().copied()))
+        Self::from_wtf8(name, wtf8::from_units(text.iter().copied()), Language::JavaScript)
     }
 
-    fn from_wtf8(name: &str, text: Vec<u8>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: text.into(), line_starts: OnceLock::new(), strides: OnceLock::new() })
+    fn from_wtf8(name: &str, text: Vec<u8>, language: Language) -> Arc<Self> {
+        Arc::new(Self {
+            name: name.into(),
+            text: text.into(),
+            language,
+            line_starts: OnceLock::new(),
+            strides: OnceLock::new(),
+        })
     }
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub fn language(&self) -> Language {
+        self.language
     }
 
     /// The text as WTF-8.

@@ -12,7 +12,7 @@ use surmise_vm::{self as vm, Attributes, Closure, Code, Descriptor, JsResult};
 
 use crate::convert::from_raw;
 use crate::script::parser_options;
-use crate::{Context, Error, Module, Promise, Result};
+use crate::{Context, Error, Language, Module, Promise, Result};
 
 fn compile(source: &Arc<Source>) -> Result<Arc<FunctionTemplate>> {
     bytecode::compile_async_script(source, &parser_options()).map_err(|error| Error::syntax(error, source))
@@ -84,7 +84,8 @@ impl Context {
         };
         let (imports, rest) = source.split_at(length);
         let script = compile(&Source::new(name, &(blank(imports) + rest)))?;
-        let loading = self.run_module(&Module::new(name, &format!("{imports}\nexport {{ {} }}", names.join(", ")))?)?;
+        let module = format!("{imports}\nexport {{ {} }}", names.join(", "));
+        let loading = self.run_module(&Module::in_language(name, &module, Language::JavaScript)?)?;
         self.execute(|cx, vm| {
             let script =
                 Closure::new(vm, Code::new(vm, vm.realm(), script, vm::Value::UNDEFINED), vm::Value::UNDEFINED);

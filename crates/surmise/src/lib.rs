@@ -26,7 +26,8 @@
 //! | stop a script | [`Builder::timeout`], [`Builder::max_heap`], [`InterruptHandle`] |
 //! | see what the compilers decide | [`Builder::on_remark`] |
 //!
-//! A script reaches no file, network or environment variable unless the host gives it a function that does.
+//! A script reaches no file, network or environment variable unless the host gives it a function or a loader that
+//! does.
 //!
 //! # Features
 //!
@@ -37,6 +38,7 @@
 //! | `serde` | yes | `Serde` |
 //! | `macros` | yes | The `class` attribute |
 //! | `explain` | no | `Builder::explain` and `Report`, which say why a script is slow |
+//! | `files` | no | `FileLoader`, which loads modules from files and npm packages |
 //! | `url` | no | `URL` and `URLSearchParams` among the [web utilities](Builder::web_utilities) |
 //! | `test262` | no | The host object of the conformance suite |
 
@@ -46,6 +48,8 @@ mod convert;
 mod error;
 #[cfg(feature = "explain")]
 mod explain;
+#[cfg(feature = "files")]
+mod files;
 mod host;
 mod interactive;
 mod module;
@@ -63,11 +67,13 @@ pub use convert::{FromJs, IntoArgs, IntoJs};
 pub use error::{Error, ErrorKind, Position, Result};
 #[cfg(feature = "explain")]
 pub use explain::{Finding, Report};
+#[cfg(feature = "files")]
+pub use files::{FileLoader, Program};
 pub use host::{Class, ClassBuilder, HostFunction, Instance, Param, Rest, This};
 pub use module::{Module, ModuleLoader};
 pub use remark::Remark;
 pub use runtime::{Builder, CompileMode, Context, Dump, InterruptHandle, Runtime, Tier};
-pub use script::Script;
+pub use script::{Language, Script};
 #[cfg(feature = "serde")]
 pub use serde::Serde;
 /// Implements [`Class`] from an `impl` block.

@@ -12,7 +12,7 @@ use surmise_vm::{self as vm, JsResult};
 use crate::convert::scalars::from_text;
 use crate::runtime::Host;
 use crate::script::parser_options;
-use crate::{Context, Error, Promise, Result};
+use crate::{Context, Error, Language, Promise, Result};
 
 /// Finds and reads the modules that scripts import. An error becomes the exception of the `import`.
 ///
@@ -43,8 +43,18 @@ pub trait ModuleLoader: Send + 'static {
         Ok(specifier.to_owned())
     }
 
-    /// The module's text: JavaScript, or JSON where it is imported `with { type: "json" }`.
+    /// The module's text: code, unless it is imported `with { type: "json" }` or `"text"`.
     fn load(&mut self, name: &str) -> Result<String>;
+
+    /// The content of a module that is imported `with { type: "bytes" }`. By default, its text as UTF-8.
+    fn load_bytes(&mut self, name: &str) -> Result<Vec<u8>> {
+        self.load(name).map(String::into_bytes)
+    }
+
+    /// What the module's code is written in. By default [its name tells](Language::of).
+    fn language(&mut self, name: &str) -> Language {
+        Language::of(name)
+    }
 
     /// The properties of the module's `import.meta`. By default, its name as `url`.
     fn import_meta(&mut self, name: &str) -> Vec<(String, String)> {
@@ -54,31 +64,48 @@ pub trait ModuleLoader: Send + 'static {
 
 /// A module, compiled once to run in any runtime on any thread. Clones share the bytecode.
 #[derive(Clone)]
-pub struct Module(Arc<CompiledModule>);
+pub struct Module(pub(crate) Code);
+
+#[derive(Clone)]
+pub(crate) enum Code {
+    Standard(Arc<CompiledModule>),
+    #[cfg(feature = "files")]
+    CommonJs(Arc<bytecode::FunctionTemplate>),
+}
 
 impl Module {
-    /// Compiles `source`. Its imports are resolved against `name`, and other modules can import it by that name once it
-    /// runs.
+    /// Compiles `source`. Its imports are resolved against `name`, which also [gives its language](Language::of). Other
+    /// modules can import it by that name once it runs.
     pub fn new(name: &str, source: &str) -> Result<Module> {
-        let source = Source::new(name, source);
+        Module::in_language(name, source, Language::of(name))
+    }
+
+    /// As [`Module::new`], whatever the name ends in.
+    pub fn in_language(name: &str, source: &str, language: Language) -> Result<Module> {
+        let source = language.source(name, source);
         let compiled = bytecode::compile_module(&source, &parser_options());
-        Ok(Module(Arc::new(compiled.map_err(|error| Error::syntax(error, &source))?)))
+        Ok(Module(Code::Standard(Arc::new(compiled.map_err(|error| Error::syntax(error, &source))?))))
     }
 }
 
 impl fmt::Debug for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Module").field(&self.0.function.source.name()).finish()
+        let function = match &self.0 {
+            Code::Standard(compiled) => &compiled.function,
+            #[cfg(feature = "files")]
+            Code::CommonJs(function) => function,
+        };
+        f.debug_tuple("Module").field(&function.source.name()).finish()
     }
 }
 
 impl Context {
     /// Starts to run `module`, after what it imports. The promise gives its exports, or whatever went wrong.
     pub fn run_module(&mut self, module: &Module) -> Result<Promise> {
-        self.start_module(|vm| {
-            let module = raw::Module::instantiate(vm, &module.0);
-            module.register(ModuleKind::JavaScript);
-            Ok(module)
+        self.start_module(|vm| match &module.0 {
+            Code::Standard(compiled) => Ok(raw::Module::instantiate(vm, compiled).register(ModuleKind::JavaScript)),
+            #[cfg(feature = "files")]
+            Code::CommonJs(function) => surmise_loader::common_js_module(vm, function.clone()),
         })
     }
 
@@ -111,13 +138,32 @@ impl Context {
     }
 }
 
-/// A loader has no way into the runtime, so it is never borrowed twice.
-struct Loader(RefCell<Box<dyn ModuleLoader>>);
+pub(crate) enum Loader {
+    Custom(Box<dyn ModuleLoader>),
+    #[cfg(feature = "files")]
+    Files(Box<crate::FileLoader>),
+}
 
-pub(crate) fn install(vm: &vm::Context, loader: Option<Box<dyn ModuleLoader>>) {
-    if let Some(loader) = loader {
-        raw::set_host(vm, Box::new(Loader(RefCell::new(loader))));
+/// A loader has no way into the runtime, so it is never borrowed twice.
+struct CustomHost(RefCell<Box<dyn ModuleLoader>>);
+
+pub(crate) fn install(vm: &vm::Context, loader: Option<Loader>) {
+    match loader {
+        None => {}
+        Some(Loader::Custom(loader)) => raw::set_host(vm, Box::new(CustomHost(RefCell::new(loader)))),
+        #[cfg(feature = "files")]
+        Some(Loader::Files(loader)) => loader.install(vm),
     }
+}
+
+/// The value of a JSON module. An error in it is reported as one in code would be.
+pub(crate) fn parse_json(vm: &vm::Context, name: &str, text: &str) -> JsResult<vm::Value> {
+    let value = surmise_builtins::fundamental::parse_json(vm, from_text(vm, text)?.to_js_string(vm)?);
+    vm.catch(value)?.map_err(|reason| {
+        let error = Context::reenter(vm, |cx| Error::thrown(cx, vm, reason));
+        let source = Source::new(name, text);
+        Error::throw_syntax(vm, json_failure(error.message(), &source), &source)
+    })
 }
 
 /// `JSON.parse` tells its place only in its message, and none at the end of the text.
@@ -128,30 +174,40 @@ fn json_failure(message: &str, source: &Source) -> bytecode::Error {
     bytecode::Error { kind: bytecode::ErrorKind::Syntax, message, position }
 }
 
-impl ModuleHost for Loader {
-    fn resolve(&self, vm: &vm::Context, specifier: &str, referrer: &str) -> JsResult<String> {
-        Host::call(vm, |_| Ok(self.0.borrow_mut().resolve(specifier, referrer)?))
+impl CustomHost {
+    fn ask<R>(&self, vm: &vm::Context, ask: impl FnOnce(&mut dyn ModuleLoader) -> Result<R>) -> JsResult<R> {
+        Host::call(vm, |_| Ok(ask(&mut **self.0.borrow_mut())?))
     }
 
     fn load(&self, vm: &vm::Context, name: &str, kind: ModuleKind) -> JsResult<raw::Module> {
-        let text = Host::call(vm, |_| Ok(self.0.borrow_mut().load(name)?))?;
+        let text = || self.ask(vm, |loader| loader.load(name));
         match kind {
             ModuleKind::JavaScript => {
-                let source = Source::new(name, &text);
+                let source = self.ask(vm, |loader| Ok(loader.language(name)))?.source(name, &text()?);
                 let compiled = bytecode::compile_module(&source, &vm.parser_options());
                 Ok(raw::Module::instantiate(
                     vm,
                     &compiled.map_err(|failure| Error::throw_syntax(vm, failure, &source))?,
                 ))
             }
-            ModuleKind::Json => {
-                let module = raw::Module::json(vm, name, from_text(vm, &text)?.to_js_string(vm)?);
-                vm.catch(module)?.map_err(|reason| {
-                    let error = Context::reenter(vm, |cx| Error::thrown(cx, vm, reason));
-                    let source = Source::new(name, &text);
-                    Error::throw_syntax(vm, json_failure(error.message(), &source), &source)
-                })
+            ModuleKind::Json => raw::Module::with_default(vm, name, parse_json(vm, name, &text()?)?),
+            ModuleKind::Text => raw::Module::with_default(vm, name, from_text(vm, &text()?)?),
+            ModuleKind::Bytes => {
+                raw::Module::from_bytes(vm, name, self.ask(vm, |loader| loader.load_bytes(name))?, kind)
             }
+            ModuleKind::Required => {
+                Err(vm.type_error(format!("Cannot require '{name}': this runtime has no file loader")))
+            }
+        }
+    }
+}
+
+impl ModuleHost for CustomHost {
+    fn import(&self, vm: &vm::Context, specifier: &str, referrer: &str, kind: ModuleKind) -> JsResult<raw::Module> {
+        let name = self.ask(vm, |loader| loader.resolve(specifier, referrer))?;
+        match raw::Module::registered(vm, &name, kind) {
+            Some(known) => Ok(known),
+            None => Ok(self.load(vm, &name, kind)?.register(kind)),
         }
     }
 

@@ -7,6 +7,34 @@ use surmise_vm::bytecode::{self, FunctionTemplate, Options, Source, Watch};
 
 use crate::{Error, Result};
 
+/// What source text is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Language {
+    /// ECMAScript.
+    JavaScript,
+    /// Types are skipped, not checked. Enums, namespaces and parameter properties run as `tsc` would compile them.
+    TypeScript,
+}
+
+impl Language {
+    /// TypeScript for a name that ends in `.ts`, `.mts`, `.cts` or `.tsx`, and JavaScript for any other.
+    pub fn of(name: &str) -> Language {
+        match bytecode::Language::of(name) {
+            bytecode::Language::JavaScript => Language::JavaScript,
+            bytecode::Language::TypeScript => Language::TypeScript,
+        }
+    }
+
+    pub(crate) fn source(self, name: &str, text: &str) -> Arc<Source> {
+        let language = match self {
+            Language::JavaScript => bytecode::Language::JavaScript,
+            Language::TypeScript => bytecode::Language::TypeScript,
+        };
+        Source::in_language(name, text, language)
+    }
+}
+
 /// A classic script, compiled once to run in any runtime on any thread. Clones share the bytecode.
 ///
 /// ```
@@ -21,18 +49,29 @@ use crate::{Error, Result};
 pub struct Script(pub(crate) Arc<FunctionTemplate>);
 
 impl Script {
-    /// Compiles `source`. Errors, stack traces and remarks call it `name`.
+    /// Compiles `source`. Errors, stack traces and remarks call it `name`, which also [gives its language](Language::of).
     pub fn new(name: &str, source: &str) -> Result<Script> {
-        Script::compile(name, source, parser_options())
+        Script::in_language(name, source, Language::of(name))
+    }
+
+    /// As [`Script::new`], whatever the name ends in.
+    ///
+    /// ```
+    /// # use surmise::{Language, Runtime, Script};
+    /// let script = Script::in_language("rule 7", "enum Size { S, M, L }; Size.L as number", Language::TypeScript)?;
+    /// assert_eq!(Runtime::new().run::<i32>(&script)?, 2);
+    /// # Ok::<(), surmise::Error>(())
+    /// ```
+    pub fn in_language(name: &str, source: &str, language: Language) -> Result<Script> {
+        Script::compile(language.source(name, source), parser_options())
     }
 
     /// Compiles `source` as if it began with `"use strict"`.
     pub fn strict(name: &str, source: &str) -> Result<Script> {
-        Script::compile(name, source, Options { strict: true, ..parser_options() })
+        Script::compile(Language::of(name).source(name, source), Options { strict: true, ..parser_options() })
     }
 
-    fn compile(name: &str, source: &str, options: Options) -> Result<Script> {
-        let source = Source::new(name, source);
+    fn compile(source: Arc<Source>, options: Options) -> Result<Script> {
         bytecode::compile_script(&source, &options).map(Script).map_err(|error| Error::syntax(error, &source))
     }
 }

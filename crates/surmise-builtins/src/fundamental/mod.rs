@@ -15,7 +15,7 @@ mod reflect;
 mod symbol;
 
 pub use function::create_dynamic_function;
-pub(crate) use json::parse_json;
+pub use json::parse_json;
 pub(crate) use object::prototype::to_string as object_to_string;
 use surmise_vm::member::{builtin, computed, constant, method};
 use surmise_vm::{Attributes, Builtin, BuiltinId, Context, Intrinsic, JsResult, Member, Value};

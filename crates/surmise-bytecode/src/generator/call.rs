@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use surmise_syntax::EvalId;
 use surmise_syntax::ast::{Expr, ExprKind, Link, LinkKind, SuperCall, TaggedTemplate};
+use surmise_syntax::{EvalId, Name};
 
 use super::Generator;
 use super::draft::Label;
@@ -105,6 +105,10 @@ impl Generator<'_> {
                 value.into()
             }
             (None, Want::Callee) => self.callee(base),
+            (None, Want::Value(_)) if self.is_process_env(base, links) => {
+                self.position = base.start;
+                self.read_process().into()
+            }
             (None, Want::Value(_)) => self.value(base).into(),
         };
         for (index, link) in links.iter().enumerate().skip(done) {
@@ -128,6 +132,15 @@ impl Generator<'_> {
             self.release_but(mark, current.value);
         }
         current
+    }
+
+    fn is_process_env(&self, base: &Expr, links: &[Link]) -> bool {
+        let (ExprKind::Identifier(id), [first, ..]) = (base.kind, links) else { return false };
+        let is_env = matches!(
+            first.kind,
+            LinkKind::Named(Name::ENV) | LinkKind::Computed(Expr { kind: ExprKind::String(Name::ENV), .. })
+        );
+        is_env && self.is_global(id, Name::PROCESS)
     }
 
     /// Evaluates something that is about to be called.
@@ -340,6 +353,12 @@ impl Generator<'_> {
         if let Some(initializer) = call.field_initializer {
             let initializer = self.read_name(initializer, None);
             self.call_method(parent, initializer, dst, None);
+        }
+        for &parameter in call.properties {
+            self.with_temporaries(|this| {
+                let value = this.read_name(parameter, None);
+                this.define(dst, Key::Name(this.scopes[parameter].name), value);
+            });
         }
     }
 

@@ -20,6 +20,7 @@ mod finish;
 mod iteration;
 mod literal;
 mod loops;
+mod namespace;
 mod pattern;
 mod place;
 mod prologue;

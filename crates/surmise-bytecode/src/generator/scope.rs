@@ -67,6 +67,9 @@ impl Generator<'_> {
 
     fn create_binding(&mut self, id: BindingId, slots_hold: Fill) {
         let binding = &self.scopes[id];
+        if binding.kind == BindingKind::Member {
+            return;
+        }
         // The prologue places some variables among the locals, which start as undefined.
         let is_local = binding.kind == BindingKind::Var && self.homes[id.index()].is_some();
         if binding.slot.is_none() {
@@ -157,7 +160,9 @@ impl Generator<'_> {
                 self.emit(Instr::GetCaptured { written_once, dst, env, hops, slot: slot.index });
                 dst
             }
-            Location::Global | Location::Import { .. } => unreachable!("{location:?} is read by name"),
+            Location::Global | Location::Member(_) | Location::Import { .. } => {
+                unreachable!("{location:?} is read by name")
+            }
         }
     }
 
@@ -169,7 +174,9 @@ impl Generator<'_> {
                 let (env, hops) = self.environment_at(slot.hops);
                 self.emit(Instr::SetCaptured { env, hops, value, slot: slot.index });
             }
-            Location::Global | Location::Import { .. } => unreachable!("{location:?} is written by name"),
+            Location::Global | Location::Member(_) | Location::Import { .. } => {
+                unreachable!("{location:?} is written by name")
+            }
         }
     }
 

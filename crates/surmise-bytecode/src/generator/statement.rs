@@ -70,6 +70,12 @@ impl Generator<'_> {
                     this.statement(body);
                 });
             }
+            StmtKind::Namespace { object, scope, body } => {
+                self.in_namespace(object, scope, |this, _| this.statement_list(scope, body));
+            }
+            StmtKind::Enum { object, scope, members } => {
+                self.in_namespace(object, scope, |this, object| this.enum_members(object, members));
+            }
             StmtKind::DefineField { this, key, value } => self.define_field(this, key, value),
             StmtKind::InstallBrand { this, brand } => self.install_brand(this, brand),
         }

@@ -97,6 +97,13 @@ impl Generator<'_> {
                 self.emit(Instr::GetImport { dst, env, hops, slot: index, name });
                 dst
             }
+            Location::Member(object) => {
+                let dst = self.or_temporary(dst);
+                self.with_temporaries(|this| {
+                    let place = this.member_place(object, reference.name);
+                    this.read(place, Some(dst))
+                })
+            }
             location if reference.needs_tdz_check => {
                 let early = self.if_scratch(dst).filter(|_| matches!(location, Location::Slot(_)));
                 let src = self.read_location(location, reference.written_once, early);
@@ -124,8 +131,27 @@ impl Generator<'_> {
     }
 
     pub(super) fn is_global_undefined(&self, id: RefId) -> bool {
+        self.is_global(id, Name::UNDEFINED)
+    }
+
+    pub(super) fn is_global(&self, id: RefId, wanted: Name) -> bool {
         let Reference { name, location, .. } = self.scopes[id];
-        name == Name::UNDEFINED && location == Location::Global && self.scopes.dynamic_objects(id).is_empty()
+        name == wanted && location == Location::Global && self.scopes.dynamic_objects(id).is_empty()
+    }
+
+    /// Reads the `process` of `process.env`. Packages count on a bundler to provide that much, and take any `process`
+    /// that `typeof` finds for Node.js. So where there is none, a global that no script can name may stand in.
+    pub(super) fn read_process(&mut self) -> Reg {
+        let (dst, found) = (self.temporary(), self.label());
+        for name in [Name::PROCESS, Name::STAND_IN_PROCESS] {
+            let site = self.global_site(name);
+            self.emit(Instr::GetGlobal { in_typeof: true, dst, site });
+            self.jump_if(Test::Undefined, false, dst, found);
+        }
+        let site = self.global_site(Name::PROCESS);
+        self.emit(Instr::GetGlobal { in_typeof: false, dst, site });
+        self.bind(found);
+        dst
     }
 
     /// The register that a write to `variable` goes to, if it takes no more than that.
@@ -158,6 +184,12 @@ impl Generator<'_> {
             return self.emit(match reference.initializes {
                 true => Instr::InitGlobalLexical { value, site },
                 false => Instr::SetGlobal { strict, value, site },
+            });
+        }
+        if let Location::Member(object) = reference.location {
+            return self.with_temporaries(|this| {
+                let place = this.member_place(object, reference.name);
+                this.write(place, value);
             });
         }
         if reference.initializes {

@@ -4,6 +4,7 @@
 //! - `cases/` has programs that break speculation, reach limits, or mirror faults reported against other engines.
 //! - `faults/` has programs that once passed a limit or gave a wrong answer.
 //! - `tiers/` has programs for the passage between tiers.
+//! - `typescript/` has programs in TypeScript. They print what they do once `tsc` has compiled them for ES2022.
 
 mod cases;
 #[cfg(target_os = "linux")]

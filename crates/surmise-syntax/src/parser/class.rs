@@ -27,7 +27,7 @@ impl<'a, 's> Parser<'a, 's> {
     /// Parses `class` and the name after it, if there is one.
     pub(super) fn class_name(&mut self) -> Parsed<Option<(Name, u32)>> {
         self.advance();
-        if matches!(self.kind(), Tok::OpenBrace | Tok::Extends) {
+        if matches!(self.kind(), Tok::OpenBrace | Tok::Extends) || self.at_angle() || self.at_implements() {
             return Ok(None);
         }
         let position = self.start();
@@ -44,7 +44,7 @@ impl<'a, 's> Parser<'a, 's> {
     /// Parses what follows the name.
     pub(super) fn class(&mut self, start: u32, name: Option<Name>) -> Parsed<&'a Expr<'a>> {
         self.check_stack()?;
-        let context = (self.context | Grammar::STRICT) - Grammar::NO_IN;
+        let context = (self.context | Grammar::STRICT) - Grammar::UNBRACKETED;
         let class = self.in_context(context, |parser| parser.class_tail(start, name))?;
         Ok(self.finish(start, ExprKind::Class(class)))
     }
@@ -52,10 +52,12 @@ impl<'a, 's> Parser<'a, 's> {
     fn class_tail(&mut self, start: u32, name: Option<Name>) -> Parsed<&'a Class<'a>> {
         let scope = self.scopes.open(ScopeKind::Class, start);
         let inner_binding = name.map(|name| self.scopes.declare(name, BindingKind::Const));
+        self.type_parameters()?;
         let outer_error = self.cover_error.take();
         let heritage = if self.eat(Tok::Extends) { Some(self.left_hand_side()?) } else { None };
         self.report_cover_error()?;
         self.cover_error = outer_error;
+        self.heritage_types()?;
 
         let body_scope = self.scopes.open(ScopeKind::ClassBody, self.start());
         self.expect(Tok::OpenBrace)?;
@@ -71,6 +73,8 @@ impl<'a, 's> Parser<'a, 's> {
                 self.class_element(&mut body)?;
             }
         }
+
+        self.place_parameter_properties(&mut body);
 
         let range = start..self.lexer.previous_end;
         let mut initializer = |brand, mut members: Vec<Member>| {
@@ -115,14 +119,26 @@ impl<'a, 's> Parser<'a, 's> {
         }))
     }
 
+    /// Parameter properties get their values after the fields, but come before them in the order of keys.
+    fn place_parameter_properties(&self, body: &mut Body<'a>) {
+        let Some(constructor) = body.constructor.filter(|_| !body.instance_members.is_empty()) else { return };
+        let fields = self.scopes.record(constructor).members.iter().cloned();
+        body.instance_members.splice(..0, fields);
+    }
+
     fn class_element(&mut self, body: &mut Body<'a>) -> Parsed<()> {
         if self.token().is(Name::STATIC) && self.lexer.peek(1).kind == Tok::OpenBrace {
             self.advance();
             body.static_members.push(Member::StaticBlock(self.piece_record(Grammar::STATIC_BLOCK)?));
             return Ok(());
         }
-        let is_static = self.at_modifier(Name::STATIC) && self.eat(Tok::Identifier);
-        let head = self.member_head(true)?;
+        let (head, is_static) = if self.is_typescript {
+            let Some(member) = self.typed_member_head()? else { return Ok(()) };
+            member
+        } else {
+            let is_static = self.at_modifier(Name::STATIC) && self.eat(Tok::Identifier);
+            (self.member_head(true)?, is_static)
+        };
         if is_static && head.is_named(Name::PROTOTYPE) {
             return fail(head.token.start, "Classes may not have a static property named 'prototype'");
         }
@@ -180,6 +196,7 @@ impl<'a, 's> Parser<'a, 's> {
                 FieldKey::Computed(names.text(name).clone())
             }
         };
+        self.annotation()?;
         let value = if self.eat(Tok::Assign) { Some(self.piece_record(Grammar::empty())?) } else { None };
         let members = if is_static { &mut body.static_members } else { &mut body.instance_members };
         members.push(Member::Field { key, value });
@@ -250,9 +267,8 @@ impl<'a, 's> Parser<'a, 's> {
                         PropertyKey::Private(self.scopes.private_reference(names.intern_text(name), start))
                     }
                     FieldKey::Computed(name) => {
-                        let kind =
-                            ExprKind::Identifier(self.scopes.reference(names.intern_text(name), start, Access::Read));
-                        PropertyKey::Computed(self.alloc(Expr { kind, start, end: start, parenthesized: false }))
+                        let reference = self.scopes.reference(names.intern_text(name), start, Access::Read);
+                        PropertyKey::Computed(self.implied(start, ExprKind::Identifier(reference)))
                     }
                 };
                 let value = if value.is_some() { Some(self.assignment()?) } else { None };

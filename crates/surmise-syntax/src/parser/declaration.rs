@@ -45,6 +45,15 @@ impl<'a> Parser<'a, '_> {
 
     /// Parses a declaration without its semicolon. In a `for` head, one before `in` or `of` needs no value.
     pub(super) fn declaration(&mut self, kind: DeclarationKind, in_for_head: bool) -> Parsed<Declaration<'a>> {
+        self.declaration_of(kind, Binder::Declaration(kind), in_for_head)
+    }
+
+    pub(super) fn declaration_of(
+        &mut self,
+        kind: DeclarationKind,
+        binder: Binder,
+        in_for_head: bool,
+    ) -> Parsed<Declaration<'a>> {
         let is_using = matches!(kind, DeclarationKind::Using | DeclarationKind::AwaitUsing);
         if is_using {
             if matches!(self.scopes.kind(), ScopeKind::Script | ScopeKind::Eval | ScopeKind::Switch) {
@@ -59,8 +68,9 @@ impl<'a> Parser<'a, '_> {
         let mut declarators = self.list();
         loop {
             let first = self.scopes.next_binding();
-            let binder = Binder::Declaration(kind);
             let target = if is_using { self.name_binding(binder) } else { self.binding_pattern(binder) }?;
+            self.presence_mark(false);
+            self.annotation()?;
             let value = if self.eat(Tok::Assign) { Some(self.assignment()?) } else { None };
             if !(in_for_head && self.at_each_keyword()) {
                 if value.is_none() {
@@ -94,7 +104,7 @@ impl<'a> Parser<'a, '_> {
         let mut head = self.function_keywords()?;
         let position = self.start();
         let name = match self.kind() {
-            Tok::OpenParen if is_default => Name::DEFAULT,
+            _ if is_default && (self.at(Tok::OpenParen) || self.at_angle()) => Name::DEFAULT,
             Tok::OpenParen => return fail(head.start, "Function statements require a function name"),
             _ => self.binding_identifier()?,
         };

@@ -1,13 +1,13 @@
 //! Operators, from the comma down to member access.
 
 use super::{Grammar, Parsed, Parser, fail};
-use crate::Name;
 use crate::ast::{
     AssignOp, BinaryOp, Expr, ExprKind, Link, LinkKind, LogicalOp, Operation, PropertyKey, SuperCall, SuperProperty,
     UnaryOp,
 };
 use crate::lexer::Tok;
 use crate::scope::Access;
+use crate::{FunctionFlags, Name};
 
 const RELATIONAL: u8 = 5;
 
@@ -39,6 +39,11 @@ impl<'a> Parser<'a, '_> {
     #[inline(always)]
     pub(super) fn finish(&self, start: u32, kind: ExprKind<'a>) -> &'a Expr<'a> {
         self.alloc(Expr { kind, start, end: self.lexer.previous_end, parenthesized: false })
+    }
+
+    /// Makes an expression that the source does not spell out.
+    pub(super) fn implied(&self, position: u32, kind: ExprKind<'a>) -> &'a Expr<'a> {
+        self.alloc(Expr { kind, start: position, end: position, parenthesized: false })
     }
 
     #[inline]
@@ -78,6 +83,7 @@ impl<'a> Parser<'a, '_> {
         let mut expr = match (self.kind(), self.token().name) {
             (Tok::Identifier, Name::YIELD) if self.context.contains(Grammar::YIELD) => self.yield_expression()?,
             (Tok::OpenParen, _) | (Tok::Identifier, Name::ASYNC) => self.conditional_or_arrow()?,
+            (Tok::Binary(BinaryOp::Less), _) if self.is_typescript => self.conditional_or_arrow()?,
             _ => self.conditional()?,
         };
         if matches!(self.kind(), Tok::Assign | Tok::BinaryAssign(_) | Tok::LogicalAssign(_) | Tok::Arrow) {
@@ -114,28 +120,6 @@ impl<'a> Parser<'a, '_> {
         Ok(self.finish(start, ExprKind::Assign { op, target, value }))
     }
 
-    /// Parses what starts like an arrow's parameters, and goes back if `=>` shows that it was.
-    #[inline(never)]
-    fn conditional_or_arrow(&mut self) -> Parsed<&'a Expr<'a>> {
-        let start = self.start();
-        if self.shared.known_arrows.contains(&start) {
-            return self.arrow();
-        }
-        let (cursor, mark, after_parenthesis) = (self.lexer.cursor(), self.scopes.mark(), self.after_parenthesis);
-        let expr = self.conditional()?;
-        if !self.at(Tok::Arrow) {
-            return Ok(expr);
-        }
-        if self.scopes.has_functions_since(&mark) {
-            self.shared.known_arrows.insert(start);
-        }
-        self.lexer.restore(cursor);
-        self.scopes.rewind(&mark);
-        self.after_parenthesis = after_parenthesis;
-        self.cover_error = None;
-        self.arrow()
-    }
-
     /// Consumes the `yield` or `await` that starts an expression.
     fn suspending_keyword(&mut self, in_parameters: &str) -> Parsed<()> {
         if self.token().escaped {
@@ -160,13 +144,14 @@ impl<'a> Parser<'a, '_> {
     }
 
     #[inline(always)]
-    fn conditional(&mut self) -> Parsed<&'a Expr<'a>> {
+    pub(super) fn conditional(&mut self) -> Parsed<&'a Expr<'a>> {
         let start = self.start();
         let first = self.operand(0)?;
         match self.kind() {
             Tok::Binary(_) | Tok::Logical(_) | Tok::In | Tok::Instanceof | Tok::Question => {
                 self.conditional_tail(start, first)
             }
+            Tok::Identifier if self.at_cast() => self.conditional_tail(start, first),
             _ => Ok(first),
         }
     }
@@ -184,10 +169,11 @@ impl<'a> Parser<'a, '_> {
         if matches!(self.kind(), Tok::Logical(_)) {
             return self.unexpected();
         }
-        if !self.eat(Tok::Question) {
+        if !self.at(Tok::Question) || self.at_optional_mark() {
             return Ok(test);
         }
-        let consequent = self.allowing_in(Self::assignment)?;
+        self.advance();
+        let consequent = self.before_colon(Self::assignment)?;
         self.expect(Tok::Colon)?;
         let alternate = self.assignment()?;
         Ok(self.finish(start, ExprKind::Conditional { test, consequent, alternate }))
@@ -229,7 +215,17 @@ impl<'a> Parser<'a, '_> {
         (precedence(op) > above).then_some(op)
     }
 
+    /// Steps over `as T` and `satisfies T`, which bind as the relational operators do.
+    #[inline(always)]
+    fn casts(&mut self, above: u8) -> Parsed<()> {
+        while self.at_cast() && above < RELATIONAL {
+            self.cast()?;
+        }
+        Ok(())
+    }
+
     fn binary_tail(&mut self, start: u32, first: &'a Expr<'a>, above: u8) -> Parsed<&'a Expr<'a>> {
+        self.casts(above)?;
         if self.binary_operator(above).is_none() {
             return Ok(first);
         }
@@ -239,6 +235,7 @@ impl<'a> Parser<'a, '_> {
             self.advance();
             let right = self.binary(precedence(op) - u8::from(op == BinaryOp::Pow))?;
             rest.push(Operation { op, position, right });
+            self.casts(above)?;
         }
         Ok(self.finish(start, ExprKind::Binary { first, rest: rest.into_bump_slice() }))
     }
@@ -272,6 +269,10 @@ impl<'a> Parser<'a, '_> {
             Tok::Void => UnaryOp::Void,
             Tok::Delete => UnaryOp::Delete,
             Tok::Increment | Tok::Decrement => return self.update(self.start(), None),
+            Tok::Binary(BinaryOp::Less) if self.is_typescript => {
+                self.asserted_type()?;
+                return self.unary();
+            }
             Tok::Identifier if self.token().name == Name::AWAIT && self.context.contains(Grammar::AWAIT) => {
                 return self.prefix(None);
             }
@@ -296,6 +297,11 @@ impl<'a> Parser<'a, '_> {
             self.saw_await = true;
         }
         let operand = self.unary()?;
+        if let (Some(UnaryOp::Typeof), ExprKind::Identifier(id)) = (op, operand.kind)
+            && Name::COMMON_JS.contains(&self.scopes.name_of(id))
+        {
+            self.shared.flags |= FunctionFlags::PROBES_COMMON_JS;
+        }
         match (op, &operand.kind) {
             (Some(UnaryOp::Delete), ExprKind::Identifier(_)) if self.is_strict() => {
                 fail(operand.start, "Delete of an unqualified identifier in strict mode.")
@@ -338,6 +344,9 @@ impl<'a> Parser<'a, '_> {
             Tok::Dot | Tok::OpenParen | Tok::OpenBracket | Tok::QuestionDot | Tok::Backtick => {
                 self.chain(start, base, true)
             }
+            Tok::Not | Tok::Binary(BinaryOp::Less | BinaryOp::Shl) if self.is_typescript => {
+                self.chain(start, base, true)
+            }
             _ => Ok(base),
         }
     }
@@ -353,6 +362,12 @@ impl<'a> Parser<'a, '_> {
             }
             let optional = self.eat(Tok::QuestionDot);
             in_optional_chain |= optional;
+            if optional && self.at_angle() {
+                self.type_arguments()?;
+                if !self.at(Tok::OpenParen) {
+                    return self.unexpected();
+                }
+            }
             let kind = match self.kind() {
                 Tok::OpenBracket => LinkKind::Computed(self.bracketed(Self::expression)?),
                 Tok::OpenParen if allows_calls => {
@@ -372,6 +387,11 @@ impl<'a> Parser<'a, '_> {
                 Tok::Dot => {
                     self.advance();
                     self.member_name()?
+                }
+                Tok::Not | Tok::Binary(BinaryOp::Less | BinaryOp::Shl)
+                    if self.is_typescript && self.eat_postfix_type()? =>
+                {
+                    continue;
                 }
                 _ if links.is_empty() => return Ok(base),
                 _ => return Ok(self.finish(start, ExprKind::Chain { base, links: links.into_bump_slice() })),
@@ -407,13 +427,20 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn arguments(&mut self, may_be_parameters: bool) -> Parsed<&'a [&'a Expr<'a>]> {
+        let start = self.start();
         self.advance();
         let mut arguments = self.list();
         while !self.eat(Tok::CloseParen) {
             arguments.push(self.spreadable(may_be_parameters)?);
             if !self.at(Tok::CloseParen) && !self.eat(Tok::Comma) {
+                if may_be_parameters && self.ends_in_annotation() {
+                    return Ok(&[]);
+                }
                 return self.fail_here("missing ) after argument list");
             }
+        }
+        if may_be_parameters {
+            self.note_possible_parameters(start, &arguments);
         }
         Ok(arguments.into_bump_slice())
     }
@@ -470,12 +497,14 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub(super) fn super_call(&mut self, start: u32, arguments: Option<&'a [&'a Expr<'a>]>) -> &'a Expr<'a> {
+        self.saw_super_call = true;
         let call = SuperCall {
             arguments,
             this: self.scopes.reference(Name::THIS, start, Access::Initialize),
             new_target: self.scopes.reference(Name::NEW_TARGET, start, Access::Read),
             function: self.scopes.reference(Name::ACTIVE_FUNCTION, start, Access::Read),
             field_initializer: self.field_initializer(start),
+            properties: self.property_sources(start),
         };
         self.finish(start, ExprKind::SuperCall(self.alloc(call)))
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::pattern::Binder;
 use super::{Grammar, Parsed, Parser, fail};
 use crate::ast::{Element, Expr, ExprKind, Pattern, PatternKind, Stmt, StmtKind, UnitBody};
+use crate::function::{FieldKey, Member};
 use crate::lexer::Tok;
 use crate::scope::{Access, Implicit};
 use crate::{FunctionFlags, FunctionId, FunctionKind, FunctionRecord, Name, RefId, ScopeId, ScopeKind};
@@ -72,7 +73,7 @@ impl<'a> Parser<'a, '_> {
     #[inline(never)]
     pub(super) fn function_expression(&mut self) -> Parsed<&'a Expr<'a>> {
         let mut head = self.function_keywords()?;
-        if !self.at(Tok::OpenParen) {
+        if !self.at(Tok::OpenParen) && !self.at_angle() {
             let position = self.start();
             let context = (self.context - SUSPENSION) | suspension(head.flags);
             head.name = Some((self.in_context(context, Self::binding_identifier)?, position));
@@ -80,23 +81,6 @@ impl<'a> Parser<'a, '_> {
         }
         let function = self.function(&head, head.start)?;
         Ok(self.finish(head.start, ExprKind::Function(function)))
-    }
-
-    #[inline(always)]
-    pub(super) fn at_recorded_arrow(&self) -> bool {
-        self.recorded.first().is_some_and(|next| next.start == self.start() && next.kind == FunctionKind::Arrow)
-    }
-
-    #[inline(never)]
-    pub(super) fn arrow(&mut self) -> Parsed<&'a Expr<'a>> {
-        let start = self.start();
-        let mut flags = FunctionFlags::empty();
-        if self.token().is(Name::ASYNC) && self.peek_on_line().is_some_and(|next| next.kind != Tok::Arrow) {
-            self.advance();
-            flags = FunctionFlags::ASYNC;
-        }
-        let function = self.function(&Head { start, kind: FunctionKind::Arrow, flags, name: None }, start)?;
-        Ok(self.finish(start, ExprKind::Function(function)))
     }
 
     /// Parses an inner function from its parameters on. Its closure is created when the code reaches `position`.
@@ -108,7 +92,7 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn function_context(&self, head: &Head) -> Grammar {
         let method = Grammar::NEW_TARGET | Grammar::SUPER_PROPERTY;
         let own = match head.kind {
-            FunctionKind::Arrow => self.context & (Grammar::LEXICAL | SUSPENSION | Grammar::NO_IN),
+            FunctionKind::Arrow => self.context & (Grammar::LEXICAL | SUSPENSION | Grammar::UNBRACKETED),
             FunctionKind::Normal => Grammar::NEW_TARGET,
             FunctionKind::DerivedConstructor => method | Grammar::SUPER_CALL,
             FunctionKind::ClassInitializer => method | Grammar::NO_ARGUMENTS,
@@ -134,6 +118,13 @@ impl<'a> Parser<'a, '_> {
             return Ok(record.clone());
         }
         let (code_start, mark) = (self.start(), self.scopes.mark());
+        if !self.shared.checked.is_empty()
+            && let Some(record) = self.shared.take_checked(code_start, head, context)
+        {
+            self.lexer.seek(record.end);
+            self.scopes.capture_checked(&record, position, self.lexer.names);
+            return Ok(record);
+        }
         let mut arena = self.shared.spare_arenas.pop().unwrap_or_default();
         let lexer = self.lexer.fork_discarding();
         self.shared.record_count += 1;
@@ -147,6 +138,9 @@ impl<'a> Parser<'a, '_> {
             _ => inner.function_code(head)?.1,
         };
         let cursor = inner.lexer.cursor();
+        let field = |&name: &Name| Member::Field { key: FieldKey::Named(inner.text(name)), value: None };
+        let members = inner.parameter_properties.iter().map(field).collect();
+        drop(inner);
         self.lexer.restore(cursor);
         arena.reset();
         self.shared.spare_arenas.push(arena);
@@ -168,7 +162,7 @@ impl<'a> Parser<'a, '_> {
             uses_home_object: self.scopes.is_free(Name::HOME_OBJECT),
             free,
             inner,
-            members: Box::default(),
+            members,
         });
         self.scopes.capture_ended(&record, position);
         Ok(record)
@@ -197,11 +191,13 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn function_code(&mut self, head: &Head) -> Parsed<(UnitBody<'a>, Signature)> {
         let is_arrow = head.kind == FunctionKind::Arrow;
         let mut code = self.open_function(head.kind);
+        self.type_parameters()?;
         let parameters_start = self.start();
         (code.parameters, code.rest) =
-            self.in_context(self.context | Grammar::PARAMETERS, |parser| parser.parameters(is_arrow))?;
+            self.in_context(self.context | Grammar::PARAMETERS, |parser| parser.parameters(head))?;
         let parameters_end = self.lexer.previous_end - 1;
         check_accessor_parameters(head.kind, &code, parameters_start)?;
+        self.return_annotation()?;
         if is_arrow {
             if !self.at(Tok::Arrow) {
                 return fail(head.start, "Malformed arrow function parameter list");
@@ -221,10 +217,14 @@ impl<'a> Parser<'a, '_> {
             let value = self.assignment()?;
             code.body = self.alloc([Stmt { kind: StmtKind::Return(Some(value)), start }]);
         } else {
-            self.context -= Grammar::NO_IN;
+            self.context -= Grammar::UNBRACKETED;
             self.expect(Tok::OpenBrace)?;
             (code.body, directives) = self.body(Tok::CloseBrace)?;
             self.advance();
+        }
+
+        if !self.parameter_properties.is_empty() {
+            code.body = self.with_parameter_properties(head.kind, start, code.body)?;
         }
 
         let is_simple = code.rest.is_none()
@@ -256,9 +256,13 @@ impl<'a> Parser<'a, '_> {
         Ok((code, Signature { flags, length, parameters_end }))
     }
 
-    fn parameters(&mut self, is_arrow: bool) -> Parsed<(&'a [Element<'a>], Option<&'a Pattern<'a>>)> {
+    fn parameters(&mut self, head: &Head) -> Parsed<(&'a [Element<'a>], Option<&'a Pattern<'a>>)> {
         let (mut parameters, mut rest) = (self.list(), None);
-        if is_arrow && !self.at(Tok::OpenParen) {
+        if head.kind == FunctionKind::Arrow && self.at(Tok::Arrow) && self.start() == head.start {
+            // Only a body, which is being read to find its end.
+            return Ok((&[], None));
+        }
+        if head.kind == FunctionKind::Arrow && self.at(Tok::Identifier) {
             let first = self.scopes.next_binding();
             let target = self.name_binding(Binder::Parameter)?;
             self.scopes.end_dead_zone(first, self.lexer.previous_end);
@@ -269,11 +273,15 @@ impl<'a> Parser<'a, '_> {
             let first = self.scopes.next_binding();
             if self.eat(Tok::Ellipsis) {
                 rest = Some(self.binding_pattern(Binder::Parameter)?);
+                self.annotation()?;
                 match self.kind() {
                     Tok::Assign => return self.fail_here("Rest parameter may not have a default initializer"),
                     Tok::Comma => return self.fail_here("Rest parameter must be last formal parameter"),
                     _ => {}
                 }
+            } else if self.is_typescript {
+                let parameter = self.typed_parameter(head.kind, parameters.is_empty())?;
+                parameters.extend(parameter);
             } else {
                 parameters.push(self.binding_element(Binder::Parameter)?);
             }

@@ -185,6 +185,7 @@ impl<'a> Parser<'a, '_> {
 
     #[inline(never)]
     fn parenthesized(&mut self) -> Parsed<&'a Expr<'a>> {
+        let parenthesis = self.start();
         self.advance();
         let start = self.start();
         self.after_parenthesis = start;
@@ -203,10 +204,14 @@ impl<'a> Parser<'a, '_> {
                 break;
             }
         }
+        if self.ends_in_annotation() {
+            return Ok(self.parameters_placeholder(start));
+        }
         let end = self.lexer.previous_end;
         self.expect(Tok::CloseParen)?;
+        self.note_possible_parameters(parenthesis, &items);
         if let Some(position) = misfit {
-            if self.at(Tok::Arrow) {
+            if self.at(Tok::Arrow) || self.ends_in_annotation() {
                 return Ok(self.parameters_placeholder(start));
             }
             self.lexer.seek(position);
@@ -316,7 +321,10 @@ impl<'a> Parser<'a, '_> {
         } else {
             self.property_key()?
         };
-        let is_function = self.at(Tok::OpenParen);
+        if in_class {
+            self.presence_mark(true);
+        }
+        let is_function = self.at(Tok::OpenParen) || self.at_angle();
         if !is_function && token.start != start {
             return self.unexpected();
         }

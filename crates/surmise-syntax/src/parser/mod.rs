@@ -7,6 +7,7 @@
 //! literal that was read in its place. An arrow's parameters are read again from their start, now inside the arrow's
 //! own scope, so every rule about parameters is written once.
 
+mod arrow;
 mod class;
 mod declaration;
 mod expression;
@@ -15,16 +16,19 @@ mod literal;
 mod module;
 mod pattern;
 mod statement;
+mod typescript;
 mod unit;
 
 use std::sync::Arc;
 
 use bumpalo::collections::Vec as ArenaVec;
-pub use unit::{parse_async_script, parse_dynamic_function, parse_eval, parse_function, parse_module, parse_script};
+pub use unit::{
+    parse_async_script, parse_common_js, parse_dynamic_function, parse_eval, parse_function, parse_module, parse_script,
+};
 
 use crate::lexer::{Lexer, Problem, Tok, Token};
 use crate::scope::Builder;
-use crate::{Arena, Error, ErrorKind, FunctionRecord, Name, RegExpValidator, ScopeChain, Watch};
+use crate::{Arena, Error, ErrorKind, FunctionFlags, FunctionRecord, Name, RegExpValidator, ScopeChain, Watch};
 
 type Parsed<T> = Result<T, Box<Error>>;
 
@@ -54,7 +58,11 @@ bitflags::bitflags! {
         const RETURN = 1 << 11;
         const BREAK = 1 << 12;
         const CONTINUE = 1 << 13;
+        /// A `:` must follow the expression, so one inside it may not start an arrow's return type.
+        const BEFORE_COLON = 1 << 14;
 
+        /// What any brackets lift.
+        const UNBRACKETED = Self::NO_IN.bits() | Self::BEFORE_COLON.bits();
         /// What an arrow or a direct eval takes from the code around it.
         const LEXICAL = Self::STRICT.bits() | Self::NO_ARGUMENTS.bits() | Self::NEW_TARGET.bits()
             | Self::SUPER_PROPERTY.bits() | Self::SUPER_CALL.bits();
@@ -64,10 +72,19 @@ bitflags::bitflags! {
 /// What all the parsers of one unit have in common.
 struct Shared {
     outer: ScopeChain,
+    is_typescript: bool,
     validate_regexp: Option<RegExpValidator>,
     spare_arenas: Vec<Arena>,
-    /// The starts of arrows with functions in their parameters, where each level of nesting would double the work.
-    known_arrows: foldhash::HashSet<u32>,
+    /// The unit is a function that an earlier pass has checked.
+    is_second_pass: bool,
+    is_common_js: bool,
+    /// By the start of an expression that was costly to tell from an arrow: whether it is one.
+    is_arrow: foldhash::HashMap<u32, bool>,
+    /// By the start of their code: the functions in a reading that was taken back.
+    checked: foldhash::HashMap<u32, Arc<FunctionRecord>>,
+    typescript: typescript::Findings,
+    /// See [`Unit::flags`](crate::Unit::flags).
+    flags: FunctionFlags,
     /// The offset from which the watch is due to be asked.
     next_watch: u32,
     record_count: usize,
@@ -101,6 +118,15 @@ struct Parser<'a, 's> {
     /// A pattern had a default or a computed key.
     saw_pattern_expression: bool,
     saw_await: bool,
+    saw_super_call: bool,
+    /// A copy of the shared flag, since every few tokens ask for it.
+    is_typescript: bool,
+    /// The start and the end of the latest parentheses that a `:` follows and that could hold parameters.
+    possible_parameters: Option<(u32, u32)>,
+    /// The parameters of this constructor that TypeScript makes properties of.
+    parameter_properties: Vec<Name>,
+    /// Those of the file or the namespace that is being read.
+    aliases: Vec<typescript::Alias<'a>>,
 }
 
 /// An address near the top of the native stack.
@@ -136,6 +162,7 @@ impl<'a, 's> Parser<'a, 's> {
             arena,
             lexer,
             scopes,
+            is_typescript: shared.is_typescript,
             shared,
             stack_limit,
             watch,
@@ -148,6 +175,10 @@ impl<'a, 's> Parser<'a, 's> {
             duplicate_parameter: None,
             saw_pattern_expression: false,
             saw_await: false,
+            saw_super_call: false,
+            possible_parameters: None,
+            parameter_properties: Vec::new(),
+            aliases: Vec::new(),
         }
     }
 
@@ -245,7 +276,15 @@ impl<'a, 's> Parser<'a, 's> {
     /// Parses something between brackets, where `in` is an operator again.
     #[inline(always)]
     fn allowing_in<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
-        self.in_context(self.context - Grammar::NO_IN, parse)
+        self.in_context(self.context - Grammar::UNBRACKETED, parse)
+    }
+
+    /// Parses the middle of a conditional, or the test of a `case`.
+    #[inline(always)]
+    fn before_colon<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
+        let mut context = self.context - Grammar::NO_IN;
+        context.set(Grammar::BEFORE_COLON, self.is_typescript);
+        self.in_context(context, parse)
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::typescript::Deferred;
 use super::{Parsed, Parser, fail};
 use crate::ast::{DeclarationKind, Pattern, PatternKind, Stmt, StmtKind};
 use crate::lexer::{Tok, Token};
@@ -14,24 +15,69 @@ use crate::{
 /// A module's tables, before its exports are matched with bindings.
 #[derive(Default)]
 pub(super) struct ModuleTables {
+    /// It has a request for each declaration.
     info: ModuleInfo,
-    request_indices: HashMap<(Name, Vec<(Text, Text)>), u32>,
+    /// By request: whether anything but types comes from it.
+    is_needed: Vec<bool>,
     exported_names: HashSet<Name>,
     /// The export name, the local it refers to, and the offset of that.
     exports: Vec<(Text, RefId, u32)>,
+    pub deferred: Deferred,
 }
 
 impl ModuleTables {
-    pub fn finish(self, scopes: &Scopes, names: &Names) -> Result<ModuleInfo, Error> {
+    pub fn add_request(&mut self, request: ModuleRequest, is_needed: bool) -> u32 {
+        self.info.requests.push(request);
+        self.is_needed.push(is_needed);
+        self.is_needed.len() as u32 - 1
+    }
+
+    /// Imports are numbered in the order of their bindings.
+    pub fn add_import(&mut self, import: Import) {
+        self.is_needed[import.request as usize] = true;
+        self.info.imports.push(import);
+    }
+
+    pub fn add_reexport(&mut self, export: IndirectExport) {
+        self.is_needed[export.request as usize] = true;
+        self.info.indirect_exports.push(export);
+    }
+
+    pub fn is_exported(&self, name: Name) -> bool {
+        self.exported_names.contains(&name)
+    }
+
+    /// Drops the requests that are not needed or that repeat an earlier one, and renumbers the rest.
+    fn compact_requests(&mut self) {
+        let info = &mut self.info;
+        let (mut indices, mut renumbered) = (HashMap::default(), Vec::new());
+        for (request, &is_needed) in std::mem::take(&mut info.requests).into_iter().zip(&self.is_needed) {
+            let key = (request.specifier.clone(), request.attributes.clone(), request.is_require);
+            let keep = || {
+                info.requests.push(request);
+                info.requests.len() as u32 - 1
+            };
+            renumbered.push(if is_needed { *indices.entry(key).or_insert_with(keep) } else { u32::MAX });
+        }
+        let imports = info.imports.iter_mut().map(|import| &mut import.request);
+        let exports = info.indirect_exports.iter_mut().map(|export| &mut export.request);
+        for request in imports.chain(exports).chain(&mut info.star_exports) {
+            *request = renumbered[*request as usize];
+        }
+    }
+
+    pub fn finish(mut self, scopes: &Scopes, names: &Names) -> Result<ModuleInfo, Error> {
+        self.compact_requests();
         let mut info = self.info;
         for (export_name, local, position) in self.exports {
             match scopes[local].location {
                 Location::Slot(slot) => info.local_exports.push(LocalExport { export_name, slot: slot.index }),
                 Location::Import { index, .. } => {
                     let Import { request, import_name, .. } = info.imports[index as usize].clone();
-                    info.indirect_exports.push(IndirectExport { export_name, request, import_name, position });
+                    let export = IndirectExport { export_name, request, import_name, may_be_type: false, position };
+                    info.indirect_exports.push(export);
                 }
-                Location::Register(_) | Location::Global => {
+                Location::Register(_) | Location::Member(_) | Location::Global => {
                     let message = format!("Export '{}' is not defined in module", names.text(scopes[local].name));
                     return Err(Error::syntax(message, position));
                 }
@@ -47,7 +93,13 @@ impl<'a> Parser<'a, '_> {
         while !self.at(Tok::End) {
             let start = self.start();
             if self.at(Tok::Import) && !matches!(self.lexer.peek(1).kind, Tok::OpenParen | Tok::Dot) {
-                self.import_declaration(tables)?;
+                if self.is_typescript {
+                    self.typescript_import(tables)?;
+                    // An alias may need this place.
+                    body.push(Stmt { kind: StmtKind::Empty, start });
+                } else {
+                    self.import_declaration(tables)?;
+                }
             } else if self.eat(Tok::Export) {
                 body.push(Stmt { kind: self.export_declaration(tables)?, start });
             } else {
@@ -55,10 +107,11 @@ impl<'a> Parser<'a, '_> {
             }
         }
         tables.info.has_top_level_await = self.saw_await;
-        Ok(body.into_bump_slice())
+        let body = body.into_bump_slice();
+        if self.is_typescript { self.settle_module(body, tables) } else { Ok(body) }
     }
 
-    fn text(&self, name: Name) -> Text {
+    pub(super) fn text(&self, name: Name) -> Text {
         self.lexer.names.text(name).clone()
     }
 
@@ -73,7 +126,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Parses a specifier, its attributes and the semicolon, and gives the index of the request.
-    fn request(&mut self, tables: &mut ModuleTables) -> Parsed<u32> {
+    fn request(&mut self, is_needed: bool, tables: &mut ModuleTables) -> Parsed<u32> {
         let position = self.start();
         let specifier = self.string_literal()?;
         let (mut attributes, mut keys) = (Vec::new(), HashSet::default());
@@ -93,23 +146,18 @@ impl<'a> Parser<'a, '_> {
         }
         self.semicolon()?;
         attributes.sort_by_cached_key(|(key, _)| key.to_utf16());
-        let requests = &mut tables.info.requests;
-        Ok(*tables.request_indices.entry((specifier, attributes.clone())).or_insert_with(|| {
-            requests.push(ModuleRequest { specifier: self.text(specifier), attributes, position });
-            requests.len() as u32 - 1
-        }))
+        let request = ModuleRequest { specifier: self.text(specifier), attributes, is_require: false, position };
+        Ok(tables.add_request(request, is_needed))
     }
 
-    fn import_declaration(&mut self, tables: &mut ModuleTables) -> Parsed<()> {
+    pub(super) fn import_declaration(&mut self, tables: &mut ModuleTables) -> Parsed<()> {
         self.advance();
-        let first = tables.info.imports.len();
-        if !self.at(Tok::String) {
+        let has_clause = !self.at(Tok::String);
+        if has_clause {
             self.import_clause(tables)?;
             self.expect_word(Name::FROM)?;
         }
-        let request = self.request(tables)?;
-        tables.info.imports[first..].iter_mut().for_each(|import| import.request = request);
-        Ok(())
+        self.request(!has_clause || !self.is_typescript, tables).map(drop)
     }
 
     fn import_clause(&mut self, tables: &mut ModuleTables) -> Parsed<()> {
@@ -126,43 +174,57 @@ impl<'a> Parser<'a, '_> {
         }
         self.expect(Tok::OpenBrace)?;
         while !self.eat(Tok::CloseBrace) {
+            let is_type = self.eat_type_modifier();
             let cursor = self.lexer.cursor();
             let imported = self.export_name()?;
             if !self.eat_word(Name::AS) {
                 self.lexer.restore(cursor);
             }
             self.import_binding(Some(imported.name), imported.start, tables)?;
+            if is_type {
+                self.erase_latest_import(tables);
+            }
             self.separator(Tok::CloseBrace)?;
         }
         Ok(())
     }
 
-    /// Imports are numbered in the order of their bindings.
     fn import_binding(&mut self, imported: Option<Name>, position: u32, tables: &mut ModuleTables) -> Parsed<()> {
         let start = self.start();
         let name = self.binding_identifier()?;
+        // Its request is the next one.
+        let (request, import_name) = (tables.info.requests.len() as u32, imported.map(|name| self.text(name)));
+        let import = Import { request, import_name, local_name: self.text(name), position };
+        if self.is_typescript {
+            tables.deferred.imports.push((name, import));
+            return Ok(());
+        }
+        tables.info.imports.push(import);
         let declared = self.scopes.declare_lexical(name, BindingKind::Import, Origin::Ordinary);
-        self.check_declared(declared, name, start)?;
-        let import_name = imported.map(|name| self.text(name));
-        tables.info.imports.push(Import { request: 0, import_name, local_name: self.text(name), position });
-        Ok(())
+        self.check_declared(declared, name, start).map(drop)
     }
 
-    fn claim_export_name(&self, name: Name, position: u32, tables: &mut ModuleTables) -> Parsed<Text> {
+    pub(super) fn claim_export_name(&self, name: Name, position: u32, tables: &mut ModuleTables) -> Parsed<Text> {
         if !tables.exported_names.insert(name) {
             return fail(position, format!("Duplicate export of '{}'", self.text(name)));
         }
         Ok(self.text(name))
     }
 
-    fn export_local(&mut self, exported: Name, local: Name, position: u32, tables: &mut ModuleTables) -> Parsed<()> {
+    pub(super) fn export_local(
+        &mut self,
+        exported: Name,
+        local: Name,
+        position: u32,
+        tables: &mut ModuleTables,
+    ) -> Parsed<()> {
         let export_name = self.claim_export_name(exported, position, tables)?;
         tables.exports.push((export_name, self.scopes.reference(local, position, Access::Export), position));
         Ok(())
     }
 
     /// Parses what follows `export`.
-    fn export_declaration(&mut self, tables: &mut ModuleTables) -> Parsed<StmtKind<'a>> {
+    pub(super) fn export_declaration(&mut self, tables: &mut ModuleTables) -> Parsed<StmtKind<'a>> {
         let position = self.start();
         if self.eat(Tok::STAR) {
             self.export_star(position, tables)?;
@@ -173,20 +235,32 @@ impl<'a> Parser<'a, '_> {
             return Ok(StmtKind::Empty);
         }
         let is_default = self.eat(Tok::Default);
+        if self.is_typescript {
+            let statement = match is_default {
+                true => self.eat_possible_default_type(tables)?.then_some(StmtKind::Empty),
+                false => self.typescript_export(tables)?,
+            };
+            if let Some(statement) = statement {
+                return Ok(statement);
+            }
+        }
         let (statement, local) = if self.at(Tok::Function) || self.at_async_function() {
             self.function_declaration(is_default)?
         } else if self.at(Tok::Class) {
             self.class_declaration(is_default)?
         } else if is_default {
-            let statement =
-                self.implied_declaration(DeclarationKind::Const, Name::DEFAULT, position, Self::assignment)?;
-            self.semicolon()?;
-            (statement, Name::DEFAULT)
+            (self.default_value(position)?, Name::DEFAULT)
         } else {
             return self.export_variables(tables);
         };
         self.export_local(if is_default { Name::DEFAULT } else { local }, local, position, tables)?;
         Ok(statement)
+    }
+
+    /// Parses the expression of `export default`.
+    pub(super) fn default_value(&mut self, position: u32) -> Parsed<StmtKind<'a>> {
+        let statement = self.implied_declaration(DeclarationKind::Const, Name::DEFAULT, position, Self::assignment)?;
+        self.semicolon().map(|()| statement)
     }
 
     fn export_variables(&mut self, tables: &mut ModuleTables) -> Parsed<StmtKind<'a>> {
@@ -216,11 +290,17 @@ impl<'a> Parser<'a, '_> {
     fn export_star(&mut self, position: u32, tables: &mut ModuleTables) -> Parsed<()> {
         let exported = if self.eat_word(Name::AS) { Some(self.export_name()?) } else { None };
         self.expect_word(Name::FROM)?;
-        let request = self.request(tables)?;
+        let request = self.request(true, tables)?;
         match exported {
             Some(exported) => {
                 let export_name = self.claim_export_name(exported.name, exported.start, tables)?;
-                tables.info.indirect_exports.push(IndirectExport { export_name, request, import_name: None, position });
+                tables.add_reexport(IndirectExport {
+                    export_name,
+                    request,
+                    import_name: None,
+                    may_be_type: false,
+                    position,
+                });
             }
             None => tables.info.star_exports.push(request),
         }
@@ -230,12 +310,14 @@ impl<'a> Parser<'a, '_> {
     fn export_list(&mut self, tables: &mut ModuleTables) -> Parsed<()> {
         let mut entries = Vec::new();
         while !self.eat(Tok::CloseBrace) {
+            let is_type = self.eat_type_modifier();
             let local = self.export_name()?;
-            entries.push((local, if self.eat_word(Name::AS) { self.export_name()?.name } else { local.name }));
+            let exported = if self.eat_word(Name::AS) { self.export_name()?.name } else { local.name };
+            entries.extend((!is_type).then_some((local, exported)));
             self.separator(Tok::CloseBrace)?;
         }
         let request = if self.eat_word(Name::FROM) {
-            Some(self.request(tables)?)
+            Some(self.request(!self.is_typescript, tables)?)
         } else {
             self.semicolon()?;
             None
@@ -244,8 +326,11 @@ impl<'a> Parser<'a, '_> {
             match (request, kind) {
                 (Some(request), _) => {
                     let export_name = self.claim_export_name(exported, position, tables)?;
-                    let import_name = Some(self.text(name));
-                    tables.info.indirect_exports.push(IndirectExport { export_name, request, import_name, position });
+                    let (import_name, may_be_type) = (Some(self.text(name)), self.is_typescript);
+                    tables.add_reexport(IndirectExport { export_name, request, import_name, may_be_type, position });
+                }
+                (None, Tok::Identifier) if self.is_typescript => {
+                    tables.deferred.exports.push((exported, name, position))
                 }
                 (None, Tok::Identifier) => self.export_local(exported, name, position, tables)?,
                 (None, Tok::String) => return fail(position, "Invalid module export name without 'from' clause"),

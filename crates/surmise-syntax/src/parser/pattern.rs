@@ -19,6 +19,8 @@ pub(super) enum Binder {
     /// A `catch` parameter that is a plain identifier, which a `var` may share its name with.
     CatchIdentifier,
     CatchPattern,
+    /// A variable that a TypeScript namespace exports.
+    Member,
 }
 
 impl<'a> Parser<'a, '_> {
@@ -35,6 +37,11 @@ impl<'a> Parser<'a, '_> {
         let kind = match binder {
             Binder::Declaration(DeclarationKind::Var) => {
                 let declared = self.scopes.declare_var(name, position, Origin::Ordinary);
+                self.check_declared(declared, name, position)?;
+                return Ok(self.scopes.reference(name, position, Access::Write));
+            }
+            Binder::Member => {
+                let declared = self.scopes.declare_member(name);
                 self.check_declared(declared, name, position)?;
                 return Ok(self.scopes.reference(name, position, Access::Write));
             }
@@ -76,7 +83,7 @@ impl<'a> Parser<'a, '_> {
         self.with_default(target)
     }
 
-    fn with_default(&mut self, target: &'a Pattern<'a>) -> Parsed<Element<'a>> {
+    pub(super) fn with_default(&mut self, target: &'a Pattern<'a>) -> Parsed<Element<'a>> {
         let default = if self.eat(Tok::Assign) { Some(self.allowing_in(Self::assignment)?) } else { None };
         self.saw_pattern_expression |= default.is_some();
         Ok(Element { target, default })

@@ -20,7 +20,11 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn statement_list_item(&mut self) -> Parsed<Stmt<'a>> {
         self.check_stack()?;
         let start = self.start();
-        let kind = if let Some(kind) = self.at_declaration(false) {
+        let kind = if self.is_typescript
+            && let Some(kind) = self.typescript_statement()?
+        {
+            kind
+        } else if let Some(kind) = self.at_declaration(false) {
             self.declaration_statement(kind)?
         } else if self.at(Tok::Function) || self.at_async_function() {
             self.function_declaration(false)?.0
@@ -98,7 +102,7 @@ impl<'a> Parser<'a, '_> {
         }
         let expr = self.expression()?;
         if let ExprKind::Identifier(reference) = expr.kind
-            && !expr.parenthesized
+            && (expr.start, expr.end) == (start, self.lexer.previous_end)
             && self.eat(Tok::Colon)
         {
             let label = self.scopes.name_of(reference);
@@ -225,7 +229,7 @@ impl<'a> Parser<'a, '_> {
                 None
             } else {
                 self.expect(Tok::Case)?;
-                Some(self.expression()?)
+                Some(self.before_colon(Self::expression)?)
             };
             self.expect(Tok::Colon)?;
             let mut body = self.list();
@@ -257,6 +261,7 @@ impl<'a> Parser<'a, '_> {
             let first = self.scopes.next_binding();
             let binder = if self.at(Tok::Identifier) { Binder::CatchIdentifier } else { Binder::CatchPattern };
             parameter = Some(self.binding_pattern(binder)?);
+            self.annotation()?;
             self.scopes.end_dead_zone(first, self.lexer.previous_end);
             self.expect(Tok::CloseParen)?;
         }

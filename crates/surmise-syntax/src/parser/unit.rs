@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::function::Head;
 use super::module::ModuleTables;
+use super::pattern::Binder;
 use super::{Grammar, Parsed, Parser, Shared, WATCH_INTERVAL, fail, stack_position};
-use crate::ast::UnitBody;
+use crate::ast::{Element, PatternKind, UnitBody};
 use crate::lexer::{Lexer, Tok};
-use crate::scope::Builder;
+use crate::scope::{Builder, Implicit};
 use crate::{
-    Arena, BindingKind, Error, ErrorKind, EvalContext, FunctionFlags, FunctionKind, LazyFunction, Names, Options,
-    ScopeChain, ScopeKind, Source, Unit,
+    Arena, BindingKind, Error, ErrorKind, EvalContext, FunctionFlags, FunctionKind, Language, LazyFunction, Name,
+    Names, Options, ScopeChain, ScopeKind, Source, Unit,
 };
 
 /// How much stack a parse may use when the caller names no limit.
@@ -39,6 +40,13 @@ pub fn parse_module<'a>(arena: &'a Arena, source: &Arc<Source>, options: &Option
     })?;
     unit.module = Some(tables.finish(&unit.scopes, &unit.names)?);
     Ok(unit)
+}
+
+/// Parses a CommonJS module, as the body of a function of `exports`, `require`, `module`, `__filename` and `__dirname`.
+pub fn parse_common_js<'a>(arena: &'a Arena, source: &Arc<Source>, options: &Options) -> Result<Unit<'a>, Error> {
+    let mut input = Input::top_level(source, options);
+    input.context |= Grammar::RETURN | Grammar::NEW_TARGET;
+    input.parse(arena, |parser| parser.common_js())
 }
 
 /// Parses the argument of `eval`. A direct eval has a `context`.
@@ -95,6 +103,7 @@ pub fn parse_function<'a>(arena: &'a Arena, function: &LazyFunction, options: &O
         outer: function.outer.clone(),
     };
     let mut state = input.state()?;
+    state.shared.is_second_pass = true;
     let mut parser = input.parser(arena, &mut state);
     let code = if record.kind == FunctionKind::ClassInitializer
         || record.flags.contains(FunctionFlags::DEFAULT_CONSTRUCTOR)
@@ -107,6 +116,7 @@ pub fn parse_function<'a>(arena: &'a Arena, function: &LazyFunction, options: &O
         parser.recorded = &record.inner;
         parser.function_code(&head).map(|(code, _)| code)
     };
+    drop(parser);
     input.finish(code, record.flags.contains(FunctionFlags::STRICT), state)
 }
 
@@ -141,6 +151,7 @@ impl<'i> Input<'i> {
         let mut parser = self.parser(arena, &mut state);
         let code = parse(&mut parser);
         let strict = parser.is_strict();
+        drop(parser);
         self.finish(code, strict, state)
     }
 
@@ -152,7 +163,13 @@ impl<'i> Input<'i> {
             outer: self.outer.clone(),
             validate_regexp: self.options.validate_regexp,
             spare_arenas: Vec::new(),
-            known_arrows: Default::default(),
+            is_typescript: self.source.language() == Language::TypeScript,
+            is_second_pass: false,
+            is_common_js: false,
+            is_arrow: Default::default(),
+            checked: Default::default(),
+            typescript: Default::default(),
+            flags: FunctionFlags::empty(),
             next_watch: self.start + WATCH_INTERVAL,
             record_count: 0,
         };
@@ -170,13 +187,17 @@ impl<'i> Input<'i> {
     }
 
     fn finish<'a>(&self, code: Parsed<UnitBody<'a>>, strict: bool, state: State) -> Result<Unit<'a>, Error> {
-        let mut code = code.map_err(|error| *error)?;
+        let mut code = code.map_err(|error| match self.source.language() {
+            Language::JavaScript => *error,
+            Language::TypeScript => state.shared.typescript.explain(*error, self.source.bytes()),
+        })?;
         let analysis = state.scopes.finish(self.source, &state.names, &self.outer, strict)?;
         let scopes = analysis.scopes;
         code.this = scopes[code.scope].bindings.iter().copied().find(|&id| scopes[id].kind == BindingKind::This);
         Ok(Unit {
             code,
             strict,
+            flags: state.shared.flags,
             names: state.names,
             scopes,
             functions: analysis.functions,
@@ -191,7 +212,27 @@ impl<'a> Parser<'a, '_> {
     fn program(&mut self, kind: ScopeKind, has_this: bool) -> Parsed<UnitBody<'a>> {
         let scope = self.scopes.open(kind, 0);
         let (body, _) = self.body(Tok::End)?;
+        let body = self.settle_aliases(body, [])?;
+        let is_free = |name| Name::COMMON_JS.contains(&name) && !self.scopes.is_declared_here(name);
+        self.shared.flags.set(FunctionFlags::USES_COMMON_JS, self.scopes.pending_names().any(is_free));
         self.scopes.close_program(has_this);
         Ok(UnitBody { body, ..UnitBody::empty(scope) })
+    }
+
+    fn common_js(&mut self) -> Parsed<UnitBody<'a>> {
+        self.shared.is_common_js = true;
+        let scope = self.scopes.open(ScopeKind::Function, 0);
+        let (first, mut parameters) = (self.scopes.next_binding(), self.list());
+        for name in Name::COMMON_JS {
+            let reference = self.bind(name, 0, Binder::Parameter)?;
+            parameters.push(Element { target: self.pattern(0, PatternKind::Identifier(reference)), default: None });
+        }
+        self.scopes.end_dead_zone(first, 0);
+        let (body, _) = self.body(Tok::End)?;
+        let body = self.settle_aliases(body, [])?;
+        let uses_any = self.scopes.pending_names().any(|name| Name::COMMON_JS.contains(&name));
+        self.shared.flags.set(FunctionFlags::USES_COMMON_JS, uses_any);
+        self.scopes.close_function(Implicit { kind: FunctionKind::Normal, own_name: None, mapped_arguments: false });
+        Ok(UnitBody { parameters: parameters.into_bump_slice(), body, ..UnitBody::empty(scope) })
     }
 }

@@ -8,6 +8,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::namespace::NamespaceBlock;
 use super::{BindingId, BindingKind, BlockFunction, BlockFunctionId, Disposal, PrivateId, RefId, ScopeId, ScopeKind};
 use crate::function::{FreeVariable, FunctionRecord};
 use crate::parser::Grammar;
@@ -47,7 +48,7 @@ pub(super) struct OpenScope {
     start: u32,
     first_pending: u32,
     first_candidate: u32,
-    last_binding: Option<BindingId>,
+    pub last_binding: Option<BindingId>,
     pub disposal: Disposal,
     /// A direct eval lies somewhere inside.
     pub sees_eval: bool,
@@ -141,6 +142,8 @@ tables! {
     functions: InnerFunction,
     evals: (RefId, Grammar),
     records: Arc<FunctionRecord>,
+    namespaces: NamespaceBlock,
+    members: (ScopeId, Name),
 }
 
 pub struct Builder {
@@ -192,6 +195,15 @@ impl Builder {
         self.innermost(name).filter(|id| self.tables.bindings[id.index()].scope == self.current)
     }
 
+    pub fn current(&self) -> ScopeId {
+        self.current
+    }
+
+    /// From the current one outward.
+    pub fn open_scopes(&self) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(self.current), |scope| self.tables.scopes[scope.index()].parent)
+    }
+
     pub fn kind(&self) -> ScopeKind {
         self.scope().kind
     }
@@ -216,7 +228,7 @@ impl Builder {
     pub fn open(&mut self, kind: ScopeKind, start: u32) -> ScopeId {
         use ScopeKind::*;
         let id = ScopeId(self.tables.scopes.len() as u32);
-        let has_variables = matches!(kind, Script | Module | Eval | Function | FunctionBody | StaticBlock);
+        let has_variables = matches!(kind, Script | Module | Eval | Function | FunctionBody | StaticBlock | Namespace);
         self.tables.scopes.push(OpenScope {
             kind,
             parent: (id.0 > 0).then_some(self.current),
@@ -298,6 +310,11 @@ impl Builder {
         self.tables.pending[self.scope().first_pending as usize..].iter().map(|id| &self.tables.uses[id.index()])
     }
 
+    /// The names that the current scope uses, short of declaring them, and that no scope inside it has declared.
+    pub fn pending_names(&self) -> impl Iterator<Item = Name> {
+        self.pending().filter(|used| used.access != Access::Initialize).map(|used| used.name)
+    }
+
     fn resolve_and_leave(&mut self) {
         let takes_eval_variables = matches!(self.kind(), ScopeKind::Function | ScopeKind::FunctionBody);
         let (mut sees_eval, mut has_sloppy_eval) = (false, false);
@@ -375,7 +392,13 @@ impl Builder {
     }
 
     /// Adds a binding to `scope`, leaving it to the caller to link it into its name's stack.
-    fn add_binding(&mut self, name: Name, kind: BindingKind, scope: ScopeId, shadows: Option<BindingId>) -> BindingId {
+    pub(super) fn add_binding(
+        &mut self,
+        name: Name,
+        kind: BindingKind,
+        scope: ScopeId,
+        shadows: Option<BindingId>,
+    ) -> BindingId {
         let id = BindingId(self.tables.bindings.len() as u32);
         let has_dead_zone = matches!(kind, BindingKind::Let | BindingKind::Const | BindingKind::Parameter);
         self.tables.bindings.push(Declared {
@@ -449,6 +472,15 @@ impl Builder {
         Ok(id)
     }
 
+    /// Declares a variable that a namespace exports.
+    pub fn declare_member(&mut self, name: Name) -> Result<BindingId, Conflict> {
+        self.note_member(name);
+        match self.local(name) {
+            Some(id) if self.binding(id).kind == BindingKind::Member => Ok(id),
+            _ => self.declare_lexical(name, BindingKind::Member, Origin::Ordinary),
+        }
+    }
+
     pub fn declare_private(&mut self, name: Name, kind: BindingKind) -> Result<(), Conflict> {
         use BindingKind::{PrivateGetter, PrivateMethod, PrivateSetter};
         if let Some(first) = self.local(name) {
@@ -474,6 +506,11 @@ impl Builder {
 
     pub fn is_declared_here(&self, name: Name) -> bool {
         self.local(name).is_some()
+    }
+
+    /// Whether any open scope has declared it so far.
+    pub fn is_declared(&self, name: Name) -> bool {
+        self.innermost(name).is_some()
     }
 
     /// The id that the next binding will get.
@@ -589,8 +626,8 @@ impl Builder {
         (self.free.iter().map(describe).collect(), inner)
     }
 
-    pub fn has_functions_since(&self, mark: &Mark) -> bool {
-        self.tables.records.len() > mark.records as usize
+    pub fn records_since(&self, mark: &Mark) -> &[Arc<FunctionRecord>] {
+        &self.tables.records[mark.records as usize..]
     }
 
     /// Whether the function that just ended has this free variable.
@@ -613,6 +650,12 @@ impl Builder {
         }
     }
 
+    /// Does the same for a function that this pass has checked in a reading which it then took back.
+    pub fn capture_checked(&mut self, record: &Arc<FunctionRecord>, position: u32, names: &mut Names) {
+        self.capture_skipped(record, position, names);
+        self.tables.records.push(record.clone());
+    }
+
     fn capture(&mut self, record: &FunctionRecord, name: Name, variable: &FreeVariable, position: u32) {
         // A method gets its home object from a scope of its own.
         if name != Name::HOME_OBJECT || record.kind == FunctionKind::Arrow {
@@ -625,6 +668,10 @@ impl Builder {
         let range = record.start..record.end;
         self.tables.functions.push(InnerFunction { record, range, scope: self.current, position });
         FunctionId(self.tables.functions.len() as u32 - 1)
+    }
+
+    pub fn record(&self, id: FunctionId) -> &FunctionRecord {
+        &self.tables.functions[id.index()].record
     }
 
     /// Notes that a member of the class at `range` cannot run until the class is complete.

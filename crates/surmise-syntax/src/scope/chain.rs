@@ -1,6 +1,6 @@
 //! The scopes that outlive a parse, for the lazy functions and evals inside them.
 //!
-//! Only what inner code can reach is kept: scopes with an environment, and in them the bindings with a slot.
+//! Only what inner code can reach is kept: scopes with an environment, and in them the bindings without a register.
 
 use std::fmt;
 use std::sync::Arc;

@@ -55,12 +55,13 @@ struct Layout<'u> {
 
 impl Builder {
     pub fn finish(
-        self,
+        mut self,
         source: &Arc<Source>,
         names: &Names,
         outer: &ScopeChain,
         strict: bool,
     ) -> Result<Analysis, Error> {
+        self.merge_namespaces();
         let mut layout = Layout {
             tables: self.tables,
             names,
@@ -157,6 +158,7 @@ impl<'u> Layout<'u> {
                     (true, usage.captured || aliased)
                 }
                 Const | Import | FunctionName | This | NewTarget | ActiveFunction => (false, usage.captured || aliased),
+                Member => (true, false),
                 _ => (false, true),
             };
             let overflows = index >= MAX_REGISTER_BINDINGS && matches!(binding.kind, Var | Let | Const | Function);
@@ -303,6 +305,8 @@ impl<'u> Layout<'u> {
                 reference.location =
                     match used.binding.filter(|&id| !self.is_external(&self.tables.bindings[id.index()])) {
                         _ if binding.kind == BindingKind::Import => Location::Import { hops, index: binding.index },
+                        // The object is the first binding of its scope.
+                        _ if binding.kind == BindingKind::Member => Location::Member(Slot { hops, index: 0 }),
                         Some(id) => self.out.locate(id, used.scope),
                         None => Location::Slot(Slot { hops, index: binding.index }),
                     };
@@ -382,8 +386,9 @@ impl<'u> Layout<'u> {
                 kept.push(around);
                 continue;
             }
-            let mut visible: Vec<_> =
-                scope.bindings.iter().copied().filter(|&id| self.out[id].slot.is_some()).collect();
+            let is_reachable =
+                |id: &BindingId| self.out[*id].slot.is_some() || self.out[*id].kind == BindingKind::Member;
+            let mut visible: Vec<_> = scope.bindings.iter().copied().filter(is_reachable).collect();
             if scope.kind == ScopeKind::Module {
                 let all = (0..self.out.bindings.len() as u32).map(BindingId);
                 visible.extend(all.filter(|&id| self.out[id].kind == BindingKind::Import));

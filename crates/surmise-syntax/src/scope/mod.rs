@@ -7,9 +7,11 @@
 mod builder;
 mod chain;
 mod layout;
+mod namespace;
 
 pub(crate) use builder::{Access, Builder, Conflict, Implicit, Origin};
 pub use chain::ScopeChain;
+pub(crate) use namespace::Merging;
 
 use crate::{FunctionId, Name};
 
@@ -45,6 +47,8 @@ pub enum ScopeKind {
     ClassBody,
     /// See [`Method::scope`](crate::ast::Method::scope).
     Method,
+    /// The body of a TypeScript namespace or enum.
+    Namespace,
 }
 
 /// A scope. To enter one:
@@ -113,6 +117,9 @@ pub enum BindingKind {
     FieldInitializer,
     FieldKey,
     WithObject,
+    NamespaceObject,
+    /// A member of a namespace or an enum. It has neither a register nor a slot: see [`Location::Member`].
+    Member,
     /// Starts as a new object with no prototype, to which sloppy direct evals add their variables.
     EvalVariables,
     /// Starts as a new private symbol, described by the binding's name.
@@ -160,6 +167,8 @@ pub struct Slot {
 pub enum Location {
     Register(BindingId),
     Slot(Slot),
+    /// The property of that name, on the namespace object in this slot.
+    Member(Slot),
     /// Found by name, among the global lexical declarations and then on the global object.
     Global,
     /// `index` is into [`ModuleInfo::imports`](crate::ModuleInfo::imports), and `hops` leads to the module's

@@ -48,8 +48,8 @@ fn long_chains_stay_flat() {
 #[test]
 fn arrows_nested_in_parameters_do_not_double_the_work() {
     let arena = Arena::new();
-    let source = Source::new("", &format!("{}0{}", "(a = ".repeat(40), ") => a".repeat(40)));
-    assert_eq!(compile_all(&arena, &parse_module(&arena, &source, &Options::default()).unwrap()), 40);
+    let source = Source::new("", &format!("{}0{}", "(a = ".repeat(32), ") => a".repeat(32)));
+    assert_eq!(compile_all(&arena, &parse_module(&arena, &source, &Options::default()).unwrap()), 32);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod limits;
 mod literals;
 mod modules;
 mod scopes;
+mod typescript;
 
 use surmise_syntax::{Arena, Error, LazyFunction, Options, Source, Unit, parse_function, parse_script};
 

@@ -23,6 +23,7 @@ fn references(unit: &Unit<'_>) -> Vec<String> {
                     .map(|it| format!("{}@{}", if it.is_with { "with" } else { "vars" }, it.slot.hops))
                     .collect();
                 words.push(match unit.scopes[id].location {
+                    Location::Member(_) => "member".to_owned(),
                     Location::Register(_) => "register".into(),
                     Location::Slot(Slot { hops, index }) => format!("slot {hops}.{index}"),
                     Location::Global => "global".into(),

@@ -9,6 +9,7 @@ use std::time::Duration;
 use surmise_vm as vm;
 
 use super::Host;
+use crate::module::Loader;
 use crate::web::{self, LogLevel};
 use crate::{ModuleLoader, Remark, Result, Runtime};
 
@@ -79,7 +80,7 @@ pub struct Builder {
     timeout: Option<Duration>,
     data: Vec<Box<dyn Any + Send>>,
     web: web::Choices,
-    loader: Option<Box<dyn ModuleLoader>>,
+    loader: Option<Loader>,
     tier: Tier,
     mode: CompileMode,
     disabled: Vec<String>,
@@ -145,7 +146,14 @@ impl Builder {
 
     /// Lets scripts import what `loader` provides. Without one, every import fails.
     pub fn module_loader(mut self, loader: impl ModuleLoader) -> Builder {
-        self.loader = Some(Box::new(loader));
+        self.loader = Some(Loader::Custom(Box::new(loader)));
+        self
+    }
+
+    /// Lets scripts import and require files and npm packages. It takes the place of a [`Builder::module_loader`].
+    #[cfg(feature = "files")]
+    pub fn file_loader(mut self, loader: crate::FileLoader) -> Builder {
+        self.loader = Some(Loader::Files(Box::new(loader)));
         self
     }
 

@@ -5,6 +5,8 @@ mod asynchronous;
 mod classes;
 mod containers;
 mod errors;
+#[cfg(feature = "files")]
+mod files;
 mod functions;
 mod interactive;
 mod limits;

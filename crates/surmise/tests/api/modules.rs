@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use surmise::{Error, ErrorKind, Module, ModuleLoader, Object, Result, Runtime};
+use surmise::{Error, ErrorKind, Language, Module, ModuleLoader, Object, Result, Runtime};
 
 struct Files(&'static [(&'static str, &'static str)]);
 
@@ -150,5 +150,22 @@ fn an_endless_graph_ends_at_either_limit() -> Result<()> {
     assert_eq!(import(&mut rt, "0").unwrap_err().kind(), ErrorKind::Timeout);
     let mut rt = endless().max_heap(4 << 20).build()?;
     assert_eq!(import(&mut rt, "0").unwrap_err().kind(), ErrorKind::OutOfMemory);
+    Ok(())
+}
+
+#[test]
+fn a_loader_supplies_typescript_text_and_bytes() -> Result<()> {
+    let files = Files(&[
+        (
+            "main.ts",
+            "import { Shape } from 'absent'; import text from 'note' with { type: 'text' };
+             import bytes from 'note' with { type: 'bytes' }; export const all: Shape = `${text} ${bytes}`",
+        ),
+        ("note", "é"),
+    ]);
+    let mut rt = Runtime::builder().module_loader(files).build()?;
+    assert_eq!(import(&mut rt, "main.ts")?.get::<String>(&mut rt, "all")?, "é 195,169");
+    assert!(Module::in_language("a.ts", "let a: T", Language::JavaScript).is_err());
+    assert!(Module::in_language("a", "let a: T", Language::TypeScript).is_ok());
     Ok(())
 }

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use quote::{ToTokens, quote};
-use syn::{Attribute, Fields, ImplItem, Item, TraitItem, Type, UseTree, Visibility};
+use syn::{Attribute, ImplItem, Item, TraitItem, Type, UseTree, Visibility};
 
 fn items_under(path: &Path) -> Vec<Item> {
     match fs::read_dir(path) {
@@ -67,9 +67,10 @@ fn describe(item: &Item, is_exported: &dyn Fn(&syn::Ident) -> bool) -> Vec<Strin
             fields.chain([format!("{name}: {}", line(&it.attrs, quote!(struct #name #generics)))]).collect()
         }
         Item::Enum(it) if is_public(&it.vis) && is_exported(&it.ident) => {
-            assert!(it.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit)));
             let name = &it.ident;
-            let variants = it.variants.iter().map(|variant| format!("{name}: variant {}", variant.ident));
+            let variants = it.variants.iter().map(|syn::Variant { ident, fields, .. }| {
+                format!("{name}: {}", line(&[], quote!(variant #ident #fields)))
+            });
             variants.chain([format!("{name}: {}", line(&it.attrs, quote!(enum #name)))]).collect()
         }
         Item::Type(it) if is_public(&it.vis) && is_exported(&it.ident) => {

@@ -191,8 +191,12 @@ fn execute(cx: &Context, module: Node) -> JsResult<()> {
         fulfilled: |cx, [_, module, _]| succeed(cx, captured(module)),
         rejected: |cx, [error, module, _]| fail(cx, captured(module), error),
     };
+    if let Some(open) = &module.open {
+        return open.execute(cx, module);
+    }
     let Some(body) = module.body.get() else { return Ok(()) };
     module.body.set(cx, module, None);
+    module.check_open_imports(cx)?;
     if !module.info.has_top_level_await {
         return body.resume(cx, ResumeMode::Next, Value::UNDEFINED).map(drop);
     }

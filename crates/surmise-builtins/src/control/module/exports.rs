@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use surmise_vm::bytecode::{ModuleInfo, Text};
 use surmise_vm::{Boxed, Context, Footprint, ImportLink, JsResult, Value};
 
-use super::Record;
+use super::{Record, open};
 
 type Node = Boxed<Record>;
 
@@ -82,10 +82,12 @@ impl Resolver {
         // Each step is a module, a name, and whether an `export *` led there.
         let mut pending = vec![(root, Some(wanted.clone()), false)];
         let (mut seen, mut found) = (HashSet::new(), None::<ImportLink>);
+        let mut first_star_search = None;
         while let Some((module, name, is_behind_star)) = pending.pop() {
             cx.poll()?;
             let link = match name.map(|name| (identity(module), name)) {
                 None => namespace_link(module),
+                Some(_) if module.open.is_some() && is_behind_star => continue,
                 Some(key) => match (module.exports.0.get(&key.1), self.answers.get(&key)) {
                     (Some(&Export::Slot(slot)), _) => ImportLink { environment: module.environment, slot },
                     (_, Some(&known)) => known,
@@ -99,8 +101,10 @@ impl Resolver {
                         ));
                         continue;
                     }
+                    (None, _) if module.open.is_some() => module.open_exports().link(cx, &key.1)?,
                     (None, _) if key.1 == default => continue,
                     (None, _) => {
+                        first_star_search.get_or_insert_with(|| (module, key.1.clone()));
                         let deserves_index = !is_behind_star || module.info.star_exports.len() > FEW_STARS;
                         let providers = if deserves_index { self.providers(cx, module, &key.1)? } else { None };
                         let sources = providers.unwrap_or_else(|| star_sources(&module).collect());
@@ -113,6 +117,10 @@ impl Resolver {
             {
                 return Ok(Err(Unresolved::Ambiguous));
             }
+        }
+        // An open module may have any name, so it counts only where no other module has it.
+        if let (None, Some((module, name))) = (found, first_star_search) {
+            found = open::link_to_any(cx, &star_closure(cx, module)?, &name)?;
         }
         let Some(link) = found else { return Ok(Err(Unresolved::Missing)) };
         self.answers.insert((identity(root), wanted.clone()), link);
@@ -166,6 +174,9 @@ pub fn candidate_names(cx: &Context, module: Node) -> JsResult<Vec<Text>> {
     for source in star_closure(cx, module)? {
         cx.poll()?;
         names.extend(source.exports.0.keys().cloned());
+        if let Some(open) = &source.open {
+            names.extend(open.names(cx)?);
+        }
     }
     names.sort_by_cached_key(Text::to_utf16);
     names.dedup();

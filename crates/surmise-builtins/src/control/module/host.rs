@@ -13,6 +13,10 @@ use super::Module;
 pub enum ModuleKind {
     JavaScript,
     Json,
+    Text,
+    Bytes,
+    /// TypeScript's `import a = require("b")`, which no attribute can ask for.
+    Required,
 }
 
 impl ModuleKind {
@@ -21,25 +25,23 @@ impl ModuleKind {
         if let Some((key, _)) = attributes.iter().find(|(key, _)| *key != Text::from("type")) {
             return Err(cx.throw_error(unsupported, &format!("Import attribute \"{key}\" is not supported")));
         }
-        match attributes.first() {
+        match attributes.first().map(|(_, kind)| kind.to_string()).as_deref() {
             None => Ok(ModuleKind::JavaScript),
-            Some((_, kind)) if *kind == Text::from("json") => Ok(ModuleKind::Json),
-            Some((_, kind)) => Err(cx.type_error(format!("Import attribute type \"{kind}\" is not supported"))),
+            Some("json") => Ok(ModuleKind::Json),
+            Some("text") => Ok(ModuleKind::Text),
+            Some("bytes") => Ok(ModuleKind::Bytes),
+            Some(kind) => Err(cx.type_error(format!("Import attribute type \"{kind}\" is not supported"))),
         }
     }
 }
 
 pub trait ModuleHost: Send {
-    /// The name that identifies the module which the script or module named `referrer` means by `specifier`.
-    fn resolve(&self, cx: &Context, specifier: &str, referrer: &str) -> JsResult<String>;
-
-    /// Makes the module with [`Module::compile`] or a sibling. After a success, a realm never asks for it again.
-    fn load(&self, cx: &Context, name: &str, kind: ModuleKind) -> JsResult<Module>;
+    /// The module that the script or module named `referrer` means by `specifier`. Nothing may run. After a success,
+    /// the same question must get the same answer, which [`Module::register`] helps with.
+    fn import(&self, cx: &Context, specifier: &str, referrer: &str, kind: ModuleKind) -> JsResult<Module>;
 
     /// Fills in a new `import.meta`.
-    fn initialize_meta(&self, _cx: &Context, _name: &str, _meta: Object) -> JsResult<()> {
-        Ok(())
-    }
+    fn initialize_meta(&self, cx: &Context, name: &str, meta: Object) -> JsResult<()>;
 }
 
 #[derive(Default, Root)]
@@ -58,22 +60,22 @@ pub(super) fn host(cx: &Context) -> Option<&dyn ModuleHost> {
 struct Registry(RefCell<HashMap<(String, ModuleKind), Module>>);
 
 impl Module {
-    /// The module that `specifier` means to `referrer`, which the host loads unless the current realm has it.
+    /// The module that `specifier` means to `referrer`.
     pub fn load(cx: &Context, specifier: &str, referrer: &str, kind: ModuleKind) -> JsResult<Module> {
         let Some(host) = host(cx) else {
             return Err(cx.type_error(format!("Cannot import '{specifier}': this runtime has no module loader")));
         };
-        let (key, realm) = ((host.resolve(cx, specifier, referrer)?, kind), cx.realm());
-        let registry = &realm.state::<Registry>().0;
-        if let Some(&known) = registry.borrow().get(&key) {
-            return Ok(known);
-        }
-        let module = host.load(cx, &key.0, kind)?;
-        Ok(*registry.borrow_mut().entry(key).or_insert(module))
+        host.import(cx, specifier, referrer, kind)
     }
 
-    /// Makes this the module that its name stands for from now on, so that an entry point can be imported too.
-    pub fn register(self, kind: ModuleKind) {
+    /// The module that has been registered under this name in the current realm.
+    pub fn registered(cx: &Context, name: &str, kind: ModuleKind) -> Option<Module> {
+        cx.realm().state::<Registry>().0.borrow().get(&(name.to_owned(), kind)).copied()
+    }
+
+    /// Makes this the module that its name stands for from now on.
+    pub fn register(self, kind: ModuleKind) -> Module {
         self.0.realm.state::<Registry>().0.borrow_mut().insert((self.name().to_owned(), kind), self);
+        self
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use surmise_vm::bytecode::{Error, ErrorKind, Text};
-use surmise_vm::{Boxed, BuiltinId, Closure, Code, Context, ImportLink, JsResult, List, Value};
+use surmise_vm::{Boxed, BuiltinId, Closure, Code, Context, JsResult, List, Throw, Value};
 
 use super::exports::{Resolver, Unresolved};
 use super::{Coroutine, Module, ModuleKind, Phase, Record};
@@ -37,7 +37,10 @@ fn load_graph(cx: &Context, root: Boxed<Record>) -> JsResult<List<Boxed<Record>>
             continue;
         };
         if index == module.dependencies.len() {
-            let kind = ModuleKind::from_attributes(cx, &request.attributes, BuiltinId::SyntaxError)?;
+            let kind = match request.is_require {
+                true => ModuleKind::Required,
+                false => ModuleKind::from_attributes(cx, &request.attributes, BuiltinId::SyntaxError)?,
+            };
             let loaded = Module::load(cx, &request.specifier.to_string(), &module.name, kind)?;
             if index == module.dependencies.len() {
                 module.dependencies.push(cx, loaded.0)?;
@@ -55,24 +58,22 @@ fn load_graph(cx: &Context, root: Boxed<Record>) -> JsResult<List<Boxed<Record>>
 /// <https://tc39.es/ecma262/#sec-source-text-module-record-initialize-environment>
 fn instantiate(cx: &Context, module: Boxed<Record>, resolver: &mut Resolver) -> JsResult<()> {
     let Some(function) = &module.function else { return Ok(()) };
-    let mut find = |request: u32, name: &Option<Text>, position: u32| -> JsResult<ImportLink> {
+    let mut find = |request: u32, name: &Option<Text>| {
         cx.poll()?;
-        resolver.resolve(cx, module.dependencies.at(request as usize), name.as_ref())?.map_err(|problem| {
-            let problem = match problem {
-                Unresolved::Missing => "does not provide an export named",
-                Unresolved::Ambiguous => "contains conflicting star exports for name",
-            };
-            let specifier = &module.info.requests[request as usize].specifier;
-            let name = name.as_ref().map(Text::to_string).unwrap_or_default();
-            let message = format!("The requested module '{specifier}' {problem} '{name}'");
-            cx.syntax_failure(&Error { kind: ErrorKind::Syntax, message, position }, &function.source)
-        })
+        resolver.resolve(cx, module.dependencies.at(request as usize), name.as_ref())
     };
     for export in &module.info.indirect_exports {
-        find(export.request, &export.import_name, export.position)?;
+        match find(export.request, &export.import_name)? {
+            Ok(_) => {}
+            Err(Unresolved::Missing) if export.may_be_type => {}
+            Err(problem) => {
+                return Err(module.unresolved(cx, problem, export.request, &export.import_name, export.position));
+            }
+        }
     }
     for (slot, import) in (0..).zip(&module.info.imports) {
-        module.imports.set(cx, slot, find(import.request, &import.import_name, import.position)?.to_value(cx));
+        let fail = |problem| module.unresolved(cx, problem, import.request, &import.import_name, import.position);
+        module.imports.set(cx, slot, find(import.request, &import.import_name)?.map_err(fail)?.to_value(cx));
     }
     let code = Code::new(cx, module.realm, function.clone(), module.into());
     module.footprint.set(&cx.heap, module.table_bytes());
@@ -80,4 +81,37 @@ fn instantiate(cx: &Context, module: Boxed<Record>, resolver: &mut Resolver) -> 
     let state = closure.call(cx, Value::UNDEFINED, &[])?.cast().expect("a module's first call gives its state");
     module.body.set(cx, module, Some(Coroutine { closure, state }));
     Ok(())
+}
+
+impl Record {
+    /// An open module has accepted any name, and can tell only now that it has run whether it has them.
+    pub(super) fn check_open_imports(&self, cx: &Context) -> JsResult<()> {
+        for import in &self.info.imports {
+            let dependency = self.dependencies.at(import.request as usize);
+            if let (Some(open), Some(name)) = (&dependency.open, &import.import_name)
+                && open.surely_lacks(cx, name)
+            {
+                return Err(self.unresolved(
+                    cx,
+                    Unresolved::Missing,
+                    import.request,
+                    &import.import_name,
+                    import.position,
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn unresolved(&self, cx: &Context, problem: Unresolved, request: u32, name: &Option<Text>, position: u32) -> Throw {
+        let problem = match problem {
+            Unresolved::Missing => "does not provide an export named",
+            Unresolved::Ambiguous => "contains conflicting star exports for name",
+        };
+        let specifier = &self.info.requests[request as usize].specifier;
+        let name = name.as_ref().map(Text::to_string).unwrap_or_default();
+        let message = format!("The requested module '{specifier}' {problem} '{name}'");
+        let function = self.function.as_ref().expect("only code has imports");
+        cx.syntax_failure(&Error { kind: ErrorKind::Syntax, message, position }, &function.source)
+    }
 }

@@ -10,6 +10,8 @@ mod host;
 mod import;
 mod link;
 mod namespace;
+mod open;
+mod require;
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -17,6 +19,7 @@ use std::sync::Arc;
 pub use evaluate::fail_unfinished;
 pub use host::{ModuleHost, ModuleKind, set_host};
 pub use import::{dynamic_import, import_meta};
+pub use open::Interop;
 use surmise_vm::bytecode::{CompiledModule, FunctionTemplate, ModuleInfo, Source, Text, compile_module};
 use surmise_vm::{
     Boxed, Context, Environment, Footprint, GcCell, JsResult, JsString, List, Object, Realm, Trace, Value,
@@ -24,6 +27,7 @@ use surmise_vm::{
 
 use super::coroutine::Coroutine;
 use exports::Exports;
+use open::OpenExports;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
@@ -38,8 +42,9 @@ enum Phase {
 struct Record {
     name: String,
     realm: Realm,
-    /// `None` for a module that has only values.
+    /// `None` for a module that has only values, or that is open.
     function: Option<Arc<FunctionTemplate>>,
+    open: Option<OpenExports>,
     info: ModuleInfo,
     exports: Exports,
     environment: Environment,
@@ -57,6 +62,10 @@ struct Record {
 }
 
 impl Record {
+    fn open_exports(&self) -> &OpenExports {
+        self.open.as_ref().expect("the module is open")
+    }
+
     fn namespace_slot(&self) -> u32 {
         self.info.imports.len() as u32
     }
@@ -67,6 +76,13 @@ impl Record {
         let rows = self.info.requests.len() + self.info.imports.len() + 2;
         2 * self.name.len() + rows * ROW_BYTES + self.exports.bytes()
     }
+}
+
+/// What evaluating a module runs.
+enum Body {
+    None,
+    Code(Arc<FunctionTemplate>),
+    Open(OpenExports),
 }
 
 /// A handle to a module of one realm.
@@ -94,39 +110,54 @@ impl Module {
         Module::new(
             cx,
             function.source.name(),
-            Some(function.clone()),
+            Body::Code(function.clone()),
             info.clone(),
             Exports::of(info),
             *environment_size,
         )
     }
 
-    /// A module whose default export is the value of a JSON text.
-    pub fn json(cx: &Context, name: &str, text: JsString) -> JsResult<Module> {
-        let value = crate::fundamental::parse_json(cx, text)?;
+    /// A module that has only a default export.
+    pub fn with_default(cx: &Context, name: &str, value: Value) -> JsResult<Module> {
         Ok(Module::synthetic(cx, name, &[Text::from("default")], List::from_slice(cx, &[value])?))
+    }
+
+    /// The module that an import of the type `bytes` gives, or else one of the type `text`.
+    pub fn from_bytes(cx: &Context, name: &str, bytes: Vec<u8>, kind: ModuleKind) -> JsResult<Module> {
+        if kind == ModuleKind::Bytes {
+            return Module::with_default(cx, name, crate::binary::adopt_bytes(cx, bytes)?);
+        }
+        let text = String::from_utf8_lossy(&bytes);
+        JsString::check_length(cx, text.len())?;
+        Module::with_default(cx, name, cx.string(text.strip_prefix('\u{FEFF}').unwrap_or(&text)).into())
+    }
+
+    /// A module whose exports are the properties of what `run` gives.
+    pub fn open(cx: &Context, name: &str, run: Object, interop: Interop) -> Module {
+        let body = Body::Open(OpenExports::new(cx, run, interop));
+        Module::new(cx, name, body, ModuleInfo::default(), Exports::in_order(&[]), 0)
     }
 
     /// A module that exports each of `values` under the name at the same index.
     pub fn synthetic(cx: &Context, name: &str, names: &[Text], values: List) -> Module {
-        let module = Module::new(cx, name, None, ModuleInfo::default(), Exports::in_order(names), names.len() as u32);
+        let module =
+            Module::new(cx, name, Body::None, ModuleInfo::default(), Exports::in_order(names), names.len() as u32);
         (0..names.len() as u32).zip(values.iter()).for_each(|(slot, value)| module.0.environment.set(cx, slot, value));
         module
     }
 
-    fn new(
-        cx: &Context,
-        name: &str,
-        function: Option<Arc<FunctionTemplate>>,
-        info: ModuleInfo,
-        exports: Exports,
-        environment_size: u32,
-    ) -> Module {
+    fn new(cx: &Context, name: &str, body: Body, info: ModuleInfo, exports: Exports, environment_size: u32) -> Module {
         let imports = Environment::new(cx, Value::UNDEFINED, info.imports.len() as u32 + 1, Value::HOLE);
+        let (function, open) = match body {
+            Body::None => (None, None),
+            Body::Code(function) => (Some(function), None),
+            Body::Open(open) => (None, Some(open)),
+        };
         let record = Record {
             name: name.to_owned(),
             realm: cx.realm(),
             function,
+            open,
             info,
             exports,
             environment: Environment::new(cx, imports.into(), environment_size, Value::HOLE),

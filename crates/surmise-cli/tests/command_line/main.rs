@@ -1,5 +1,7 @@
 //! The binary, run on files in a scratch directory.
 
+mod packages;
+
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -132,45 +134,6 @@ fn files_read_the_same_however_they_are_saved() {
     }
     project.write("latin.js", b"1\n'caf\xE9'");
     project.run(&["latin.js"]).fails(2, "latin.js:2:5: invalid UTF-8");
-}
-
-#[test]
-fn imports_find_files_and_packages_or_say_why_not() {
-    let project = Project::new(
-        "imports",
-        &[
-            (
-                "src/main.js",
-                "import { a } from '../lib/a.js'; import b from 'new/sub'; console.log(a, b, import.meta.url.slice(-33))",
-            ),
-            ("lib/a.js", "import '../src/main.js'; export const a = 1"),
-            (
-                "node_modules/new/package.json",
-                r#"{ "exports": { "./sub": { "require": "./no.cjs", "import": "./b.js" } } }"#,
-            ),
-            ("node_modules/new/b.js", "export default 2"),
-            ("node_modules/old/index.js", "module.exports = 3"),
-            ("lib/old.js", "exports.kind = typeof 4"),
-            ("data.json", "{\n  \"é\": 1,\n}"),
-            ("typed.ts", "let a: number"),
-        ],
-    );
-    project.run(&["./src/main.js"]).prints("1 2 ommand%20line/imports/src/main.js");
-    project.run(&["-e", "require('old')"]).fails(1, "CommonJS");
-    project.run(&["-e", "process.argv"]).fails(1, "no Node.js APIs");
-    project.run(&["-e", "import './data.json' with { type: 'json' }"]).fails(1, "in JSON\n --> data.json:3:1\n");
-    for (specifier, cause) in [
-        ("old", "CommonJS"),
-        ("./lib/old.js", "CommonJS"),
-        ("./data.json", "with { type: \"json\" }"),
-        ("./typed.ts", "TypeScript"),
-        ("node:fs", "built into Node.js"),
-        ("fs", "built into Node.js"),
-        ("absent", "node_modules"),
-        ("./lib/a", "did you mean './lib/a.js'"),
-    ] {
-        project.run(&["-e", &format!("import '{specifier}'")]).fails(1, cause);
-    }
 }
 
 #[test]

@@ -1,0 +1,2 @@
+console.log("loaded for nothing");
+export interface Loud {}
