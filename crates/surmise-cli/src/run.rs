@@ -46,7 +46,7 @@ pub fn configure(options: &Engine, program: Option<&Program>) -> Builder {
         Form::Ir => Dump::Ir,
         Form::Asm => Dump::Assembly,
     });
-    let mut builder = Runtime::builder().tier(tier).compile_mode(mode).console(output::log).timers().web_utilities();
+    let mut builder = Runtime::builder().tier(tier).compile_mode(mode).console(output::log).web_globals();
     builder = builder.console_colors(output::has_colors(&stdout()) && output::has_colors(&stderr()));
     builder = builder.file_loader(loader(program));
     builder = options.disable.iter().fold(builder, Builder::disable);

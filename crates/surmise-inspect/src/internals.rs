@@ -7,6 +7,8 @@ use surmise_builtins::regexp::RegExpData;
 use surmise_builtins::time::Date;
 use surmise_vm::{Array, Context, JsResult, List, Object, Value};
 
+use super::hidden::{self, Hidden};
+
 pub(super) enum Internals {
     None,
     /// The final target, unless the proxy is revoked.
@@ -17,7 +19,7 @@ pub(super) enum Internals {
     Set(usize, List),
     /// The name of an iterator over a map or a set, how many items it has left, and the first of those.
     Iterator(&'static str, usize, List),
-    /// As `Map`, for `URLSearchParams`.
+    /// As `Map`, for `URLSearchParams` and its kin.
     Pairs(usize, List),
     /// Names and values in turn, of what scripts reach through getters. If it says so, the names are in brackets.
     Fields(List, bool),
@@ -31,7 +33,13 @@ pub(super) enum Internals {
 
 pub(super) fn of(cx: &Context, object: Object, max_items: usize) -> JsResult<Internals> {
     let (value, cursor) = (object.value(), &mut Cursor::default());
-    let Some(class) = object.class() else { return Ok(of_url(cx, object, max_items).unwrap_or(Internals::None)) };
+    let Some(class) = object.class() else {
+        return Ok(match hidden::of(cx, object, max_items)? {
+            Some(Hidden::Fields(fields)) if !fields.is_empty() => Internals::Fields(fields, false),
+            Some(Hidden::Pairs(count, pairs)) => Internals::Pairs(count, pairs),
+            _ => Internals::None,
+        });
+    };
     Ok(if object.is_proxy(cx) {
         Internals::Proxy(cx.catch(object.unwrap_proxies(cx))?.ok())
     } else if let Some(map) = Map::from_value(value) {
@@ -92,46 +100,6 @@ fn iterator(
         items.push(cx, item)?;
     }
     Ok(Internals::Iterator(names[usize::from(kind == IterationKind::Entries)], items.len() + entries.count(), items))
-}
-
-/// `URL` and `URLSearchParams` are written in JavaScript, and keep their state in one private field.
-fn of_url(cx: &Context, object: Object, max_items: usize) -> Option<Internals> {
-    let field = |name: &str| {
-        let entry =
-            object.shape(cx).entries().into_iter().find(|it| it.key.is_private() && it.key.display(cx) == name)?;
-        object.ordinary_get_own(cx, entry.key)?.value.as_object()
-    };
-    let element = |list: Object, index| Some(list.ordinary_get_own(cx, surmise_vm::Key::index(index))?.value);
-    let tag = object.peek(cx, cx.symbols.to_string_tag)?.value.as_string()?.to_rust(cx);
-    let items = List::new(cx);
-    match tag.as_str() {
-        "URL" => {
-            let parts = field("#parts")?;
-            for key in parts
-                .ordinary_own_keys(cx)
-                .map_err(|_| cx.terminate(surmise_vm::Termination::HeapLimit))
-                .ok()?
-                .iter()
-                .take(max_items)
-            {
-                let text = parts.ordinary_get_own(cx, key)?.value.as_string()?;
-                items.push_or_terminate(cx, key.to_value(cx));
-                items.push_or_terminate(cx, text.into());
-            }
-            Some(Internals::Fields(items, false))
-        }
-        "URLSearchParams" => {
-            let pairs = field("#pairs")?;
-            let count = pairs.cast::<Array>()?.len();
-            for index in (0..count).take(max_items) {
-                let pair = element(pairs, index)?.as_object()?;
-                items.push_or_terminate(cx, element(pair, 0)?.as_string()?.into());
-                items.push_or_terminate(cx, element(pair, 1)?.as_string()?.into());
-            }
-            Some(Internals::Pairs(count as usize, items))
-        }
-        _ => None,
-    }
 }
 
 #[cfg(feature = "temporal")]

@@ -5,11 +5,13 @@
 
 #![forbid(unsafe_code)]
 
+mod hidden;
 mod internals;
 mod layout;
 mod object;
 mod primitive;
 
+pub use hidden::{Describer, Hidden, set_describer, text_property};
 pub use layout::width;
 use surmise_vm::{Context, JsResult, JsString, Object, Value};
 

@@ -88,7 +88,7 @@ impl Printer<'_> {
     }
 
     fn text_of(&self, object: Object, key: Key) -> Option<String> {
-        Some(object.peek(self.cx, key)?.value.as_string()?.to_rust(self.cx))
+        super::text_property(self.cx, object, key)
     }
 
     fn names(&self, object: Object) -> Names {

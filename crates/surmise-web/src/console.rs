@@ -76,7 +76,8 @@ static MEMBERS: &[Member] = &[
 pub fn install_console(cx: &Context, sink: Sink, colors: bool) {
     cx.state::<Console>().sink.replace(Some(sink));
     cx.state::<Console>().colors.set(colors);
-    let console = Object::new(cx);
+    // A namespace has an empty prototype of its own.
+    let console = Object::with_prototype(cx, Some(Object::new(cx)));
     cx.realm().install(cx, console, MEMBERS);
     cx.global().put_property(cx, cx.key("console"), Property::data(console, Attributes::HIDDEN));
 }

@@ -1,7 +1,7 @@
 //! The text of a console message: `%` directives, and tables.
 
 use surmise_builtins::collections::{Cursor, Map, Set};
-use surmise_inspect::{SHORT_TEXT, Style, display, inspect, width};
+use surmise_inspect::{SHORT_TEXT, Style, display, inspect, text_property, width};
 use surmise_vm::{BuiltinId, Closure, Context, JsResult, JsString, Object, Value};
 
 /// The values with spaces between them, after a leading string's directives have taken theirs.
@@ -37,7 +37,7 @@ fn append(cx: &Context, text: &mut String, piece: &str) -> JsResult<()> {
 
 fn directive(cx: &Context, letter: char, value: Value, style: Style) -> JsResult<String> {
     let plain = Style { colors: false, ..style };
-    let convert = |holder, name| cx.constructor(holder).value().invoke(cx, cx.key(name), &[value]);
+    let convert = |function: Option<Object>| function.expect("it is built in").call(cx, Value::UNDEFINED, &[value]);
     let has_own_text =
         |object: Object| object.peek(cx, cx.names.to_string).is_some_and(|it| it.value.cast::<Closure>().is_some());
     match letter {
@@ -48,13 +48,22 @@ fn directive(cx: &Context, letter: char, value: Value, style: Style) -> JsResult
         'd' | 'i' if value.as_bigint().is_some() => inspect(cx, value, plain),
         'd' | 'i' | 'f' if value.as_symbol().is_some() => Ok("NaN".to_owned()),
         'd' => inspect(cx, Value::number(value.to_number(cx)?), plain),
-        'i' => inspect(cx, convert(BuiltinId::Number, "parseInt")?, plain),
-        'f' => inspect(cx, convert(BuiltinId::Number, "parseFloat")?, plain),
-        'j' => display(cx, convert(BuiltinId::Json, "stringify")?, plain),
+        'i' => inspect(cx, convert(cx.original_static(BuiltinId::Number, "parseInt"))?, plain),
+        'f' => inspect(cx, convert(cx.original_static(BuiltinId::Number, "parseFloat"))?, plain),
+        'j' => match cx.catch(convert(cx.original_member(BuiltinId::Json, "stringify")))? {
+            Ok(json) => display(cx, json, plain),
+            Err(error) if is_about_cycle(cx, error) => Ok("[Circular]".to_owned()),
+            Err(error) => Err(cx.throw(error)),
+        },
         'o' => inspect(cx, value, Style { depth: 4, ..style }),
         'O' => inspect(cx, value, style),
         _ => Ok(String::new()),
     }
+}
+
+fn is_about_cycle(cx: &Context, error: Value) -> bool {
+    let message = error.as_object().and_then(|error| text_property(cx, error, cx.names.message));
+    message.is_some_and(|message| message.starts_with("Converting circular structure"))
 }
 
 fn cell(cx: &Context, value: Value) -> JsResult<String> {
@@ -82,8 +91,10 @@ pub(super) fn table(cx: &Context, data: Object, wanted: Value) -> JsResult<Strin
 fn table_of_properties(cx: &Context, data: Object, wanted: Value) -> JsResult<String> {
     let (mut columns, mut rows) = (Vec::new(), Vec::new());
     let is_fixed = wanted.is_array(cx)?;
-    if is_fixed {
-        wanted.iterate(cx, |name| name.to_js_string(cx).map(|name| columns.push(name.to_rust(cx))))?;
+    if let Some(wanted) = wanted.as_object().filter(|_| is_fixed) {
+        for name in wanted.to_list(cx)?.iter() {
+            columns.push(name.to_js_string(cx)?.to_rust(cx));
+        }
     }
     data.for_each_enumerable(
         cx,

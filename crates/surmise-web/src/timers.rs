@@ -1,31 +1,31 @@
-//! `setTimeout` and its kin, `queueMicrotask` and `performance`. The event loop runs what they schedule.
+//! `setTimeout` and its kin, `queueMicrotask`, and the tasks of the other globals. The event loop runs them.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use surmise_vm::member::{computed, method, to_string_tag};
-use surmise_vm::{Args, Attributes, Context, Job, JsResult, List, Member, Object, Root, Trace, Value};
+use surmise_vm::member::method;
+use surmise_vm::{Args, Context, Job, JsResult, List, Member, Object, Root, Trace, Value};
+
+use super::reporting::run_callback;
 
 /// What a timer's entries in the two tables count against the heap limit.
 const TIMER_BYTES: usize = 128;
 
-pub fn install_timers(cx: &Context) {
-    cx.realm().install(cx, cx.global(), GLOBALS);
-}
-
-static GLOBALS: &[Member] = &[
+pub(crate) const GLOBALS: &[Member] = &[
     method("setTimeout", 1, |cx, _, args| start(cx, args, false)),
     method("setInterval", 1, |cx, _, args| start(cx, args, true)),
     method("clearTimeout", 0, clear),
     method("clearInterval", 0, clear),
     method("queueMicrotask", 1, queue_microtask),
-    computed("performance", performance),
 ];
 
-static PERFORMANCE: &[Member] = &[
+pub(crate) const NATIVES: &[Member] = &[
     method("now", 0, |cx, _, _| Ok(Value::number(cx.state::<Origin>().0.elapsed().as_micros() as f64 / 1000.0))),
-    to_string_tag("Performance"),
+    method("timeOrigin", 0, time_origin),
+    method("queueMicrotask", 1, queue_microtask),
+    method("queueTask", 2, queue_task),
+    method("awaitTask", 2, await_task),
 ];
 
 #[derive(Root)]
@@ -37,25 +37,36 @@ impl Default for Origin {
     }
 }
 
-fn performance(cx: &Context) -> Value {
+/// `performance.now` counts from here.
+pub(crate) fn start_clock(cx: &Context) {
+    cx.state::<Origin>();
+}
+
+fn time_origin(cx: &Context, _: Value, _: &Args) -> JsResult<Value> {
     let origin = SystemTime::now() - cx.state::<Origin>().0.elapsed();
-    let milliseconds = origin.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64() * 1000.0;
-    let object = Object::new(cx);
-    cx.realm().install(cx, object, PERFORMANCE);
-    object.add_property(cx, cx.key("timeOrigin"), milliseconds, Attributes::ENUMERABLE);
-    object.into()
+    Ok(Value::number(origin.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64() * 1000.0))
 }
 
 fn queue_microtask(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let callback = args.get(0).to_callable(cx)?.value();
-    let run = |cx: &Context, [callback, ..]: [Value; 3]| callback.call(cx, Value::UNDEFINED, &[]).map(drop);
+    let run = |cx: &Context, [callback, ..]: [Value; 3]| run_callback(cx, callback, &[]);
     cx.enqueue_job(Job { run, values: [callback; 3] });
     cx.collect_if_due();
     Ok(Value::UNDEFINED)
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    /// A script's own, which it may clear.
+    Timer,
+    Task,
+    /// A task that runs if the event loop gets that far, but is no reason for it to wait.
+    UnawaitedTask,
+}
+
 #[derive(Clone, Copy, Trace)]
 struct Timer {
+    role: Role,
     callback: Object,
     arguments: List,
     period: Option<Duration>,
@@ -67,14 +78,25 @@ struct Schedule {
     queue: BTreeMap<(Instant, u64), Timer>,
     due_times: HashMap<u64, Instant>,
     last_id: u64,
+    unawaited: usize,
 }
 
 #[derive(Default, Root)]
 pub struct Timers(RefCell<Schedule>);
 
 impl Timers {
-    fn insert(&self, cx: &Context, id: u64, delay: Duration, timer: Timer) {
-        let (mut schedule, due) = (self.0.borrow_mut(), Instant::now() + delay);
+    fn add(&self, cx: &Context, delay: Duration, timer: Timer) -> Value {
+        let id = self.0.borrow().last_id + 1;
+        self.0.borrow_mut().last_id = id;
+        self.insert(cx, id, Instant::now() + delay, timer);
+        id.into()
+    }
+
+    fn insert(&self, cx: &Context, id: u64, due: Instant, timer: Timer) {
+        let mut schedule = self.0.borrow_mut();
+        if timer.role == Role::UnawaitedTask {
+            schedule.unawaited += 1;
+        }
         schedule.queue.insert((due, id), timer);
         schedule.due_times.insert(id, due);
         cx.heap.add_external(TIMER_BYTES);
@@ -84,7 +106,17 @@ impl Timers {
         let mut schedule = self.0.borrow_mut();
         let due = schedule.due_times.remove(&id)?;
         cx.heap.remove_external(TIMER_BYTES);
-        schedule.queue.remove(&(due, id))
+        let timer = schedule.queue.remove(&(due, id))?;
+        if timer.role == Role::UnawaitedTask {
+            schedule.unawaited -= 1;
+        }
+        Some(timer)
+    }
+
+    fn find(&self, id: u64) -> Option<(Instant, Timer)> {
+        let schedule = self.0.borrow();
+        let due = *schedule.due_times.get(&id)?;
+        Some((due, *schedule.queue.get(&(due, id))?))
     }
 
     fn first(&self) -> Option<(Instant, u64)> {
@@ -92,7 +124,8 @@ impl Timers {
     }
 
     pub fn next_due(&self) -> Option<Instant> {
-        self.first().map(|(due, _)| due)
+        let schedule = self.0.borrow();
+        if schedule.queue.len() == schedule.unawaited { None } else { self.first().map(|(due, _)| due) }
     }
 
     /// Runs the first timer if it is due, and says whether it was.
@@ -100,8 +133,10 @@ impl Timers {
         let due = self.first().filter(|&(due, _)| due <= Instant::now());
         let Some((id, timer)) = due.and_then(|(_, id)| Some((id, self.remove(cx, id)?))) else { return Ok(false) };
         // The next round is scheduled first, so that the callback can clear it.
-        timer.period.inspect(|&period| self.insert(cx, id, period, timer));
-        timer.arguments.with_items(|arguments| timer.callback.call(cx, Value::UNDEFINED, arguments)).map(|_| true)
+        if let Some(period) = timer.period {
+            self.insert(cx, id, Instant::now() + period, timer);
+        }
+        timer.arguments.with_items(|arguments| run_callback(cx, timer.callback.into(), arguments)).map(|()| true)
     }
 
     pub fn cancel_all(&self, cx: &Context) {
@@ -115,15 +150,36 @@ fn start(cx: &Context, args: &Args, repeats: bool) -> JsResult<Value> {
     let callback = args.get(0).to_callable(cx)?;
     // An interval of zero would keep a core busy for nothing.
     let delay = Duration::from_millis(args.get(1).to_int32(cx)?.max(repeats.into()) as u64);
-    let timer = Timer { callback, arguments: List::from_slice(cx, args.rest(2))?, period: repeats.then_some(delay) };
-    let timers = cx.state::<Timers>();
-    let id = timers.0.borrow().last_id + 1;
-    timers.0.borrow_mut().last_id = id;
-    timers.insert(cx, id, delay, timer);
-    Ok(id.into())
+    let arguments = List::from_slice(cx, args.rest(2))?;
+    let timer = Timer { role: Role::Timer, callback, arguments, period: repeats.then_some(delay) };
+    Ok(cx.state::<Timers>().add(cx, delay, timer))
 }
 
 fn clear(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
-    cx.state::<Timers>().remove(cx, args.get(0).to_number(cx)? as u64);
+    let (timers, id) = (cx.state::<Timers>(), args.get(0).to_number(cx)? as u64);
+    if timers.find(id).is_some_and(|(_, timer)| timer.role == Role::Timer) {
+        timers.remove(cx, id);
+    }
+    Ok(Value::UNDEFINED)
+}
+
+/// `(callback, delay)`, to the task's id.
+fn queue_task(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    /// Every system's clock can count this far ahead.
+    const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+    let delay = Duration::from_millis(args.get(1).as_number().unwrap_or(0.0) as u64).min(CENTURY);
+    let timer =
+        Timer { role: Role::Task, callback: args.get(0).to_callable(cx)?, arguments: List::new(cx), period: None };
+    Ok(cx.state::<Timers>().add(cx, delay, timer))
+}
+
+/// `(id, isAwaited)`
+fn await_task(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    let (timers, id) = (cx.state::<Timers>(), args.get(0).to_number(cx)? as u64);
+    if let Some((due, timer)) = timers.find(id) {
+        let role = if args.get(1).to_boolean() { Role::Task } else { Role::UnawaitedTask };
+        timers.remove(cx, id);
+        timers.insert(cx, id, due, Timer { role, ..timer });
+    }
     Ok(Value::UNDEFINED)
 }

@@ -216,7 +216,7 @@ impl Error {
 
     fn with_causes(cx: &Context, vm: &vm::Context, value: vm::Value, causes: usize) -> Error {
         let object = value.as_object();
-        let text_of = |key| Some(object?.peek(vm, key)?.value.as_string()?.to_rust(vm));
+        let text_of = |key| surmise_inspect::text_property(vm, object?, key);
         let message = text_of(vm.names.message).unwrap_or_else(|| surmise_inspect::describe(vm, value));
         let mut error = Error::of(ErrorKind::Thrown, message);
         error.0.name = object.and_then(|object| object.constructor_name(vm));

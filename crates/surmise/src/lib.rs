@@ -39,7 +39,11 @@
 //! | `macros` | yes | The `class` attribute |
 //! | `explain` | no | `Builder::explain` and `Report`, which say why a script is slow |
 //! | `files` | no | `FileLoader`, which loads modules from files and npm packages |
-//! | `url` | no | `URL` and `URLSearchParams` among the [web utilities](Builder::web_utilities) |
+//! | `url` | no | `URL`, `URLSearchParams` and `URLPattern` among the [web globals](Builder::web_globals) |
+//! | `fetch` | no | `fetch`, `Request`, `Response` and `Headers`; `Builder::fetch` and `Body` |
+//! | `crypto` | no | `crypto` |
+//! | `compression` | no | `CompressionStream` and `DecompressionStream` |
+//! | `web` | no | The four above |
 //! | `test262` | no | The host object of the conformance suite |
 
 #![warn(missing_docs)]
@@ -117,6 +121,8 @@ pub use serde::Serde;
 #[cfg(feature = "macros")]
 pub use surmise_macros::class;
 pub use value::{Buffer, Function, Object, Promise, Type, Value};
+#[cfg(feature = "fetch")]
+pub use web::Body;
 pub use web::LogLevel;
 
 /// Runs the README's example as a test.

@@ -54,6 +54,10 @@ impl NativeData for DataView {
 }
 
 impl DataView {
+    pub fn tracks_length(&self) -> bool {
+        self.length.is_none()
+    }
+
     /// The length in bytes, or `None` if the buffer is detached or has shrunk below the view.
     #[inline]
     pub fn current_length(&self) -> Option<usize> {

@@ -17,7 +17,7 @@ pub use atomics::{cancel_waits, has_pending_waits, next_wait_deadline, set_can_b
 pub use data_view::DataView;
 pub use source::adopt_bytes;
 pub use span::Span;
-pub use typed_array::new_typed_array;
+pub use typed_array::{class_of, new_typed_array};
 
 /// The one list of element types, each with its array's constructor.
 macro_rules! with_typed_arrays {

@@ -75,11 +75,30 @@ impl Span {
     where
         A: Copy + Send,
     {
+        self.with_bytes(move |bytes| read(bytes, argument))
+    }
+
+    /// Neither a context nor a handle is `Send`, so `read` can neither run a script nor collect the buffer.
+    #[inline]
+    pub fn with_bytes<R>(self, read: impl FnOnce(&[u8]) -> R + Send) -> R {
         if self.buffer.is_shared {
-            return read(&self.to_vec(), argument);
+            return read(&self.to_vec());
         }
         // SAFETY: the address is good for `length` bytes, which only this thread can reach.
-        read(unsafe { std::slice::from_raw_parts(self.address(), self.length) }, argument)
+        read(unsafe { std::slice::from_raw_parts(self.address(), self.length) })
+    }
+
+    /// Like [`Span::with_bytes`], to change the bytes.
+    #[inline]
+    pub fn with_bytes_mut<R>(self, change: impl FnOnce(&mut [u8]) -> R + Send) -> R {
+        if self.buffer.is_shared {
+            let mut bytes = self.to_vec();
+            let result = change(&mut bytes);
+            self.copy_from_slice(&bytes);
+            return result;
+        }
+        // SAFETY: the address is good for `length` bytes, which only this thread can reach.
+        change(unsafe { std::slice::from_raw_parts_mut(self.address(), self.length) })
     }
 
     /// Like [`Span::inspect`], to change the bytes, which may take long.

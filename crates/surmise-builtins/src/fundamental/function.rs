@@ -117,7 +117,7 @@ fn to_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
     let function =
         super::this_primitive(cx, this, ("Function", "toString"), |it| it.as_object().filter(|it| it.is_callable()))?;
     let code = function.cast::<Closure>().map(Closure::code);
-    if let Some(code) = code {
+    if let Some(code) = code.filter(|code| !code.is_builtin()) {
         let template = code.template();
         return Ok(cx.string_from_text(&template.source.slice(template.range.clone())).into());
     }

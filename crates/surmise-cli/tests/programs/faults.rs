@@ -90,3 +90,8 @@ fn limits_hold() {
 fn answers_are_right_in_every_tier() {
     check_folder("faults/answers", &["--tier interpreter", "--tier baseline --eager", "--sync", "--eager"]);
 }
+
+#[test]
+fn the_web_globals_are_right_in_every_tier() {
+    check_folder("faults/web", &["--tier interpreter", "--sync", "--eager"]);
+}

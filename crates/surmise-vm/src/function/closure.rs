@@ -43,6 +43,9 @@ pub struct CodeCell {
 cell_handle!(pub Code(CodeCell): Kind::Code);
 
 impl Code {
+    /// The module of a script that defines built-ins.
+    pub(crate) const BUILT_IN_MODULE: Value = Value::NULL;
+
     /// `module` is whatever the module system wants back from [`Code::module`], or undefined.
     pub fn new(cx: &Context, realm: Realm, template: Arc<FunctionTemplate>, module: Value) -> Code {
         let source_footprint = Rc::new(Footprint::default());
@@ -118,7 +121,7 @@ impl Code {
 
     /// Whether this is a built-in written in JavaScript.
     pub fn is_builtin(self) -> bool {
-        self.0.served_call.is_some()
+        self.0.served_call.is_some() || self.0.module == Code::BUILT_IN_MODULE
     }
 
     /// The script's own code and offset that stand for a byte offset of this code.

@@ -62,6 +62,23 @@ impl Context {
         }
     }
 
+    /// A new function that does what a static method of a built-in did before any script ran.
+    pub fn original_static(&self, id: BuiltinId, name: &str) -> Option<Object> {
+        self.function_among(self.builtin(id).statics, name)
+    }
+
+    /// As [`Context::original_static`], for a method or a getter of a prototype or a namespace.
+    pub fn original_member(&self, id: BuiltinId, name: &str) -> Option<Object> {
+        self.function_among(self.builtin(id).members, name)
+    }
+
+    fn function_among(&self, members: &'static [Member], name: &str) -> Option<Object> {
+        match &members.iter().find(|member| member.name == name)?.content {
+            Content::Method(method) | Content::Accessor(method, _) => Some(NativeFunction::create(self, method, &[])),
+            _ => None,
+        }
+    }
+
     fn member_key(&self, name: &str) -> Key {
         name.strip_prefix("@@").and_then(|symbol| self.symbols.named(symbol)).unwrap_or_else(|| self.key(name))
     }

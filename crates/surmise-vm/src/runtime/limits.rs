@@ -47,6 +47,11 @@ impl Interrupter {
         self.raise(1 << reason as u8);
     }
 
+    /// Whether the next poll will end the run, for code that has no context to poll.
+    pub fn is_ending(&self) -> bool {
+        self.0.pending.load(Ordering::Relaxed) & !SAMPLE != 0
+    }
+
     /// Has the runtime call its sampler at its next poll.
     pub fn request_sample(&self) {
         self.raise(SAMPLE);

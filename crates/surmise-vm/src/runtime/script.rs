@@ -78,6 +78,14 @@ impl Context {
         self.run_script(script.map_err(|error| self.syntax_failure(&error, source))?)
     }
 
+    /// As [`Context::evaluate`], for a script that defines built-ins. Its functions show neither frames nor text.
+    pub fn evaluate_built_ins(&self, source: &Arc<Source>) -> JsResult<Value> {
+        let script = surmise_bytecode::compile_script(source, &self.parser_options());
+        let script = script.map_err(|error| self.syntax_failure(&error, source))?;
+        let code = Code::new(self, self.realm(), script, Code::BUILT_IN_MODULE);
+        Closure::new(self, code, Value::UNDEFINED).call(self, Value::UNDEFINED, &[])
+    }
+
     /// The global `eval`.
     pub fn indirect_eval(&self, text: Value) -> JsResult<Value> {
         self.eval(text, None, Value::UNDEFINED, Value::UNDEFINED)

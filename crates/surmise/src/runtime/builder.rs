@@ -10,8 +10,7 @@ use surmise_vm as vm;
 
 use super::Host;
 use crate::module::Loader;
-use crate::web::{self, LogLevel};
-use crate::{ModuleLoader, Remark, Result, Runtime};
+use crate::{ModuleLoader, Remark, Result, Runtime, web};
 
 /// A way to run JavaScript. Each starts later and runs faster than the one before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,7 +78,7 @@ pub struct Builder {
     config: vm::Config,
     timeout: Option<Duration>,
     data: Vec<Box<dyn Any + Send>>,
-    web: web::Choices,
+    pub(crate) web: web::Choices,
     loader: Option<Loader>,
     tier: Tier,
     mode: CompileMode,
@@ -115,32 +114,6 @@ impl Builder {
     /// takes longer fails with [`ErrorKind::Timeout`](crate::ErrorKind), which a script cannot catch.
     pub fn timeout(mut self, timeout: Duration) -> Builder {
         self.timeout = Some(timeout);
-        self
-    }
-
-    /// Defines `console`. `write` gets each formatted message, without a final line break.
-    pub fn console(mut self, write: impl FnMut(LogLevel, &str) + Send + 'static) -> Builder {
-        self.web.console = Some(Box::new(write));
-        self
-    }
-
-    /// Lets `console` colour the values that it formats, with ANSI escapes.
-    pub fn console_colors(mut self, colors: bool) -> Builder {
-        self.web.colors = colors;
-        self
-    }
-
-    /// Defines `setTimeout`, `setInterval`, `clearTimeout`, `clearInterval`, `queueMicrotask` and `performance`. Timers
-    /// run in [`Runtime::run_event_loop`] and [`Runtime::resolve`].
-    pub fn timers(mut self) -> Builder {
-        self.web.timers = true;
-        self
-    }
-
-    /// Defines `TextEncoder`, `TextDecoder`, `structuredClone`, `atob`, `btoa` and `DOMException`, and with the `url`
-    /// feature `URL` and `URLSearchParams`.
-    pub fn web_utilities(mut self) -> Builder {
-        self.web.utilities = true;
         self
     }
 

@@ -57,7 +57,10 @@ fn advance(cx: &mut Context, vm: &vm::Context, goal: Option<&Promise>) -> Fallib
         if goal.map_or(Ok(false), |goal| goal.is_settled(cx))? {
             return Ok(Progress::Settled);
         }
-        if let Some((_, reason)) = take_unhandled_rejection(vm).filter(|_| !ignores_rejections) {
+        if let Some((promise, reason)) = take_unhandled_rejection(vm).filter(|_| !ignores_rejections) {
+            if events.map_or(Ok(false), |events| events.offer_rejection(vm, promise, reason))? {
+                continue;
+            }
             return Err(Error::thrown(cx, vm, reason).with_kind(ErrorKind::UnhandledRejection).into());
         }
         // The sources take turns at going first, so that none starves another.

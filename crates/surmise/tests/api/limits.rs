@@ -82,7 +82,7 @@ fn check_runaways(section: &'static str, builder: fn() -> Builder, check: fn(&mu
         for runaway in runaways::section(section)
             .filter(|it| cfg!(feature = "temporal") || !(it.name == "Temporal" || it.body.contains("Temporal")))
         {
-            let mut rt = builder().timers().web_utilities().build().unwrap();
+            let mut rt = builder().web_globals().build().unwrap();
             rt.eval::<()>(&format!("{}; {}", runaways::prelude(SMALL_HEAP / 8), runaway.setup)).expect(runaway.name);
             check(&mut rt, &runaway);
             rt.run_event_loop().expect(runaway.name);

@@ -4,10 +4,14 @@ mod asynchronous;
 #[cfg(feature = "macros")]
 mod classes;
 mod containers;
+#[cfg(feature = "crypto")]
+mod crypto;
 mod errors;
 #[cfg(feature = "files")]
 mod files;
 mod functions;
+#[cfg(feature = "fetch")]
+mod http;
 mod interactive;
 mod limits;
 mod modules;
@@ -38,4 +42,14 @@ fn failure(rt: &mut Runtime, source: &str) -> Error {
 #[track_caller]
 fn text(rt: &mut Runtime, source: &str) -> String {
     rt.eval::<surmise::Value>(source).and_then(|value| value.coerce_to_string(rt)).expect(source)
+}
+
+/// Checks the text of what each body of an async function gives, or the name of what it throws.
+#[track_caller]
+fn check_async(rt: &mut Runtime, cases: &[(&str, &str)]) {
+    for (body, expected) in cases {
+        let source = format!("(async () => {{ {body} }})().then(String, (error) => error.name ?? error)");
+        let outcome = rt.eval(&source).and_then(|promise| rt.resolve::<String>(&promise));
+        assert_eq!(outcome.expect(body), *expected, "{body}");
+    }
 }

@@ -10,7 +10,8 @@ use crate::binary::{unusable_buffer, with_typed_arrays};
 
 macro_rules! class_of {
     ($($element:ident $array:ident)*) => {
-        fn class_of(element: ElementType) -> BuiltinId {
+        /// The constructor of the arrays of this element type.
+        pub fn class_of(element: ElementType) -> BuiltinId {
             match element { $(ElementType::$element => BuiltinId::$array),* }
         }
     };

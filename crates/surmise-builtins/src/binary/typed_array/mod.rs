@@ -12,7 +12,7 @@ mod sort;
 use surmise_vm::member::{alias, computed, getter, method, species};
 use surmise_vm::{Args, Builtin, BuiltinId, Context, Intrinsic, JsResult, TypedArray, Value};
 
-pub use create::{construct, new_typed_array};
+pub use create::{class_of, construct, new_typed_array};
 pub use encoding::{UINT8_MEMBERS, UINT8_STATICS};
 
 use super::unusable_buffer;

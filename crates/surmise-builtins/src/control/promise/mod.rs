@@ -15,7 +15,7 @@ use std::cell::Cell;
 
 pub use capability::{Capability, Functions, promise_resolve};
 pub(super) use constructor::PROMISE;
-pub use rejections::take_unhandled_rejection;
+pub use rejections::{take_late_handled, take_unhandled_rejection, watch_for_late_handler};
 use surmise_vm::{Boxed, Context, GcCell, Instance, Job, JsResult, List, NativeData, Object, Trace, Value};
 
 /// A job that gets the value or the reason, and then the two values that were captured for it.
@@ -63,6 +63,8 @@ impl Reaction {
 struct Slots {
     phase: Cell<Phase>,
     is_handled: Cell<bool>,
+    /// Whether the host wants to hear when this rejected promise gets a handler.
+    is_watched: Cell<bool>,
     first_reaction: GcCell<Option<Reaction>>,
     /// The value or reason. Until there is one, undefined or a list of the later reactions.
     result: GcCell<Value>,
@@ -77,6 +79,7 @@ impl Slots {
         Slots {
             phase: Cell::new(Phase::Pending),
             is_handled: Cell::new(false),
+            is_watched: Cell::new(false),
             first_reaction: GcCell::new(None),
             result: GcCell::new(Value::UNDEFINED),
         }
@@ -227,6 +230,10 @@ impl Promise {
                 let later = List::from_value(slots.result.get()).unwrap_or_else(|| List::new(cx));
                 slots.result.set(cx, slots, later.into());
                 later.push_or_terminate(cx, Boxed::new(cx, reaction).into());
+            }
+            Phase::Rejected if slots.is_watched.get() => {
+                rejections::note_late_handler(cx, self);
+                reaction.enqueue(cx, Phase::Rejected, slots.result.get());
             }
             settled => reaction.enqueue(cx, settled, slots.result.get()),
         }

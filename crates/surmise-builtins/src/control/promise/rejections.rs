@@ -28,3 +28,23 @@ pub fn take_unhandled_rejection(cx: &Context) -> Option<(Promise, Value)> {
     let promise = std::iter::from_fn(|| rejections.pop_front()).find(|promise| !promise.0.is_handled.get())?;
     Some((promise, promise.0.result.get()))
 }
+
+#[derive(Default, Root)]
+struct LateHandled(RefCell<VecDeque<Promise>>);
+
+/// Has [`take_late_handled`] give this rejected promise once it gets a handler.
+pub fn watch_for_late_handler(promise: Promise) {
+    promise.0.is_watched.set(true);
+}
+
+#[cold]
+pub(super) fn note_late_handler(cx: &Context, promise: Promise) {
+    promise.0.is_watched.set(false);
+    cx.state::<LateHandled>().0.borrow_mut().push_back(promise);
+}
+
+/// The oldest watched promise that has got a handler, and its reason. Each is given once.
+pub fn take_late_handled(cx: &Context) -> Option<(Promise, Value)> {
+    let promise = cx.state::<LateHandled>().0.borrow_mut().pop_front()?;
+    Some((promise, promise.0.result.get()))
+}
