@@ -8,6 +8,7 @@ mod parallel;
 mod process;
 mod test262;
 mod workspace;
+mod wpt;
 
 use std::process::ExitCode;
 
@@ -18,6 +19,8 @@ use clap::Parser;
 enum Task {
     /// Run the conformance suite, and compare the outcome with the known failures
     Test262(test262::Options),
+    /// Run the web-platform tests, and compare the outcome with the known failures
+    Wpt(wpt::Options),
     /// Compare speed and memory with other engines, or with optimizations turned off
     Bench(bench::Options),
     /// Run generated programs in every tier, and shrink those whose answers differ
@@ -29,6 +32,7 @@ enum Task {
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Test262(options) => test262::run(&options),
+        Task::Wpt(options) => wpt::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
         Task::Limits(options) => limits::run(&options),

@@ -30,6 +30,21 @@ pub fn fill_once(directory: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Re
     if directory.exists() { Ok(()) } else { filled }
 }
 
+/// The directory is named after the archive's contents, so each archive is unpacked once.
+pub fn unpack(archive: &Path, suite: &str) -> Result<PathBuf> {
+    let directory = scratch(format!("{suite}/{:016x}", stable_hash(&fs::read(archive)?)));
+    fill_once(&directory, |partial| {
+        eprintln!("Unpacking {} into {}", archive.display(), directory.display());
+        Ok(tar::Archive::new(flate2::read::GzDecoder::new(fs::File::open(archive)?)).unpack(partial)?)
+    })?;
+    Ok(directory)
+}
+
+/// FNV-1a, which unlike the standard library's hash is the same in every release.
+pub fn stable_hash(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(0xCBF2_9CE4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3))
+}
+
 pub fn cargo() -> Command {
     Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
 }

@@ -1,12 +1,12 @@
 //! Finds the suite, unpacking it if need be, and lists its tests.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
 
-use crate::workspace;
+use crate::workspace::{stable_hash, unpack};
 
 pub struct Suite {
     root: PathBuf,
@@ -15,7 +15,8 @@ pub struct Suite {
 impl Suite {
     pub fn open(path: &Path) -> Result<Suite> {
         let unreadable = || format!("cannot read the suite at {}", path.display());
-        let directory = if path.is_dir() { path.to_owned() } else { unpack(path).with_context(unreadable)? };
+        let directory =
+            if path.is_dir() { path.to_owned() } else { unpack(path, "test262").with_context(unreadable)? };
         let children = fs::read_dir(&directory).with_context(unreadable)?.flatten().map(|entry| entry.path());
         let root = std::iter::once(directory)
             .chain(children)
@@ -49,21 +50,6 @@ impl Suite {
         tests.sort_unstable();
         Ok(tests)
     }
-}
-
-/// The directory is named after the archive's contents, so each archive is unpacked once.
-fn unpack(archive: &Path) -> Result<PathBuf> {
-    let directory = workspace::scratch(format!("test262/{:016x}", stable_hash(&fs::read(archive)?)));
-    workspace::fill_once(&directory, |partial| {
-        eprintln!("Unpacking {} into {}", archive.display(), directory.display());
-        Ok(tar::Archive::new(flate2::read::GzDecoder::new(File::open(archive)?)).unpack(partial)?)
-    })?;
-    Ok(directory)
-}
-
-/// FNV-1a, which unlike the standard library's hash is the same in every release.
-fn stable_hash(bytes: &[u8]) -> u64 {
-    bytes.iter().fold(0xCBF2_9CE4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3))
 }
 
 /// One of several shares of the suite. A test's share depends on its path alone.
