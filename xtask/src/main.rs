@@ -3,6 +3,7 @@
 mod batch;
 mod bench;
 mod fuzz;
+mod leaks;
 mod limits;
 mod parallel;
 mod process;
@@ -25,6 +26,8 @@ enum Task {
     Bench(bench::Options),
     /// Run generated programs in every tier, and shrink those whose answers differ
     Fuzz(fuzz::Options),
+    /// Run generated programs that keep little alive, and report those that fill the heap
+    Leaks(leaks::Options),
     /// Measure how late runaway scripts stop, and how far past their heap limit
     Limits(limits::Options),
 }
@@ -35,6 +38,7 @@ fn main() -> ExitCode {
         Task::Wpt(options) => wpt::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
+        Task::Leaks(options) => leaks::run(&options),
         Task::Limits(options) => limits::run(&options),
     };
     outcome.unwrap_or_else(|error| {

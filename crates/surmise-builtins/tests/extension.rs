@@ -36,10 +36,12 @@ const USES: &str = "const letter = new Letter();
 fn an_extension_reaches_every_realm() {
     let cx = Context::new(Config { gc_stress: Some(7), ..Config::default() }, &LIBRARY);
     cx.extend_library(&POST);
-    assert_eq!(run(&cx, USES), "3,true,Parcel,stamped");
-    let other = cx.create_realm();
-    assert!(other.prototype(&cx, PARCEL.id) != cx.prototype(PARCEL.id));
-    assert!(other.global(&cx).get(&cx, cx.key("Letter")).ok() == Some(other.constructor(&cx, LETTER.id).into()));
+    cx.enter(|| {
+        assert_eq!(run(&cx, USES), "3,true,Parcel,stamped");
+        let other = cx.create_realm();
+        assert!(other.prototype(&cx, PARCEL.id) != cx.prototype(PARCEL.id));
+        assert!(other.global(&cx).get(&cx, cx.key("Letter")).ok() == Some(other.constructor(&cx, LETTER.id).into()));
+    });
 }
 
 #[test]

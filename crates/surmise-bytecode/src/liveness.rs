@@ -43,6 +43,11 @@ impl Liveness {
         Self::solve(&code.instrs, &code.switch_tables, &code.handlers, code.register_count, rows)
     }
 
+    /// Answers only for the instructions in `wanted`, and for jump targets and handlers.
+    pub fn at(code: &FunctionBytecode, wanted: &[u32]) -> Self {
+        Self::sparse(&code.instrs, &code.switch_tables, &code.handlers, code.register_count, wanted)
+    }
+
     /// Keeps a set only for the instructions in `wanted` and for jump targets, which spares memory in huge functions.
     pub(crate) fn sparse(
         instrs: &[Instr],

@@ -23,7 +23,7 @@ use arm64 as target;
 use x64 as target;
 
 pub use buffer::{Assembly, Label};
-pub use frames::{CallSite, CallSites, Frame};
+pub use frames::{CallSite, CallSites, Frame, StackMap};
 pub use memory::{CodeMemory, CodeMemoryError, MachineCode};
 pub use operand::{
     Address, BinaryOp, CheckedOp, Condition, FloatCondition, FloatOp, FloatOperand, FloatReg, FloatUnaryOp, Operand,

@@ -113,7 +113,7 @@ pub(crate) fn slot_offset(index: usize) -> i32 {
     -8 * (index as i32 + 1)
 }
 
-/// The registers at an exit. They lie on the stack, just below the abandoned frame, so a conservative scan sees them.
+/// The registers at an exit. They lie on the stack, just below the abandoned frame.
 #[repr(C)]
 pub struct SavedRegisters {
     pub(crate) general: [MaybeUninit<u64>; REGISTER_COUNT],

@@ -44,14 +44,17 @@ impl Header {
     pub const GC_OFFSET: usize = offset_of!(Header, gc);
     pub const WORDS_OFFSET: usize = offset_of!(Header, words);
 
-    /// Set on an old cell that is not in the remembered set.
+    /// Set on an old cell whose stores the collector wants to hear of.
     pub const NEEDS_BARRIER: u8 = 1;
-    /// Set on every cell that has survived a collection.
-    pub const OLD: u8 = 2;
-    /// Reserved for a collector that moves cells. Marking preserves it.
-    pub const PINNED: u8 = 4;
-    /// Which value of this bit means "marked" flips at each full collection, so no header is ever unmarked.
-    pub(crate) const EPOCH: u8 = 8;
+    /// An old cell has one of these two *marks*. Major collections use them in turn, so no header is ever unmarked.
+    pub const OLD: u8 = 2 | 4;
+    pub(crate) const FIRST_MARK: u8 = 2;
+    /// The cell is in the remembered set.
+    pub(crate) const REMEMBERED: u8 = 8;
+    /// The cell needs its barrier even while it is remembered, since the barrier also marks the cards of a large cell.
+    pub(crate) const OWNS_CARDS: u8 = 16;
+    /// The major collection in progress will clear the cell's weak references.
+    pub(crate) const HOLDS_WEAKLY: u8 = 32;
     /// Set only by the poison that stress mode writes over dead cells.
     pub(crate) const FREED: u8 = 0x80;
 
@@ -108,6 +111,21 @@ impl Header {
     }
 
     #[inline]
+    pub(crate) fn owns_cards(&self) -> bool {
+        self.has(Self::OWNS_CARDS)
+    }
+
+    #[inline]
+    pub(crate) fn has(&self, bits: u8) -> bool {
+        self.bits() & bits != 0
+    }
+
+    #[inline]
+    pub(crate) fn change_bits(&self, cleared: u8, set: u8) {
+        self.gc.set(self.bits() & !cleared | set);
+    }
+
+    #[inline]
     pub(crate) fn small_bytes(&self) -> usize {
         usize::from(self.words.get()) * WORD
     }
@@ -115,11 +133,6 @@ impl Header {
     #[inline]
     pub(crate) fn bits(&self) -> u8 {
         self.gc.get()
-    }
-
-    #[inline]
-    pub(crate) fn set_bits(&self, bits: u8) {
-        self.gc.set(bits);
     }
 
     #[inline]

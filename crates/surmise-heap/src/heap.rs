@@ -1,4 +1,4 @@
-//! The heap as its mutator sees it: allocation, barriers and accounting.
+//! The heap as its mutator sees it: allocation and accounting.
 //!
 //! Inline allocation knows only `cursor` and `limit`. The limit is normally the end of the current hole, and is pulled
 //! back to the cursor whenever the next allocation must take the slow path: under stress, or when a collection is due.
@@ -9,11 +9,13 @@ use std::ptr::NonNull;
 use std::time::Duration;
 
 use crate::cell::{Gc, Header, MAX_SMALL_BYTES, MIN_CELL_BYTES, WORD, is_small_size};
-use crate::collect::{Client, Collection};
+use crate::client::Client;
+use crate::collect::{Collection, Major};
 use crate::footprint::Total;
-use crate::policy::Policy;
-use crate::space::large::{Cards, LargeSpace};
+use crate::policy::{Policy, STEP_PERIOD_BYTES, Size};
+use crate::space::large::LargeSpace;
 use crate::space::small::SmallSpace;
+use crate::stack::StackMark;
 use crate::stress::{self, Stress};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,10 +29,10 @@ pub struct Config {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stats {
     pub young_collections: u64,
-    pub full_collections: u64,
+    pub major_collections: u64,
     pub total_pause: Duration,
     pub longest_pause: Duration,
-    /// The size of all cells ever allocated.
+    /// The size of all cells ever allocated, and of the external memory that they gained.
     pub allocated_bytes: u64,
     /// The size of all cells ever marked, summed over the collections.
     pub marked_bytes: u64,
@@ -48,21 +50,35 @@ pub struct Stats {
 pub struct Heap {
     cursor: Cell<usize>,
     limit: Cell<usize>,
+    /// See [`Heap::is_settled`].
+    pub(crate) settled_marks: Cell<u8>,
+    pub(crate) current_mark: Cell<u8>,
+    /// See [`Heap::is_dead`]. It is zero during marking.
+    pub(crate) dead_mark: Cell<u8>,
+    pub(crate) pauses: Cell<u32>,
+    pub(crate) stack_base: Cell<usize>,
+    pub(crate) innermost_mark: Cell<*const StackMark>,
+
     small: RefCell<SmallSpace>,
     pub(crate) large: RefCell<LargeSpace>,
-    /// Old cells that may refer to young ones.
+    /// Old cells that may refer to unsettled ones.
     pub(crate) remembered: RefCell<Vec<Gc<Header>>>,
     /// Old large cells that have a dirty card.
     pub(crate) carded: RefCell<Vec<Gc<Header>>>,
+    /// Old cells that were marked between two steps.
+    pub(crate) grey: RefCell<Vec<Gc<Header>>>,
     pub(crate) young_finalizers: RefCell<Vec<Gc<Header>>>,
     pub(crate) old_finalizers: RefCell<Vec<Gc<Header>>>,
+    pub(crate) major: Major,
+
     pub(crate) external: Total,
-    /// What is left of the budget once large cells and external memory have had their share.
-    small_budget: Cell<usize>,
+    /// The large cells and external memory gained since the last young collection.
+    pub(crate) spent: Cell<usize>,
+    /// The value of [`Heap::young_bytes`] beyond which the collector has work to do.
+    due_at: Cell<usize>,
+    /// The value of [`Heap::allocated_bytes`] up to which steps have been paid for.
+    pub(crate) paid_bytes: Cell<u64>,
     pub(crate) policy: Cell<Policy>,
-    pub(crate) epoch: Cell<u8>,
-    pub(crate) stack_base: Cell<usize>,
-    pub(crate) pauses: Cell<u32>,
     /// A collection that was asked for during a pause.
     pub(crate) deferred: Cell<Option<Collection>>,
     pub(crate) stress: Option<Stress>,
@@ -77,6 +93,8 @@ impl Heap {
     /// Generated code allocates by advancing the word at this offset, provided that the result is at most the limit.
     pub const CURSOR_OFFSET: usize = offset_of!(Heap, cursor);
     pub const LIMIT_OFFSET: usize = offset_of!(Heap, limit);
+    /// A byte. A store needs no barrier if it has a bit in common with the stored cell's GC bits.
+    pub const SETTLED_MARKS_OFFSET: usize = offset_of!(Heap, settled_marks);
 
     /// Takes no memory until the first allocation.
     pub fn new(config: Config) -> Heap {
@@ -84,18 +102,25 @@ impl Heap {
         Heap {
             cursor: Cell::new(0),
             limit: Cell::new(0),
+            settled_marks: Cell::new(Header::OLD),
+            current_mark: Cell::new(Header::FIRST_MARK),
+            dead_mark: Cell::new(0),
+            pauses: Cell::new(0),
+            stack_base: Cell::new(0),
+            innermost_mark: Cell::new(std::ptr::null()),
             small: RefCell::default(),
             large: RefCell::default(),
             remembered: RefCell::default(),
             carded: RefCell::default(),
+            grey: RefCell::default(),
             young_finalizers: RefCell::default(),
             old_finalizers: RefCell::default(),
+            major: Major::default(),
             external: Total::default(),
-            small_budget: Cell::new(policy.budget()),
+            spent: Cell::new(0),
+            due_at: Cell::new(policy.budget()),
+            paid_bytes: Cell::new(0),
             policy: Cell::new(policy),
-            epoch: Cell::new(0),
-            stack_base: Cell::new(0),
-            pauses: Cell::new(0),
             deferred: Cell::new(None),
             stress: config.stress.map(Stress::new),
             totals: Cell::default(),
@@ -121,8 +146,8 @@ impl Heap {
         assert!(is_small_size(bytes), "{bytes} is not the size of a small cell");
         self.collect_if_due(bytes, client);
         let mut small = self.small();
-        let address = small.allocate(bytes);
-        self.publish(&small, 0);
+        let (address, limit) = small.allocate(bytes);
+        self.publish(small.lent().cursor, 0, limit);
         NonNull::new(address as *mut u8).expect("no block is at address 0")
     }
 
@@ -132,8 +157,8 @@ impl Heap {
         assert!(bytes <= MAX_SMALL_BYTES, "a group of {bytes} bytes does not fit a hole");
         self.collect_if_due(bytes, client);
         let mut small = self.small();
-        small.reserve(bytes);
-        self.publish(&small, bytes);
+        let limit = small.reserve(bytes);
+        self.publish(small.lent().cursor, bytes, limit);
     }
 
     /// Allocates a young cell outside the blocks, and may collect first. The caller writes the body.
@@ -157,8 +182,7 @@ impl Heap {
             (address as *mut u64).write(Header::word(shape, kind, bytes));
             Gc::at(address)
         };
-        cell.set_bits(Header::OLD | self.epoch.get());
-        self.remembered.borrow_mut().push(cell);
+        self.tenure(&cell);
         self.spend(0);
         cell
     }
@@ -167,15 +191,15 @@ impl Heap {
     #[inline]
     pub(crate) fn small(&self) -> RefMut<'_, SmallSpace> {
         let mut small = self.small.borrow_mut();
-        small.main.cursor = self.cursor.get();
+        small.lent().cursor = self.cursor.get();
         small
     }
 
-    /// Hands the main hole to inline allocation; under stress, only the `reserved` bytes of it.
+    /// Hands a hole to inline allocation; under stress, only the `reserved` bytes of it.
     #[inline]
-    fn publish(&self, small: &SmallSpace, reserved: usize) {
-        self.cursor.set(small.main.cursor);
-        self.limit.set(if self.stress.is_some() { small.main.cursor + reserved } else { small.main.end });
+    fn publish(&self, cursor: usize, reserved: usize, limit: usize) {
+        self.cursor.set(cursor);
+        self.limit.set(if self.stress.is_some() { cursor + reserved } else { limit });
     }
 
     pub(crate) fn force_slow_path(&self) {
@@ -184,56 +208,63 @@ impl Heap {
 
     /// Charges the budget for memory that is not in a block.
     pub(crate) fn spend(&self, bytes: usize) {
-        self.small_budget.update(|budget| budget.saturating_sub(bytes));
-        if self.exceeds_budget(MIN_CELL_BYTES) {
+        self.spent.update(|spent| spent.saturating_add(bytes));
+        if self.is_due(MIN_CELL_BYTES) {
             self.force_slow_path();
         }
     }
 
+    /// What has been allocated since the last young collection.
     #[inline]
-    pub(crate) fn exceeds_budget(&self, bytes: usize) -> bool {
-        self.small().fresh_bytes().saturating_add(bytes) > self.small_budget.get()
+    pub(crate) fn young_bytes(&self) -> usize {
+        self.small().fresh_bytes().saturating_add(self.spent.get())
     }
 
-    pub(crate) fn renew_budget(&self) {
-        self.small_budget.set(self.policy.get().budget());
+    pub(crate) fn allocated_bytes(&self) -> u64 {
+        self.totals.get().allocated_bytes + self.young_bytes() as u64
     }
 
-    /// Accompanies every store of a reference into `owner`.
     #[inline]
-    pub fn write_barrier(&self, owner: &Header) {
-        if owner.needs_barrier() {
-            self.remember(owner);
+    pub(crate) fn is_due(&self, bytes: usize) -> bool {
+        self.young_bytes().saturating_add(bytes) > self.due_at.get()
+    }
+
+    /// Sets the time of the next pause.
+    pub(crate) fn schedule(&self) {
+        let prepaid = self.paid_bytes.get().saturating_sub(self.totals.get().allocated_bytes) as usize;
+        let next_step = if self.is_collecting() { prepaid + STEP_PERIOD_BYTES } else { usize::MAX };
+        self.due_at.set(self.policy.get().budget().min(next_step));
+    }
+
+    /// The work that is owed for what was allocated since the last step, and for `bytes` more.
+    pub(crate) fn pay_for_allocation(&self, bytes: usize) -> usize {
+        let total = self.allocated_bytes() + bytes as u64;
+        Policy::work_for(total.saturating_sub(self.paid_bytes.replace(total)) as usize)
+    }
+
+    pub(crate) fn change_policy(&self, change: impl FnOnce(&mut Policy)) {
+        let mut policy = self.policy.get();
+        change(&mut policy);
+        self.policy.set(policy);
+    }
+
+    pub(crate) fn is_major_due(&self) -> bool {
+        self.policy.get().is_major_due()
+    }
+
+    pub(crate) fn size(&self) -> Size {
+        let (small, outside) = (self.small(), self.large.borrow().old_bytes.saturating_add(self.external.get()));
+        Size {
+            live_bytes: outside.saturating_add(small.pool.live_bytes()),
+            occupied_bytes: outside.saturating_add(small.pool.occupied_bytes()),
         }
     }
 
-    /// The slow half of the write barrier: the next young collection traces `owner` again.
-    #[cold]
-    #[inline(never)]
-    pub fn remember(&self, owner: &Header) {
-        if owner.needs_barrier() {
-            owner.set_bits(owner.bits() & !Header::NEEDS_BARRIER);
-            self.remembered.borrow_mut().push(owner.cell());
-        }
-    }
-
-    /// The barrier for a store into one slot of a large cell.
-    #[inline]
-    pub fn mark_card(&self, large: &Header, slot_address: usize) {
-        self.mark_cards(large, slot_address, slot_address + 1);
-    }
-
-    /// The barrier for stores into a large cell, at the addresses `start..end`.
-    #[inline]
-    pub fn mark_cards(&self, large: &Header, start: usize, end: usize) {
-        // A young or remembered cell is traced whole.
-        if large.needs_barrier() && start < end {
-            let cards = Cards::of(large);
-            if cards.all_clean() {
-                self.carded.borrow_mut().push(large.cell());
-            }
-            cards.mark(start..end);
-        }
+    /// Gives the empty blocks back to the system, and starts again with a small nursery. It does not collect.
+    pub fn release_spare_memory(&self) {
+        self.small().pool.discard_empty();
+        self.change_policy(Policy::rest);
+        self.schedule();
     }
 
     /// Has [`Client::finalize`] called when `cell` dies.
@@ -246,7 +277,7 @@ impl Heap {
     /// Finalizes every registered cell, live or not, ahead of dropping the heap.
     pub fn finalize_all(&self, client: &impl Client) {
         let _pause = self.pause();
-        for list in [&self.young_finalizers, &self.old_finalizers] {
+        for list in [&self.young_finalizers, &self.old_finalizers, &self.major.unjudged] {
             list.take().into_iter().for_each(|cell| client.finalize(cell));
         }
     }
@@ -261,7 +292,7 @@ impl Heap {
         self.external.exchange(bytes, 0);
     }
 
-    /// The lines that old cells occupy, the cells allocated since the last collection, large cells and external memory.
+    /// The room that old cells occupy, the cells allocated since the last collection, large cells and external memory.
     pub fn used_bytes(&self) -> usize {
         let (small, large) = (self.small(), self.large.borrow());
         let cells = small.pool.occupied_bytes() + small.fresh_bytes() + large.young_bytes + large.old_bytes;
@@ -292,10 +323,10 @@ impl Heap {
     }
 
     pub fn stats(&self) -> Stats {
-        let (totals, used_bytes) = (self.totals.get(), self.used_bytes());
+        let (totals, used_bytes, allocated_bytes) = (self.totals.get(), self.used_bytes(), self.allocated_bytes());
         let (small, large) = (self.small(), self.large.borrow());
         Stats {
-            allocated_bytes: totals.allocated_bytes + (small.fresh_bytes() + large.young_bytes) as u64,
+            allocated_bytes,
             used_bytes,
             external_bytes: self.external.get(),
             resident_bytes: small.pool.resident_bytes() + large.young_bytes + large.old_bytes,

@@ -1,7 +1,5 @@
 //! When to collect, and how much. Every decision follows from byte counts, never from a clock, so that runs repeat.
 
-use crate::collect::Collection;
-
 const MIN_NURSERY_BYTES: usize = 1 << 20;
 /// Sustained allocation alone earns a nursery of this size. Beyond it, only survivors justify the cache misses.
 const STEADY_NURSERY_BYTES: usize = 8 << 20;
@@ -10,12 +8,35 @@ const MAX_NURSERY_BYTES: usize = 32 << 20;
 const COSTLY_FRACTION: usize = 32;
 /// After this many cheap collections in a row, the nursery takes a step toward its steady size.
 const CHEAP_STREAK: u32 = 12;
+/// A young collection that follows more references than this is a long pause, and halves the nursery.
+const MAX_YOUNG_VISITS: usize = 300_000;
+
+/// A step of a major collection follows each allocation of so many bytes.
+pub(crate) const STEP_PERIOD_BYTES: usize = 128 << 10;
+/// The work of such a step, in bytes traced. It takes a millisecond or two.
+pub(crate) const STEP_WORK: usize = 16 * STEP_PERIOD_BYTES;
 
 const MIN_OLD_GROWTH_BYTES: usize = 16 << 20;
+/// A heap may double between major collections up to this much growth. Beyond it, it grows by [`GROWTH_PERCENT`].
+const MAX_DOUBLING_BYTES: usize = 64 << 20;
+const GROWTH_PERCENT: usize = 70;
+/// A heap of this size is collected now and then even if it does not grow, since much of it may have died.
+const WORTH_SHRINKING_BYTES: usize = 24 << 20;
+/// That happens when the program has allocated this many times the heap's size. Each attempt in vain doubles the wait.
+const PATIENCE: std::ops::RangeInclusive<usize> = 1..=32;
+
 /// Close to the limit, this fraction of it may still be allocated between collections, so that they cannot thrash.
 const LIMIT_SLACK_FRACTION: usize = 16;
 /// The part of a capped address space that a heap may fill. The rest is for what it overshoots by, and for the host.
 const ADDRESS_SPACE_PERCENT: usize = 55;
+
+/// The size of the old generation, with external memory.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Size {
+    pub live_bytes: usize,
+    /// This counts the gaps between cells too.
+    pub occupied_bytes: usize,
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Policy {
@@ -25,9 +46,21 @@ pub(crate) struct Policy {
     pub is_capped: bool,
     nursery_bytes: usize,
     cheap_streak: u32,
-    full_threshold: usize,
-    /// The size of the heap after the last collection.
-    old_bytes: usize,
+    /// After the last collection.
+    size: Size,
+    /// The size at which a major collection starts.
+    threshold: Size,
+    /// The live bytes when the latest major collection began.
+    before_major: usize,
+    /// What the latest major collection marked, and what was promoted while it ran.
+    marked_bytes: usize,
+    promoted_bytes: usize,
+    allocated_since_major: usize,
+    patience: usize,
+}
+
+fn growth_for(live_bytes: usize) -> usize {
+    live_bytes.clamp(MIN_OLD_GROWTH_BYTES, MAX_DOUBLING_BYTES).max(live_bytes / 100 * GROWTH_PERCENT)
 }
 
 impl Policy {
@@ -39,8 +72,13 @@ impl Policy {
             is_capped: true,
             nursery_bytes: MIN_NURSERY_BYTES,
             cheap_streak: 0,
-            full_threshold: MIN_OLD_GROWTH_BYTES,
-            old_bytes: 0,
+            size: Size::default(),
+            threshold: Size { live_bytes: MIN_OLD_GROWTH_BYTES, occupied_bytes: 2 * MIN_OLD_GROWTH_BYTES },
+            before_major: 0,
+            marked_bytes: 0,
+            promoted_bytes: 0,
+            allocated_since_major: 0,
+            patience: *PATIENCE.start(),
         };
         policy.fit_address_space(0);
         policy
@@ -61,46 +99,98 @@ impl Policy {
         used_bytes.checked_add(more).is_some_and(|total| total <= self.max_bytes)
     }
 
-    /// How many bytes may be allocated between the last collection and the next.
+    pub fn old_bytes(&self) -> usize {
+        self.size.live_bytes
+    }
+
+    /// How many bytes may be allocated between the last young collection and the next.
     pub fn budget(&self) -> usize {
-        let headroom = self.max_bytes.saturating_sub(self.old_bytes);
+        let headroom = self.max_bytes.saturating_sub(self.size.occupied_bytes);
         self.nursery_bytes.min(headroom.max(self.max_bytes / LIMIT_SLACK_FRACTION))
     }
 
-    pub fn next_collection(&self) -> Collection {
-        if self.old_bytes >= self.full_threshold { Collection::Full } else { Collection::Young }
+    pub fn is_major_due(&self) -> bool {
+        let Size { live_bytes, occupied_bytes } = self.size;
+        let has_grown = live_bytes >= self.threshold.live_bytes || occupied_bytes >= self.threshold.occupied_bytes;
+        has_grown || live_bytes >= WORTH_SHRINKING_BYTES && self.allocated_since_major / self.patience >= 2 * live_bytes
     }
 
-    /// How much empty memory will be needed again before the next full collection.
+    /// The work that an allocation of `bytes` pays for. A large one takes time itself, and may take as long again.
+    pub fn work_for(bytes: usize) -> usize {
+        bytes.saturating_mul(STEP_WORK / STEP_PERIOD_BYTES).min(bytes.saturating_mul(2).max(2 * STEP_WORK))
+    }
+
+    /// How much empty memory will be needed again before the next major collection.
     pub fn spare_bytes(&self) -> usize {
-        self.nursery_bytes + self.full_threshold.saturating_sub(self.old_bytes)
-    }
-
-    /// `traced_bytes` measures the collection's work, and `used_bytes` is what it left.
-    pub fn record(&mut self, collection: Collection, traced_bytes: usize, used_bytes: usize) {
-        match collection {
-            // Memory outside the heap survives without being traced, and a larger nursery spares it promotion too.
-            Collection::Young => self.resize_nursery(traced_bytes.max(used_bytes.saturating_sub(self.old_bytes))),
-            Collection::Full => self.full_threshold = used_bytes.saturating_add(used_bytes.max(MIN_OLD_GROWTH_BYTES)),
+        let has_collapsed = self.marked_bytes < self.before_major / 4 && self.before_major > 4 * WORTH_SHRINKING_BYTES;
+        if has_collapsed {
+            self.nursery_bytes.min(STEADY_NURSERY_BYTES)
+        } else {
+            self.nursery_bytes + growth_for(self.marked_bytes)
         }
-        self.old_bytes = used_bytes;
-        self.fit_address_space(used_bytes);
     }
 
-    fn resize_nursery(&mut self, cost: usize) {
-        if cost > self.nursery_bytes / COSTLY_FRACTION {
+    /// `cost` measures the collection's work in bytes, and `visits` in references.
+    pub fn record_young(&mut self, allocated: usize, cost: usize, visits: usize, size: Size) {
+        // One that came early says little about the nursery's size.
+        if visits > MAX_YOUNG_VISITS || allocated >= self.budget() / 2 {
+            self.resize_nursery(cost, visits);
+        }
+        self.promoted_bytes += size.live_bytes.saturating_sub(self.size.live_bytes);
+        self.allocated_since_major = self.allocated_since_major.saturating_add(allocated);
+        self.size = size;
+        self.fit_address_space(size.occupied_bytes);
+    }
+
+    fn resize_nursery(&mut self, cost: usize, visits: usize) {
+        if visits > MAX_YOUNG_VISITS {
             self.cheap_streak = 0;
-            self.nursery_bytes = (self.nursery_bytes * 2).min(MAX_NURSERY_BYTES);
-            return;
-        }
-        self.cheap_streak += 1;
-        if self.cheap_streak == CHEAP_STREAK {
+            self.nursery_bytes = (self.nursery_bytes / visits.div_ceil(MAX_YOUNG_VISITS)).max(MIN_NURSERY_BYTES);
+        } else if cost > self.nursery_bytes / COSTLY_FRACTION {
+            self.cheap_streak = 0;
+            if 2 * visits <= MAX_YOUNG_VISITS {
+                self.nursery_bytes = (self.nursery_bytes * 2).min(MAX_NURSERY_BYTES);
+            }
+        } else if self.cheap_streak + 1 < CHEAP_STREAK {
+            self.cheap_streak += 1;
+        } else {
             self.cheap_streak = 0;
             if self.nursery_bytes < STEADY_NURSERY_BYTES {
-                self.nursery_bytes *= 2;
-            } else if self.nursery_bytes > STEADY_NURSERY_BYTES && cost < self.nursery_bytes / (4 * COSTLY_FRACTION) {
-                self.nursery_bytes /= 2;
+                self.nursery_bytes = (self.nursery_bytes * 2).min(STEADY_NURSERY_BYTES);
+            } else if cost < self.nursery_bytes / (4 * COSTLY_FRACTION) {
+                self.nursery_bytes = (self.nursery_bytes / 2).max(STEADY_NURSERY_BYTES);
             }
         }
+    }
+
+    pub fn start_major(&mut self) {
+        (self.before_major, self.promoted_bytes) = (self.size.live_bytes, 0);
+    }
+
+    pub fn end_marking(&mut self, marked_bytes: usize) {
+        self.marked_bytes = marked_bytes;
+    }
+
+    pub fn end_major(&mut self, size: Size) {
+        // What was promoted meanwhile was kept unseen, and counts as growth.
+        let live_bytes = size.live_bytes.saturating_sub(self.promoted_bytes);
+        let was_in_vain = live_bytes > self.before_major / 4 * 3;
+        let was_for_growth = self.before_major >= self.threshold.live_bytes;
+        self.patience = if was_in_vain && !was_for_growth { self.patience * 2 } else { 0 };
+        self.patience = self.patience.clamp(*PATIENCE.start(), *PATIENCE.end());
+
+        // Under a limit it starts early enough to end in steps.
+        let headroom = self.max_bytes.saturating_sub(size.occupied_bytes);
+        let growth = growth_for(live_bytes).min((headroom / 4 * 3).max(self.max_bytes / LIMIT_SLACK_FRACTION));
+        self.threshold = Size {
+            live_bytes: (live_bytes + growth).max(size.live_bytes + growth / 2),
+            occupied_bytes: size.occupied_bytes + 2 * growth,
+        };
+        (self.size, self.allocated_since_major) = (size, 0);
+    }
+
+    /// The program has gone quiet, and needs no large nursery.
+    pub fn rest(&mut self) {
+        (self.nursery_bytes, self.cheap_streak) = (MIN_NURSERY_BYTES, 0);
     }
 }

@@ -2,7 +2,10 @@
 
 use std::cell::OnceCell;
 use std::hint::black_box;
+use std::marker::PhantomData;
+use std::ops::Range;
 
+use crate::heap::Heap;
 use crate::processor::with_registers_spilled;
 
 /// The lowest and highest address of the current thread's stack, where the system tells.
@@ -22,27 +25,70 @@ pub(crate) fn is_below(base: usize) -> bool {
     (low..base).contains(&(black_box(&raw const marker) as usize))
 }
 
-/// Calls `visit` with every callee-saved register and every stack word below `base`. Returns the stack's depth.
-#[inline(never)]
-pub(crate) fn scan(base: usize, visit: &mut dyn FnMut(usize)) -> usize {
-    let mut depth = 0;
-    if base != 0 {
-        with_registers_spilled(&mut || depth = scan_callers(base, visit));
-    }
-    depth
+/// A place on the native stack above which the frames hold all their values: none is left in a register.
+pub(crate) struct StackMark {
+    outer: *const StackMark,
+    address: usize,
 }
 
-#[inline(never)]
-fn scan_callers(base: usize, visit: &mut dyn FnMut(usize)) -> usize {
-    let marker = 0usize;
-    let addresses = black_box(&raw const marker) as usize..base & !(size_of::<usize>() - 1);
-    assert!(!addresses.is_empty(), "the stack base lies below the running frame");
-    for address in addresses.clone().step_by(size_of::<usize>()) {
-        // SAFETY: the stack is mapped from this frame up to its base. The read is volatile because the compiler knows
-        // nothing of these words, some of which were never written.
-        visit(unsafe { (address as *const usize).read_volatile() });
+impl Heap {
+    /// Runs `run` beneath a mark, which [`NativeStack::marks`] lists meanwhile.
+    #[inline(always)]
+    pub fn with_stack_mark<R>(&self, run: impl FnOnce() -> R) -> R {
+        struct Unlink<'a>(&'a Heap, StackMark);
+        impl Drop for Unlink<'_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                self.0.innermost_mark.set(self.1.outer);
+            }
+        }
+        with_registers_spilled(
+            #[inline(always)]
+            move |address| {
+                let mark = Unlink(self, StackMark { outer: self.innermost_mark.get(), address });
+                self.innermost_mark.set(&raw const mark.1);
+                run()
+            },
+        )
     }
-    addresses.len()
+
+    /// Only within a collection, which has set a mark and has checked that the base lies on the running stack.
+    pub(crate) fn native_stack(&self) -> NativeStack<'_> {
+        let base = self.stack_base.get() & !(size_of::<usize>() - 1);
+        NativeStack { innermost_mark: self.innermost_mark.get(), base, collection: PhantomData }
+    }
+}
+
+/// The frames of the program, while it has stopped for a collection.
+pub struct NativeStack<'a> {
+    innermost_mark: *const StackMark,
+    base: usize,
+    collection: PhantomData<&'a Heap>,
+}
+
+impl NativeStack<'_> {
+    /// From the call of the collector up to the stack's base. It is empty if the heap has no base.
+    pub fn extent(&self) -> Range<usize> {
+        self.marks().next().unwrap_or(self.base)..self.base
+    }
+
+    /// The addresses of the marks, the lowest first. That one is the collector's own.
+    pub fn marks(&self) -> impl Iterator<Item = usize> {
+        // SAFETY: a mark is unlinked before its frame ends, and these frames outlast the collection.
+        let marks =
+            std::iter::successors(unsafe { self.innermost_mark.as_ref() }, |mark| unsafe { mark.outer.as_ref() });
+        marks.map(|mark| mark.address).filter(|&address| address < self.base)
+    }
+
+    /// The words at these addresses, which must be aligned and within the extent.
+    pub fn words(&self, addresses: Range<usize>) -> impl Iterator<Item = usize> + use<'_> {
+        let extent = self.extent();
+        assert!(addresses.start.is_multiple_of(size_of::<usize>()));
+        assert!(addresses.is_empty() || extent.start <= addresses.start && addresses.end <= extent.end);
+        // SAFETY: the stack is mapped throughout its extent. The read is volatile because the compiler knows nothing of
+        // these words, some of which were never written.
+        addresses.step_by(size_of::<usize>()).map(|address| unsafe { (address as *const usize).read_volatile() })
+    }
 }
 
 #[cfg(any(target_os = "linux", target_os = "android"))]

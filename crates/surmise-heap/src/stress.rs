@@ -1,85 +1,114 @@
 //! Stress mode makes the client's mistakes fail early and loudly.
 //!
-//! It collects every few allocations, checks beforehand that no old cell hides a reference to a young one, and
-//! overwrites dead cells afterwards. Work that is proportional to the old generation is rationed, so that a program
-//! with a large heap still finishes: a small heap is verified at every collection, a large one now and then.
+//! It collects every few allocations, and cuts major collections into steps of random sizes. It checks that no old cell
+//! hides a reference to a young one, and no marked cell one to a dead one, and it overwrites dead cells. Work that is
+//! proportional to the old generation is rationed, so that a program with a large heap still finishes: a small heap is
+//! verified at every collection, a large one now and then.
 
 use std::cell::Cell;
 
 use crate::cell::{Gc, Header, WORD};
-use crate::collect::{Client, Collection};
+use crate::client::Client;
+use crate::collect::{Collection, Phase};
 use crate::heap::Heap;
 use crate::space::large::Cards;
 use crate::space::small::cells_in;
-use crate::tracer::Tracer;
+use crate::tracer::{Pass, Tracer};
 
-/// As a header this has [`Header::FREED`] set; as a reference it is an address that faults.
+/// As a header this has [`Header::FREED`] set, and no mark; as a reference it is an address that faults.
 const POISON: u64 = 0x0000_F0F0_DEAD_BEE8;
 
-/// Each collection earns the right to verify this much of the old generation.
+/// Each young collection earns the right to verify this much of the old generation.
 const CREDIT_BYTES: usize = 256 << 10;
-const VERIFICATIONS_PER_FULL_COLLECTION: u32 = 7;
+const VERIFICATIONS_PER_MAJOR_COLLECTION: u32 = 4;
+/// The work of a step is a power of two in this range.
+const STEP_WORK_BITS: std::ops::Range<u32> = 7..18;
 
 pub(crate) struct Stress {
     period: u32,
     allocations: Cell<u32>,
     credit_bytes: Cell<usize>,
     verifications: Cell<u32>,
+    /// Seeded by the period alone, so that a run repeats.
+    random: Cell<u32>,
 }
 
 impl Stress {
     pub fn new(period: u32) -> Stress {
-        Stress { period, allocations: Cell::new(0), credit_bytes: Cell::new(0), verifications: Cell::new(0) }
+        let (allocations, credit_bytes, verifications) = Default::default();
+        Stress { period, allocations, credit_bytes, verifications, random: Cell::new(period) }
     }
 
-    /// The collection that is due, if any. It stays due until one runs.
-    pub fn count_allocation(&self) -> Option<Collection> {
+    /// Whether a collection is due. It stays due until one is chosen.
+    pub fn count_allocation(&self) -> bool {
         self.allocations.update(|count| count.saturating_add(1));
-        let full = self.verifications.get() >= VERIFICATIONS_PER_FULL_COLLECTION;
-        (self.allocations.get() >= self.period).then_some(if full { Collection::Full } else { Collection::Young })
+        self.allocations.get() >= self.period
     }
 
-    /// Verifies the heap ahead of a collection, and returns the cells that the collection may free.
-    pub fn inspect(&self, heap: &Heap, collection: Collection, client: &impl Client) -> Vec<Gc<Header>> {
-        self.allocations.set(0);
-        self.credit_bytes.update(|credit| credit + CREDIT_BYTES);
-        let old_bytes = heap.small().pool.occupied_bytes() + heap.large.borrow().old_bytes;
+    fn random_below(&self, bound: u32) -> u32 {
+        self.random.update(|state| state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223));
+        (self.random.get() >> 16) % bound
+    }
 
-        let mut cells = Vec::new();
-        if collection == Collection::Full || self.credit_bytes.get() >= old_bytes {
-            self.credit_bytes.set(0);
-            heap.small().pool.append_old_cells(&mut cells);
-            cells.extend(heap.large.borrow().old.iter().map(|owner| owner.0));
-            verify_barriers(&cells, heap.epoch.get(), client);
-            match collection {
-                Collection::Young => {
-                    self.verifications.update(|count| count.saturating_add(1));
-                    cells.clear();
-                }
-                Collection::Full => self.verifications.set(0),
-            }
+    pub fn choose(&self, heap: &Heap) -> Collection {
+        self.allocations.set(0);
+        if heap.is_collecting() && self.random_below(2) == 0 {
+            return Collection::Step(1 << (STEP_WORK_BITS.start + self.random_below(STEP_WORK_BITS.len() as u32)));
         }
-        cells.extend(heap.small().young_regions().iter().cloned().flat_map(cells_in));
-        cells.extend(heap.large.borrow().young.iter().map(|owner| owner.0));
+        if !heap.is_collecting() && self.verifications.get() >= VERIFICATIONS_PER_MAJOR_COLLECTION {
+            self.verifications.set(0);
+            return Collection::StartMajor;
+        }
+        Collection::Young
+    }
+
+    /// Verifies the heap ahead of a young collection, and returns the young cells.
+    pub fn inspect_young(&self, heap: &Heap, client: &impl Client) -> Vec<Gc<Header>> {
+        self.credit_bytes.update(|credit| credit + CREDIT_BYTES);
+        let old_bytes = heap.small().pool.live_bytes() + heap.large.borrow().old_bytes;
+        if self.credit_bytes.get() >= old_bytes {
+            self.credit_bytes.set(0);
+            self.verifications.update(|count| count.saturating_add(1));
+            verify(heap, Tracer::new(Pass::VerifyYoung, heap.marks(), Header::OLD), "a young", client);
+        }
+        let mut cells: Vec<_> = heap.small().young_regions().iter().cloned().flat_map(cells_in).collect();
+        cells.extend(heap.large.borrow().young.iter().map(|large| large.cell));
         cells
+    }
+
+    /// Once weak references have been cleared.
+    pub fn verify_marks(&self, heap: &Heap, client: &impl Client) {
+        verify(heap, Tracer::new(Pass::VerifyMajor, heap.marks(), heap.current_mark.get()), "an unmarked", client);
+    }
+
+    pub fn poison_dead(&self, heap: &Heap) {
+        old_cells(heap).into_iter().filter(|cell| heap.is_dead(cell)).for_each(poison);
     }
 }
 
-/// A young collection's tracer marks exactly the young cells that it is shown, so here it must mark nothing.
-fn verify_barriers(old_cells: &[Gc<Header>], epoch: u8, client: &impl Client) {
-    let mut tracer = Tracer::new(Collection::Young, epoch);
-    for &cell in old_cells.iter().filter(|cell| cell.needs_barrier()) {
+fn old_cells(heap: &Heap) -> Vec<Gc<Header>> {
+    let (mut cells, large) = (Vec::new(), heap.large.borrow());
+    heap.small().pool.append_old_cells(&mut cells);
+    cells.extend(large.old.iter().chain(&large.unswept).map(|large| large.cell));
+    cells
+}
+
+/// Traces the live old cells that no barrier has reported. The tracer must find nothing to mark.
+fn verify(heap: &Heap, mut tracer: Tracer, offence: &str, client: &impl Client) {
+    let live_marks = if heap.major.phase.get() == Phase::Marking { Header::OLD } else { heap.current_mark.get() };
+    for cell in old_cells(heap).into_iter().filter(|cell| cell.has(live_marks) && !cell.has(Header::REMEMBERED)) {
         match cell.is_large().then(|| Cards::of(&cell)).filter(|cards| !cards.all_clean()) {
             Some(cards) => cards.for_each_clean(|range| client.trace_range(cell, range.start, range.end, &mut tracer)),
-            None => client.trace_cell(cell, &mut tracer),
+            None => tracer.trace_cell(cell, client),
         }
-        let target = tracer.flush();
-        assert!(
-            tracer.marked_bytes() == 0,
-            "missing write barrier: old {cell:?} of kind {} refers to a young {}",
-            cell.kind(),
-            target.map_or("leaf".to_owned(), |target| format!("cell of kind {}", target.kind())),
-        );
+        tracer.flush();
+        if let Some(target) = tracer.offender {
+            panic!(
+                "missing write barrier: old {cell:?} of kind {} refers to {offence} cell of kind {}",
+                cell.kind(),
+                target.kind()
+            );
+        }
     }
 }
 

@@ -1,52 +1,140 @@
 //! Marking.
 //!
+//! A cell is *white* until it is marked, *grey* while it waits on a work list, and *black* once it has been traced.
+//!
 //! Testing a cell's mark is the cache miss that dominates tracing. So a visited cell is first prefetched and parked in
-//! a short queue, and only tested when later visits push it out. If it was unmarked, it joins the work list.
+//! a short queue, and only tested when later visits push it out. If it was white, it joins a work list.
 
 use rustc_hash::FxHashMap;
 
-use crate::cell::{Gc, Header};
-use crate::collect::{Client, Collection};
+use crate::cell::{Gc, Header, WORD};
+use crate::client::{Client, Contents};
 use crate::processor::prefetch;
 use crate::space::block::Block;
 
 const QUEUE_LENGTH: usize = 16;
+/// What reaching a cell costs beside reading its bytes, in the unit of all work: bytes traced.
+pub(crate) const WORK_PER_CELL: usize = 32;
+/// A major collection traces a large cell in parts of this size.
+const PART_BYTES: usize = 32 << 10;
+
+/// How cells are marked at present.
+#[derive(Clone, Copy)]
+pub(crate) struct Marks {
+    /// The one of [`Header::OLD`]'s bits that live cells get.
+    pub current: u8,
+    /// Whether a sweep is to come, which will keep only the cells that their blocks know to be marked.
+    pub precede_sweep: bool,
+}
+
+impl Marks {
+    /// Makes a young cell old, and a survivor of the major collection in progress.
+    #[inline]
+    pub fn promote(self, cell: &Header) {
+        cell.change_bits(0, self.current | Header::NEEDS_BARRIER);
+        if let Some(block) = Block::of(cell) {
+            block.add_old(cell);
+            if self.precede_sweep {
+                block.add_marked(cell);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn mark_old(self, cell: &Header) {
+        cell.change_bits(Header::OLD, self.current);
+        if let Some(block) = Block::of(cell) {
+            block.add_marked(cell);
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pass {
+    /// Traces young cells. During marking it also turns white old cells grey.
+    Young,
+    /// Traces old cells. What refers to a young one is remembered, so it leaves those alone.
+    Major,
+    /// Marks nothing, and notes a cell that a young collection would mark.
+    VerifyYoung,
+    /// Marks nothing, and notes an old cell that a major collection would mark.
+    VerifyMajor,
+}
+
+/// When a major collection clears the weak references of a cell.
+#[derive(Clone, Copy)]
+pub enum Clearing {
+    /// Before the program goes on.
+    AtOnce,
+    /// Some time before memory is reused. Until then, the holder must not hand out what has died.
+    InSteps,
+}
+
+/// Live cells that may have weak references to dead ones.
+#[derive(Default)]
+pub(crate) struct Holders {
+    /// For the young collection in progress.
+    pub young: Vec<Gc<Header>>,
+    pub at_once: Vec<Gc<Header>>,
+    pub in_steps: Vec<Gc<Header>>,
+}
 
 /// Receives the references that a [`Client`] reports.
 pub struct Tracer {
-    /// A cell is marked when its GC bits under `mask` equal `marked`.
-    mask: u8,
-    marked: u8,
-    survivor_bits: u8,
+    pass: Pass,
+    marks: Marks,
+    /// A cell with one of these marks needs nothing more.
+    settled_marks: u8,
     queue: [Option<Gc<Header>>; QUEUE_LENGTH],
     /// How many cells ever entered, and ever left, the queue.
     entered: usize,
     left: usize,
-    /// Marked cells whose references are still to be reported.
-    work: Vec<Gc<Header>>,
-    /// For the address of an unmarked cell, the cells that live if it does.
-    dependents: FxHashMap<usize, Vec<Gc<Header>>>,
-    marked_bytes: usize,
+    /// The grey cells that were young.
+    promoted: Vec<Gc<Header>>,
+    /// The grey cells that were old.
+    pub(crate) grey: Vec<Gc<Header>>,
+    /// Large cells of words that are partly traced, each with the address of the rest.
+    unfinished_words: Vec<(Gc<Header>, usize)>,
+    /// Cells that asked to be traced again.
+    unfinished_cells: Vec<Gc<Header>>,
+    ephemerons: Ephemerons,
+    pub(crate) holders: Holders,
+    /// The cell being traced.
+    current: Option<Gc<Header>>,
+    pub(crate) marked_bytes: usize,
+    pub(crate) work: usize,
+    /// What a verifying pass has found.
+    pub(crate) offender: Option<Gc<Header>>,
+}
+
+/// For each white key, the cells that live if it does.
+#[derive(Default)]
+struct Ephemerons {
+    /// From a key's address to the index of its latest value.
+    latest: FxHashMap<usize, usize>,
+    /// Each with the index of the one before it that has the same key.
+    values: Vec<(Gc<Header>, Option<usize>)>,
 }
 
 impl Tracer {
-    /// `epoch` is the value of [`Header::EPOCH`] that survivors get.
-    pub(crate) fn new(collection: Collection, epoch: u8) -> Tracer {
-        let mask = match collection {
-            Collection::Young => Header::OLD,
-            Collection::Full => Header::OLD | Header::EPOCH,
-        };
-        let survivor_bits = Header::OLD | Header::NEEDS_BARRIER | epoch;
+    pub(crate) fn new(pass: Pass, marks: Marks, settled_marks: u8) -> Tracer {
         Tracer {
-            mask,
-            marked: survivor_bits & mask,
-            survivor_bits,
+            pass,
+            marks,
+            settled_marks,
             queue: [None; QUEUE_LENGTH],
             entered: 0,
             left: 0,
-            work: Vec::with_capacity(256),
-            dependents: FxHashMap::default(),
+            promoted: Vec::new(),
+            grey: Vec::new(),
+            unfinished_words: Vec::new(),
+            unfinished_cells: Vec::new(),
+            ephemerons: Ephemerons::default(),
+            holders: Holders::default(),
+            current: None,
             marked_bytes: 0,
+            work: 0,
+            offender: None,
         }
     }
 
@@ -67,67 +155,178 @@ impl Tracer {
     /// Keeps alive a cell that holds no references, or whose references the caller reports itself.
     #[inline]
     pub fn visit_leaf<T>(&mut self, cell: Gc<T>) {
-        if !self.is_marked(cell.header()) {
-            self.mark(cell.header());
+        if !self.is_marked(cell) {
+            self.mark(cell.erase());
         }
     }
 
     /// Visits `value` now or as soon as `key` is traced, so that a chain of ephemerons costs its length and
     /// not the square of it. `key` must not be a cell that is visited as a leaf.
     pub fn visit_once_live(&mut self, key: Gc<Header>, value: Gc<Header>) {
-        if self.is_marked(&key) {
-            self.visit(value);
-        } else if !self.is_marked(&value) {
-            self.dependents.entry(key.address()).or_default().push(value);
+        // A collection takes the cells of the other generation to be alive.
+        if self.is_marked(key) || key.is_old() != self.is_major() {
+            return self.visit(value);
+        }
+        if !self.is_marked(value) && (value.is_old() || !self.is_major()) {
+            let earlier = self.ephemerons.latest.insert(key.address(), self.ephemerons.values.len());
+            self.ephemerons.values.push((value, earlier));
+            self.work += 4 * WORK_PER_CELL;
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn visit_dependents(&mut self, key: Gc<Header>) {
-        self.dependents.remove(&key.address()).into_iter().flatten().for_each(|value| self.visit(value));
+    fn visit_values_of(&mut self, key: Gc<Header>) {
+        let mut next = self.ephemerons.latest.remove(&key.address());
+        while let Some(index) = next {
+            let (value, earlier) = self.ephemerons.values[index];
+            self.visit(value);
+            next = earlier;
+        }
     }
 
-    /// Whether `cell` is known to survive. In a young collection every old cell does.
-    #[inline]
-    pub fn is_live<T>(&self, cell: Gc<T>) -> bool {
-        self.is_marked(cell.header()) || (self.entered != self.left && self.queue.contains(&Some(cell.erase())))
+    /// Has [`Client::clear_holder`] called on the cell being traced, once this collection knows what has died.
+    pub fn hold_weakly(&mut self, clearing: Clearing) {
+        let holder = self.current.expect("only a cell can hold a weak reference");
+        if self.is_verifying() {
+            return;
+        }
+        if self.pass == Pass::Young && self.holders.young.last() != Some(&holder) {
+            self.holders.young.push(holder);
+        }
+        if self.marks_old_cells() && !holder.has(Header::HOLDS_WEAKLY) {
+            holder.change_bits(0, Header::HOLDS_WEAKLY);
+            match clearing {
+                Clearing::AtOnce => self.holders.at_once.push(holder),
+                Clearing::InSteps => self.holders.in_steps.push(holder),
+            }
+        }
     }
 
-    #[inline]
-    pub fn is_full(&self) -> bool {
-        self.mask & Header::EPOCH != 0
+    /// Whether the cell being traced may report only some of its references, and then call [`Tracer::trace_again`].
+    pub fn takes_parts(&self) -> bool {
+        self.pass == Pass::Major && self.current.is_some()
     }
 
-    /// Marks everything reachable from the cells visited so far.
-    pub fn drain(&mut self, client: &impl Client) {
+    /// Has the cell being traced come back when no cell is grey.
+    pub fn trace_again(&mut self) {
+        self.unfinished_cells.extend(self.current);
+    }
+
+    /// Counts the tracing of `bytes` that lie outside the heap.
+    pub fn charge(&mut self, bytes: usize) {
+        self.work += bytes;
+    }
+
+    /// Says whether the cell being traced runs the barrier of a large cell that has cards. Then it is told of every store.
+    #[inline(always)]
+    pub fn set_owns_cards(&self, owner: &Header, owns_cards: bool) {
+        if owner.owns_cards() != owns_cards && self.pass == Pass::Young {
+            let bits = if owns_cards { Header::OWNS_CARDS | Header::NEEDS_BARRIER } else { 0 };
+            owner.change_bits(Header::OWNS_CARDS, bits);
+        }
+    }
+
+    /// Whether visiting `cell` would do nothing, since it is known to survive.
+    #[inline(always)]
+    pub fn is_marked<T>(&self, cell: Gc<T>) -> bool {
+        cell.header().has(self.settled_marks)
+    }
+
+    /// Whether this traces the old generation. If so, a cell reports all its references, and not only the recent ones.
+    #[inline(always)]
+    pub fn is_major(&self) -> bool {
+        matches!(self.pass, Pass::Major | Pass::VerifyMajor)
+    }
+
+    /// Whether this is stress mode's check of the barriers, which marks nothing.
+    #[inline(always)]
+    pub fn is_verifying(&self) -> bool {
+        matches!(self.pass, Pass::VerifyYoung | Pass::VerifyMajor)
+    }
+
+    /// If not, a reference to a cell that was born old need not be reported.
+    #[inline(always)]
+    pub fn marks_old_cells(&self) -> bool {
+        self.settled_marks != Header::OLD
+    }
+
+    #[inline(always)]
+    pub(crate) fn trace_cell(&mut self, cell: Gc<Header>, client: &impl Client) {
+        self.current = Some(cell);
+        client.trace_cell(cell, self);
+        if !self.ephemerons.latest.is_empty() {
+            self.visit_values_of(cell);
+        }
+    }
+
+    pub(crate) fn trace_roots(&mut self, client: &impl Client) {
+        self.current = None;
+        client.trace_roots(self);
+    }
+
+    /// Promotes every young cell that the cells visited so far lead to.
+    pub(crate) fn drain_young(&mut self, client: &impl Client) {
         loop {
-            while let Some(cell) = self.work.pop() {
-                // Below the top, the list can hold cells that were marked long ago and have left the cache.
-                if let Some(&later) = self.work.get(self.work.len().wrapping_sub(QUEUE_LENGTH / 2)) {
-                    prefetch(later);
-                }
-                client.trace_cell(cell, self);
-                if !self.dependents.is_empty() {
-                    self.visit_dependents(cell);
-                }
+            while let Some(cell) = pop(&mut self.promoted) {
+                self.trace_cell(cell, client);
             }
             let Some(oldest) = self.dequeue() else { return };
             self.shade(oldest);
         }
     }
 
-    /// Marks the visited cells without tracing them, and returns one that was newly marked other than as a leaf.
-    pub(crate) fn flush(&mut self) -> Option<Gc<Header>> {
+    /// Traces grey cells for about this much work, and says whether none is left.
+    pub(crate) fn drain_old(&mut self, work: usize, client: &impl Client) -> bool {
+        let end = self.work.saturating_add(work);
+        while self.work < end {
+            if let Some(cell) = pop(&mut self.grey).or_else(|| self.next_unfinished()) {
+                self.work += cell.small_bytes() + WORK_PER_CELL;
+                if cell.is_large() && client.contents(cell) == Contents::Words {
+                    self.unfinished_words.push((cell, cell.address() + WORD));
+                } else {
+                    self.trace_cell(cell, client);
+                }
+            } else if let Some(oldest) = self.dequeue() {
+                self.shade(oldest);
+            } else if let Some((cell, start)) = self.unfinished_words.pop() {
+                self.trace_part(cell, start, client);
+            } else {
+                return true;
+            }
+        }
+        // A young cell in the queue could be freed before the next step.
+        self.flush();
+        false
+    }
+
+    /// Tables come last, when most keys of ephemerons are marked.
+    #[inline]
+    fn next_unfinished(&mut self) -> Option<Gc<Header>> {
+        let is_last = self.entered == self.left && self.unfinished_words.is_empty();
+        if is_last { self.unfinished_cells.pop() } else { None }
+    }
+
+    fn trace_part(&mut self, large: Gc<Header>, start: usize, client: &impl Client) {
+        let last = large.address() + large.bytes();
+        let end = last.min(start + PART_BYTES);
+        if end < last {
+            self.unfinished_words.push((large, end));
+        }
+        self.work += end - start;
+        client.trace_range(large, start, end, self);
+    }
+
+    /// Marks the visited cells without tracing them.
+    pub(crate) fn flush(&mut self) {
         while let Some(cell) = self.dequeue() {
             self.shade(cell);
         }
-        self.work.last().copied()
     }
 
-    /// The total size of the cells that this tracer marked.
-    pub(crate) fn marked_bytes(&self) -> usize {
-        self.marked_bytes
+    /// How many references were reported.
+    pub(crate) fn visits(&self) -> usize {
+        self.entered
     }
 
     #[inline]
@@ -138,13 +337,8 @@ impl Tracer {
     }
 
     #[inline]
-    fn is_marked(&self, header: &Header) -> bool {
-        header.bits() & self.mask == self.marked
-    }
-
-    #[inline]
     fn shade(&mut self, cell: Gc<Header>) {
-        if !self.is_marked(&cell) {
+        if !self.is_marked(cell) {
             self.mark_and_push(cell);
         }
     }
@@ -152,19 +346,35 @@ impl Tracer {
     /// Out of line, because `visit` is inlined at every field of every kind of cell.
     #[inline(never)]
     fn mark_and_push(&mut self, cell: Gc<Header>) {
-        self.mark(&cell);
-        self.work.push(cell);
-    }
-
-    #[inline]
-    fn mark(&mut self, header: &Header) {
-        let bits = header.bits();
-        assert!(bits & Header::FREED == 0, "a freed cell is reachable: a root or a write barrier is missing");
-        header.set_bits(bits & Header::PINNED | self.survivor_bits);
-        self.marked_bytes += header.bytes();
-        if !header.is_large() {
-            // SAFETY: every small cell lies in a block.
-            unsafe { Block::containing(header.address()) }.mark(header.address(), header.small_bytes());
+        let was_old = cell.is_old();
+        if self.mark(cell) {
+            if was_old { self.grey.push(cell) } else { self.promoted.push(cell) }
         }
     }
+
+    /// Marks a white cell, and says so, if that is this pass's job.
+    #[inline(always)]
+    fn mark(&mut self, cell: Gc<Header>) -> bool {
+        assert!(!cell.has(Header::FREED), "a freed cell is reachable: a root or a write barrier is missing");
+        match (self.pass, cell.is_old()) {
+            (Pass::Young, false) => self.marks.promote(&cell),
+            (Pass::Young | Pass::Major, true) => self.marks.mark_old(&cell),
+            (Pass::Major | Pass::VerifyMajor, false) => return false,
+            (Pass::VerifyYoung | Pass::VerifyMajor, _) => {
+                self.offender = Some(cell);
+                return false;
+            }
+        }
+        self.marked_bytes += cell.bytes();
+        true
+    }
+}
+
+#[inline(always)]
+fn pop(list: &mut Vec<Gc<Header>>) -> Option<Gc<Header>> {
+    // Below the top, the list can hold cells that were marked long ago and have left the cache.
+    if let Some(&later) = list.get(list.len().wrapping_sub(QUEUE_LENGTH / 2)) {
+        prefetch(later);
+    }
+    list.pop()
 }

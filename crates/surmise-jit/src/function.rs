@@ -4,10 +4,10 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use surmise_vm::{Body, Context, Marker, Trace};
+use surmise_vm::{Body, Marker, Trace};
 
 use crate::baseline::BaselineCode;
-use crate::engine::{Engine, Heat, Optimized, Replay};
+use crate::engine::{Heat, Optimized, Replay};
 use crate::speculation::History;
 
 #[derive(Default)]
@@ -46,18 +46,12 @@ impl FunctionData {
     }
 }
 
-// SAFETY: only compilations hold handles, and only this runtime shares the code.
+// SAFETY: only compilations hold handles, and only this runtime shares the code. The engine discards code that refers to
+// a dead cell as soon as marking ends.
 unsafe impl Trace for FunctionData {
     fn trace(&self, marker: &mut Marker) {
-        self.optimized.borrow().iter().for_each(|code| code.compilation.trace(marker));
-    }
-
-    fn trace_shape_ids(&self, cx: &Context, marker: &mut Marker) {
-        self.optimized.borrow().iter().for_each(|code| code.compilation.trace_shape_ids(cx, marker));
-    }
-
-    fn finalize(&self, cx: &Context) {
-        self.baseline().inspect(|&code| Engine::of(cx).registry.remove(cx, code));
-        self.optimized.borrow().iter().for_each(|code| Engine::of(cx).registry.remove(cx, &**code));
+        if marker.survivors().is_none() {
+            self.optimized.borrow().iter().for_each(|code| marker.weakly(&code.compilation));
+        }
     }
 }

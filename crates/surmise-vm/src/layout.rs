@@ -28,6 +28,8 @@ offsets! {
     CONTEXT_STACK_END = offset_of!(Context, stack) + offset_of!(RegisterStack, limit);
     CONTEXT_CURSOR = offset_of!(Context, heap) + Heap::CURSOR_OFFSET;
     CONTEXT_LIMIT = offset_of!(Context, heap) + Heap::LIMIT_OFFSET;
+    /// A byte. See [`Heap::SETTLED_MARKS_OFFSET`].
+    CONTEXT_SETTLED_MARKS = offset_of!(Context, heap) + Heap::SETTLED_MARKS_OFFSET;
     /// 256 strings, each null until it is first needed.
     CONTEXT_SINGLE_CHARACTERS = offset_of!(Context, atoms) + offset_of!(Atoms, single_characters);
 
@@ -78,7 +80,7 @@ impl Context {
         self.empty_storage.address()
     }
 
-    /// The slow half of the write barrier: a young cell was stored at `slot`, in `owner` or in its storage.
+    /// The slow half of the write barrier: an unsettled cell was stored at `slot`, in `owner` or in its storage.
     ///
     /// # Safety
     /// `owner` must be a live cell.

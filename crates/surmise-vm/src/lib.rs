@@ -6,13 +6,14 @@
 //! Three rules keep the collector safe:
 //!
 //! - A handle in a local variable is a root. One in a `Vec`, `Box` or boxed closure is not: use a [`List`].
-//! - A field of a cell that can come to hold a new reference is a [`GcCell`] or a [`GcRefCell`].
+//! - A field of a cell that can come to hold a new reference is a [`GcCell`], a [`GcRefCell`] or a [`Tenured`].
 //! - Any allocation may collect, but nothing moves.
 
 // Derived code names this crate as every other does.
 extern crate self as surmise_vm;
 
 pub mod cache;
+mod collector;
 mod function;
 pub mod interpreter;
 pub mod layout;
@@ -25,12 +26,16 @@ mod shape;
 pub mod string;
 mod value;
 
+pub use collector::MachineFrame;
 pub use function::{
     Args, Body, BoundFunction, CallEntry, Closure, Code, Environment, FastPath, FloatFn, Form, ImportLink, Intrinsic,
     Leaf, LeafEffects, LeafFn, LeafResult, LeafStepFn, LeafValue, Method, NativeFn, NativeFunction, SelfHosted, StepFn,
     Stepped,
 };
-pub use memory::{Boxed, GcCell, GcRefCell, Kind, List, Marker, Root, Trace, keep_alive};
+pub use memory::{
+    Boxed, Forget, GcCell, GcRefCell, Kind, List, Marker, Progress, Root, Tenured, TenuredBox, TenuredMap, TenuredVec,
+    Trace, Weak, keep_alive,
+};
 pub use object::{
     Accessor, Arguments, Array, ArrayBuffer, Attributes, Class, DOUBLE_HOLE, Dense, Descriptor, ElementType,
     ElementsKind, Enumerator, Exotic, Instance, NativeData, Object, Property, ReadOnly, SharedBytes, StringWrapper,
@@ -46,5 +51,5 @@ pub use shape::{Entry, Family, Integrity, Layout, Location, Shape, ShapeFlags, S
 pub use string::{Chars, JsString, StringBuilder};
 pub use surmise_bytecode as bytecode;
 pub use surmise_derive::{Root, Trace, jit_abi};
-pub use surmise_heap::Footprint;
+pub use surmise_heap::{Footprint, Survivors};
 pub use value::{JsBigInt, Key, Symbol, SymbolKind, Unpacked, Value, exact_int32};

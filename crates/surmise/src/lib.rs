@@ -76,7 +76,7 @@ pub use files::{FileLoader, Program};
 pub use host::{Class, ClassBuilder, HostFunction, Instance, Param, Rest, This};
 pub use module::{Module, ModuleLoader};
 pub use remark::Remark;
-pub use runtime::{Builder, CompileMode, Context, Dump, InterruptHandle, Runtime, Tier};
+pub use runtime::{Builder, CompileMode, Context, Dump, HeapStatistics, InterruptHandle, Runtime, Tier};
 pub use script::{Language, Script};
 #[cfg(feature = "serde")]
 pub use serde::Serde;

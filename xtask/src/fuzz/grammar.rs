@@ -1,4 +1,4 @@
-//! Random derivations from the grammar in `programs.grammar`.
+//! Random derivations from a grammar, such as `programs.grammar`.
 //!
 //! A rule is a line `Name DEPTH`, and then one indented line `WEIGHT text` for each alternative. In the text, `$Name`
 //! stands for a rule, `$Name<word>` also sets the word that `$^` means inside it, and `\n` breaks the line. A rule
@@ -34,6 +34,8 @@ struct Rule {
 }
 
 pub struct Grammar {
+    /// What every program starts with.
+    prelude: &'static str,
     rules: Vec<Rule>,
 }
 
@@ -53,7 +55,11 @@ impl Tree {
 
 impl Grammar {
     pub fn load() -> Grammar {
-        let lines = include_str!("programs.grammar").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+        Grammar::parse(include_str!("programs.grammar"), include_str!("prelude.js"))
+    }
+
+    pub fn parse(text: &'static str, prelude: &'static str) -> Grammar {
+        let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
         let split = |line: &'static str| line.trim().split_once(' ').unwrap_or((line.trim(), ""));
         let number = |text: &str| text.parse::<usize>().expect("depths and weights are numbers");
         let names: Vec<_> = lines.clone().filter(|line| !line.starts_with(' ')).map(|line| split(line).0).collect();
@@ -65,7 +71,7 @@ impl Grammar {
                 None => rules.push(Rule { depth: number(rest), alternatives: Vec::new() }),
             }
         }
-        Grammar { rules }
+        Grammar { prelude, rules }
     }
 
     pub fn generate(&self, random: &mut Random) -> Tree {
@@ -99,7 +105,7 @@ impl Grammar {
 
     /// The whole program.
     pub fn render(&self, tree: &Tree) -> String {
-        let mut text = include_str!("prelude.js").to_owned();
+        let mut text = self.prelude.to_owned();
         self.write(tree, "leaf", &mut text);
         text
     }

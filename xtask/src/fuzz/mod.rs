@@ -4,7 +4,7 @@
 //! output is the reference, and every other way of running the program must print the same. A program that shows a
 //! difference is shrunk, and left under `target/fuzz/`.
 
-mod grammar;
+pub mod grammar;
 mod modes;
 mod plant;
 mod shrink;

@@ -5,28 +5,18 @@ use std::cell::Cell;
 use std::fmt::Display;
 
 use surmise_regexp::{Abort, Anchor, Captures, Flags, Host, Regex, Scratch, Text};
-use surmise_vm::{Boxed, Chars, Context, Footprint, JsResult, JsString, Key, List, Marker, Root, Throw, Trace, Value};
+use surmise_vm::{Boxed, Chars, Context, Footprint, JsResult, JsString, Key, List, Root, Throw, Trace, Value};
 
 const CACHE_SETS: usize = 64;
 const CACHE_WAYS: usize = 4;
 
+#[derive(Trace)]
 pub(super) struct Pattern {
     pub source: JsString,
     pub regex: Regex,
     /// A key for each of the regex's names, if it has any.
     pub group_keys: Option<List<Key>>,
-}
-
-// SAFETY: both handles are immutable, and visited.
-unsafe impl Trace for Pattern {
-    fn trace(&self, marker: &mut Marker) {
-        self.source.trace(marker);
-        self.group_keys.trace(marker);
-    }
-
-    fn finalize(&self, cx: &Context) {
-        cx.heap.remove_external(self.regex.estimated_bytes());
-    }
+    footprint: Footprint,
 }
 
 /// The patterns that a runtime compiled lately. Each set is ordered from the most recently used.
@@ -73,8 +63,9 @@ impl Pattern {
                 keys.push(cx, cx.key_from_chars(Chars::Wide(&group.name)))?;
             }
         }
-        cx.heap.add_external(regex.estimated_bytes());
-        Ok(Boxed::new(cx, Pattern { source, regex, group_keys }))
+        let footprint = Footprint::default();
+        footprint.set(&cx.heap, regex.estimated_bytes());
+        Ok(Boxed::new(cx, Pattern { source, regex, group_keys, footprint }))
     }
 
     #[inline]

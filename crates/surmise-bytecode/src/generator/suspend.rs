@@ -122,6 +122,7 @@ impl Generator<'_> {
     fn receive(&mut self, mode: Reg, sent: Reg) {
         self.emit(get_slot(mode, self.state(), MODE_SLOT));
         self.emit(get_slot(sent, self.state(), SENT_SLOT));
+        self.emit(set_slot(self.state(), SENT_SLOT, mode));
     }
 
     /// Says that the next `Return` finishes the coroutine, if this is one.
@@ -260,7 +261,8 @@ impl Expansion {
                 .zip(live.filter(|&reg| spills.slot(reg).is_none()))
                 .map(|(slot, reg)| (set_slot(state, slot, reg), get_slot(reg, state, slot)))
                 .unzip();
-            slots = slots.max(spills.end + saves.len() as u32);
+            let used = spills.end..spills.end + saves.len() as u32;
+            slots = slots.max(used.end);
             saves.extend(coroutine.set_int(RESUME_POINT_SLOT, number));
             match suspension.reason {
                 Reason::Status(status) => saves.extend(coroutine.set_int(STATUS_SLOT, status as i32)),
@@ -271,9 +273,11 @@ impl Expansion {
             }
             saves.push(Instr::Return { src: suspension.value });
             // A later dispatch could mistake this number for its own only by coming round a loop.
-            if route.0 != resumption {
+            if route.0 != resumption || !used.is_empty() {
                 restores.push(Instr::LoadInt { dst: point, value: NOT_RESUMING });
             }
+            // A value left in the state would live for as long as the coroutine does.
+            restores.extend(used.map(|slot| set_slot(state, slot, point)));
             this.0.extend([(suspension.index, saves), (resumption, restores)]);
         }
         let create = Instr::NewEnvironment { fill: Fill::Undefined, dst: state, parent: state, slots };

@@ -87,6 +87,11 @@ fn limits_hold() {
 }
 
 #[test]
+fn garbage_is_freed_in_every_tier() {
+    check_folder("faults/memory", &["--tier interpreter", "--tier baseline", "--sync", "--eager"]);
+}
+
+#[test]
 fn answers_are_right_in_every_tier() {
     check_folder("faults/answers", &["--tier interpreter", "--tier baseline --eager", "--sync", "--eager"]);
 }

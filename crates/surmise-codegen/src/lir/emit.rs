@@ -10,9 +10,10 @@ use smallvec::SmallVec;
 use super::allocate::{Linear, Place};
 use super::layout::BlockLayout;
 use super::site::Shared;
+use super::stack_map::LiveSlots;
 use super::{Action, CompileError, ExitTable, Origins, Output, Site, tidy};
 use crate::regs::RESULT;
-use crate::{CallSite, Label, MacroAssembler, RegSet, Width};
+use crate::{CallSite, CallSites, Label, MacroAssembler, RegSet, Width};
 
 /// A frame is entered before the stack limit is checked, so it must fit in the margin that the client leaves.
 const MAX_FRAME_SIZE: usize = 32 << 10;
@@ -21,6 +22,7 @@ struct Emitter<'e, 'f, 'a> {
     linear: &'e Linear<'f, 'a>,
     allocation: regalloc2::Output,
     live_after: Vec<RegSet>,
+    live_slots: LiveSlots,
     plan: BlockLayout,
     labels: Vec<Label>,
     masm: MacroAssembler,
@@ -51,10 +53,12 @@ pub(super) fn emit<'a>(
         unwind: masm.label(),
         exit_stubs: (0..function.exit_count).map(|_| masm.label()).collect(),
         calls: Default::default(),
+        slot_sets: Default::default(),
     };
     let mut emitter = Emitter {
         linear,
         live_after: tidy::live_registers(linear, &allocation),
+        live_slots: LiveSlots::new(linear, &allocation),
         allocation,
         plan,
         labels: linear.blocks.iter().map(|_| masm.label()).collect(),
@@ -153,6 +157,7 @@ impl<'a> Emitter<'_, '_, 'a> {
             shared: &self.shared,
             allocations,
             live_after: self.live_after[inst.index()],
+            live_slots: self.live_slots.during(inst),
             exit: node.exit.map(|(exit, _)| exit),
             origin: node.origin,
         };
@@ -176,7 +181,7 @@ impl<'a> Emitter<'_, '_, 'a> {
     }
 
     fn finish(self) -> Output {
-        let Self { linear, mut masm, shared, mut exits, origins, .. } = self;
+        let Self { linear, mut masm, shared, mut exits, origins, allocation, .. } = self;
         masm.bind(shared.unwind);
         masm.mov(RESULT, 0);
         masm.leave_frame();
@@ -196,9 +201,10 @@ impl<'a> Emitter<'_, '_, 'a> {
             return_offset: assembly.offset_of(call.return_address),
             frame_size: call.frame_size,
             origin: call.origin,
+            map: call.map,
             lazy_exit: call.lazy_exit.map(|exit| (exit, assembly.offset_of(shared.exit_stubs[exit.index()]))),
         });
-        let call_sites = call_sites.collect();
+        let call_sites = CallSites::new(call_sites.collect(), allocation.num_spillslots, shared.slot_sets.into_inner());
         let mut origins: Vec<_> =
             origins.into_iter().map(|(label, origin)| (assembly.offset_of(label), origin)).collect();
         // Of several origins at one offset, only the last has any code.

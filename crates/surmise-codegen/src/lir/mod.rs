@@ -17,6 +17,7 @@ mod instruction;
 mod layout;
 mod output;
 mod site;
+mod stack_map;
 mod tidy;
 
 use std::rc::Rc;

@@ -6,8 +6,8 @@ use regalloc2::Allocation;
 
 use super::allocate::Place;
 use super::{ExitId, FloatSlot, FloatSource, Slot, Source};
-use crate::regs::RESULT;
-use crate::{Condition, FloatOperand, FloatReg, Label, MacroAssembler, Operand, Reg, RegSet, Width};
+use crate::regs::{RESULT, SAVED};
+use crate::{Condition, FloatOperand, FloatReg, Label, MacroAssembler, Operand, Reg, RegSet, StackMap, Width};
 
 /// A call site whose offset is not known yet.
 pub(super) struct PendingCall {
@@ -15,6 +15,7 @@ pub(super) struct PendingCall {
     pub frame_size: u32,
     pub origin: u32,
     pub lazy_exit: Option<ExitId>,
+    pub map: StackMap,
 }
 
 /// What the templates of a function share.
@@ -24,6 +25,8 @@ pub(super) struct Shared {
     pub unwind: Label,
     pub exit_stubs: Vec<Label>,
     pub calls: RefCell<Vec<PendingCall>>,
+    /// See [`StackMap::live_slots`].
+    pub slot_sets: RefCell<Vec<u64>>,
 }
 
 /// One instruction, after register allocation.
@@ -31,6 +34,7 @@ pub struct Site<'a> {
     pub(super) shared: &'a Shared,
     pub(super) allocations: &'a [Allocation],
     pub(super) live_after: RegSet,
+    pub(super) live_slots: &'a [u64],
     pub(super) exit: Option<ExitId>,
     pub(super) origin: u32,
 }
@@ -68,11 +72,27 @@ impl Site<'_> {
 
     /// The call of an [`Instruction::call`](super::Instruction::call). The instruction's exit is its lazy exit.
     pub fn call(&self, masm: &mut MacroAssembler, target: impl Into<Operand>) {
-        self.record_call(masm, target.into(), 0, self.exit);
+        self.call_with_arguments(masm, target, 0);
+    }
+
+    /// [`Self::call`], with so many words of arguments at the top of the stack.
+    pub fn call_with_arguments(&self, masm: &mut MacroAssembler, target: impl Into<Operand>, words: usize) {
+        self.record_call(masm, target.into(), (0, words), self.exit);
+    }
+
+    /// Zeroes the registers that a C function preserves and that hold nothing of use. Otherwise a value that died before
+    /// a long loop could stay in one, and be taken for a root whenever the loop calls into the runtime.
+    pub fn clear_dead_registers(&self, masm: &mut MacroAssembler) {
+        RegSet::of(&SAVED).minus(self.live_registers()).general().for_each(|reg| masm.mov(reg, 0));
+    }
+
+    fn live_registers(&self) -> RegSet {
+        let operands = self.allocations.iter().map(|&allocation| Place::of(allocation).registers());
+        operands.fold(self.live_after, RegSet::union)
     }
 
     /// Calls a C function from any instruction, and preserves every register that matters apart from `result`.
-    /// They are saved on the stack, where a conservative scan finds them. Such a call has no lazy exit.
+    /// They are saved on the stack, where the collector finds them. Such a call has no lazy exit.
     pub fn slow_call(
         &self,
         masm: &mut MacroAssembler,
@@ -93,11 +113,10 @@ impl Site<'_> {
         result: Option<Reg>,
         on_zero: OnZero,
     ) {
-        let operands = self.allocations.iter().map(|&allocation| Place::of(allocation).registers());
-        let saved = operands.fold(self.live_after, RegSet::union).minus(RegSet::of(result.as_slice()));
+        let saved = self.live_registers().minus(RegSet::of(result.as_slice()));
         let pushed = masm.push_registers(saved);
         set_arguments(masm);
-        self.record_call(masm, function.into(), pushed, None);
+        self.record_call(masm, function.into(), (pushed, 0), None);
         if on_zero == OnZero::Unwind {
             masm.branch(Condition::Equal, Width::W64, RESULT, 0, self.unwind());
         }
@@ -107,10 +126,29 @@ impl Site<'_> {
         masm.pop_registers(saved);
     }
 
-    fn record_call(&self, masm: &mut MacroAssembler, target: Operand, pushed: u32, lazy_exit: Option<ExitId>) {
+    /// The pair is the bytes of registers that were pushed, and the words of arguments.
+    fn record_call(
+        &self,
+        masm: &mut MacroAssembler,
+        target: Operand,
+        (pushed, arguments): (u32, usize),
+        lazy_exit: Option<ExitId>,
+    ) {
         let return_address = masm.call_walkable(self.shared.exit_sp, target);
         let frame_size = self.shared.frame_size + pushed;
-        self.shared.calls.borrow_mut().push(PendingCall { return_address, frame_size, origin: self.origin, lazy_exit });
+        let mut sets = self.shared.slot_sets.borrow_mut();
+        if !sets.ends_with(self.live_slots) {
+            sets.extend_from_slice(self.live_slots);
+        }
+        let live_slots = (sets.len() - self.live_slots.len()) as u32;
+        let map = StackMap { live_slots, saved_words: (pushed / 8) as u16, argument_words: arguments as u16 };
+        self.shared.calls.borrow_mut().push(PendingCall {
+            return_address,
+            frame_size,
+            origin: self.origin,
+            lazy_exit,
+            map,
+        });
     }
 
     fn place(&self, index: u32) -> Place {

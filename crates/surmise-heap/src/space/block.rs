@@ -1,64 +1,71 @@
-//! A block: 32 KB, aligned to its size, in 128 lines. The first lines hold its marks.
+//! A block: 32 KB, aligned to its size. It starts with two bitmaps, which have a bit for each word.
 //!
 //! ```text
-//! | line marks, cell marks | line 3 | line 4 | ... | line 127 |
+//! | old cells | marked cells | cells and holes ... |
 //! ```
 //!
-//! A line is marked when an old cell overlaps it, and a run of unmarked lines is a *hole*. The cell marks have a bit
-//! for each word, set where an old cell starts. Tracing never reads them: they turn interior pointers into cells.
+//! A cell sets the bits of its first and its last word. So a word is free if an even number of bits precede it, and
+//! every *hole* between old cells can be found without reading any cell. A major collection fills the second bitmap
+//! while allocation and the lookup of stack words go on using the first. Sweeping moves the second to the first.
 
 use std::cell::Cell;
 use std::ops::Range;
 
-use crate::cell::{Gc, Header, MAX_SMALL_BYTES, WORD};
+use crate::cell::{Gc, Header, WORD};
 
 pub(crate) const BLOCK_BYTES: usize = 32 * 1024;
-pub(crate) const LINE_BYTES: usize = 256;
+/// The offset of the first cell.
+const START: usize = size_of::<Metadata>().next_multiple_of(64);
+pub(crate) const CAPACITY: usize = BLOCK_BYTES - START;
 
-const MARK_WORDS: usize = BLOCK_BYTES / WORD / 64;
-const METADATA_LINES: usize = size_of::<Metadata>().div_ceil(LINE_BYTES);
+const BITMAP_WORDS: usize = BLOCK_BYTES / WORD / 64;
+
+struct Bitmap([Cell<u64>; BITMAP_WORDS]);
+
+impl Bitmap {
+    #[inline]
+    fn add(&self, cell: &Header) {
+        let first = cell.address() % BLOCK_BYTES / WORD;
+        for word in [first, first + cell.small_bytes() / WORD - 1] {
+            self.0[word / 64 % BITMAP_WORDS].update(|bits| bits | 1 << (word % 64));
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.iter().fold(0, |all, bits| all | bits.get()) == 0
+    }
+}
+
+/// The numbers of the set bits, for the word of a bitmap that has this index.
+#[inline]
+fn set_bits(index: usize, mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| index * 64 + bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
+}
+
+/// Each bit of the result is the parity of that bit and all below it.
+#[inline]
+fn running_parity(bits: u64) -> u64 {
+    [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, shift| bits ^ bits << shift)
+}
+
+/// What the pool's totals include for one block.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Usage {
+    pub live_bytes: u32,
+    pub occupied_bytes: u32,
+    /// The bytes of its gaps, if it is filed for those.
+    pub gap_bytes: u32,
+}
 
 #[repr(C)]
 struct Metadata {
-    line_marks: [Cell<u64>; 2],
-    /// How many marked lines the pool's total includes for this block.
-    counted_lines: Cell<usize>,
-    cell_marks: [Cell<u64>; MARK_WORDS],
-}
-
-/// A set of the lines of one block.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Lines(u128);
-
-impl Lines {
-    pub const ALL: Lines = Lines(u128::MAX << METADATA_LINES);
-
-    pub fn count(self) -> usize {
-        self.0.count_ones() as usize
-    }
-
-    pub fn count_runs(self) -> usize {
-        (self.0 & !(self.0 << 1)).count_ones() as usize
-    }
-
-    /// Whether some run is long enough for any small cell.
-    pub fn fits_any_cell(self) -> bool {
-        let doublings = (MAX_SMALL_BYTES / LINE_BYTES).ilog2();
-        (0..doublings).fold(self.0, |starts, step| starts & (starts >> (1 << step))) != 0
-    }
-
-    /// Removes the first run, and returns its offsets in the block.
-    #[inline]
-    pub fn take_run(&mut self) -> Option<Range<usize>> {
-        if self.0 == 0 {
-            return None;
-        }
-        let first = self.0.trailing_zeros() as usize;
-        let length = (self.0 >> first).trailing_ones() as usize;
-        // Adding the lowest set bit carries through the run and clears it.
-        self.0 &= self.0.wrapping_add(1 << first);
-        Some(first * LINE_BYTES..(first + length) * LINE_BYTES)
-    }
+    old: Bitmap,
+    marked: Bitmap,
+    usage: Cell<Usage>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,6 +79,13 @@ impl Block {
         Block(address & !(BLOCK_BYTES - 1))
     }
 
+    /// `None` for a large cell.
+    #[inline]
+    pub fn of(cell: &Header) -> Option<Block> {
+        // SAFETY: every small cell lies in a block.
+        (!cell.is_large()).then(|| unsafe { Block::containing(cell.address()) })
+    }
+
     #[inline]
     pub fn address(self) -> usize {
         self.0
@@ -79,71 +93,88 @@ impl Block {
 
     #[inline]
     fn metadata(&self) -> &Metadata {
-        // SAFETY: the block is mapped (see `containing`), no cell overlaps its first lines, and any bits are valid.
+        // SAFETY: the block is mapped (see `containing`), no cell overlaps its start, and any bits are valid.
         unsafe { &*(self.0 as *const Metadata) }
     }
 
-    pub fn clear_marks(self) {
+    pub fn clear(self) {
         // SAFETY: as in `metadata`; no reference to the metadata outlives a method of this type.
         unsafe { (self.0 as *mut Metadata).write_bytes(0, 1) }
     }
 
-    /// Records an old cell of this block.
     #[inline]
-    pub fn mark(self, address: usize, bytes: usize) {
-        let metadata = self.metadata();
-        let offset = address % BLOCK_BYTES;
-        let word = offset / WORD;
-        metadata.cell_marks[word / 64].update(|marks| marks | 1 << (word % 64));
+    pub fn add_old(self, cell: &Header) {
+        self.metadata().old.add(cell);
+    }
 
-        let (first, last) = (offset / LINE_BYTES, (offset + bytes - 1) / LINE_BYTES);
-        let (from_first, up_to_last) = (u64::MAX << (first % 64), u64::MAX >> (63 - last % 64));
-        if first / 64 == last / 64 {
-            metadata.line_marks[first / 64].update(|marks| marks | (from_first & up_to_last));
-        } else {
-            metadata.line_marks[0].update(|marks| marks | from_first);
-            metadata.line_marks[1].update(|marks| marks | up_to_last);
+    #[inline]
+    pub fn add_marked(self, cell: &Header) {
+        self.metadata().marked.add(cell);
+    }
+
+    /// Frees the old cells that are not marked.
+    pub fn sweep(self) {
+        let Metadata { old, marked, .. } = self.metadata();
+        for (old, marked) in old.0.iter().zip(&marked.0) {
+            old.set(marked.take());
         }
     }
 
-    #[inline]
-    pub fn free_lines(self) -> Lines {
-        let [low, high] = &self.metadata().line_marks;
-        Lines(!(u128::from(high.get()) << 64 | u128::from(low.get())) & Lines::ALL.0)
+    pub fn usage(self) -> Usage {
+        self.metadata().usage.get()
     }
 
-    /// How many lines were marked since the last call, or since the marks were cleared.
-    pub fn count_new_lines(self) -> usize {
-        let marked = Lines::ALL.count() - self.free_lines().count();
-        marked - self.metadata().counted_lines.replace(marked)
+    pub fn set_usage(self, usage: Usage) {
+        self.metadata().usage.set(usage);
+    }
+
+    /// Calls `visit` with the addresses of each hole, in order.
+    #[inline]
+    pub fn for_each_hole(self, mut visit: impl FnMut(Range<usize>)) {
+        let old = &self.metadata().old;
+        let mut hole_start = Some(self.0 + START);
+        if !old.is_empty() {
+            // All ones while a cell goes on from the previous word, and the low bit if that word ended with a cell's word.
+            let (mut inside, mut was_used) = (0, 0);
+            for (index, edges) in old.0.iter().map(Cell::get).enumerate() {
+                let parity = running_parity(edges) ^ inside;
+                let used = parity | edges;
+                for word in set_bits(index, used ^ (used << 1 | was_used)) {
+                    let address = self.0 + word * WORD;
+                    match hole_start.take() {
+                        Some(start) if start < address => visit(start..address),
+                        Some(_) => {}
+                        None => hole_start = Some(address),
+                    }
+                }
+                (inside, was_used) = ((parity as i64 >> 63) as u64, used >> 63);
+            }
+        }
+        if let Some(start) = hole_start {
+            visit(start..self.0 + BLOCK_BYTES);
+        }
     }
 
     /// The old cell that has a byte at `address`.
     pub fn old_cell_at(self, address: usize) -> Option<Gc<Header>> {
-        let marks = &self.metadata().cell_marks;
-        let word = address % BLOCK_BYTES / WORD;
-        let mut index = word / 64;
-        let mut starts = marks[index].get() & u64::MAX >> (63 - word % 64);
-        while starts == 0 {
-            index = index.checked_sub(1)?;
-            starts = marks[index].get();
+        let (old, word) = (&self.metadata().old.0, address % BLOCK_BYTES / WORD);
+        let below =
+            |index: usize| old[index].get() & if index == word / 64 { (1 << (word % 64)) - 1 } else { u64::MAX };
+        let edges_below: u32 = (0..=word / 64).map(|index| below(index).count_ones()).sum();
+        if edges_below.is_multiple_of(2) {
+            return (old[word / 64].get() >> (word % 64) & 1 != 0).then(|| self.old_cell(word));
         }
-        let cell = self.marked_cell(index * 64 + starts.ilog2() as usize);
-        (address < cell.address() + cell.small_bytes()).then_some(cell)
+        let index = (0..=word / 64).rfind(|&index| below(index) != 0)?;
+        Some(self.old_cell(index * 64 + below(index).ilog2() as usize))
     }
 
     pub fn append_old_cells(self, cells: &mut Vec<Gc<Header>>) {
-        for (index, marks) in self.metadata().cell_marks.iter().enumerate() {
-            let mut starts = marks.get();
-            while starts != 0 {
-                cells.push(self.marked_cell(index * 64 + starts.trailing_zeros() as usize));
-                starts &= starts - 1;
-            }
-        }
+        let edges = self.metadata().old.0.iter().enumerate().flat_map(|(index, bits)| set_bits(index, bits.get()));
+        cells.extend(edges.step_by(2).map(|word| self.old_cell(word)));
     }
 
-    fn marked_cell(self, word: usize) -> Gc<Header> {
-        // SAFETY: a cell mark is set only where a cell starts, and that cell's lines are not reused while it is set.
-        unsafe { Gc::at(self.0 + word * WORD) }
+    fn old_cell(self, first_word: usize) -> Gc<Header> {
+        // SAFETY: the bitmap says that a cell starts there, and its words are not reused while it does.
+        unsafe { Gc::at(self.0 + first_word * WORD) }
     }
 }

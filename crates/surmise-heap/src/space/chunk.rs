@@ -1,37 +1,60 @@
 //! A chunk: one allocation from the system, handed out block by block so that unused pages are never touched.
 
-use std::ops::Range;
-
 use super::block::{BLOCK_BYTES, Block};
 
 pub(super) struct Chunk {
     memory: system::Memory,
-    carved_end: usize,
+    /// For each block, whether it has been handed out.
+    is_carved: Box<[bool]>,
+    carved: usize,
 }
 
 impl Chunk {
     pub fn new(bytes: usize) -> Chunk {
         let memory = system::Memory::new(bytes);
         super::assert_untagged(memory.usable.start);
-        Chunk { carved_end: memory.usable.start, memory }
+        Chunk { memory, is_carved: vec![false; bytes / BLOCK_BYTES].into(), carved: 0 }
     }
 
-    /// The addresses of the blocks handed out so far.
-    pub fn carved(&self) -> Range<usize> {
-        self.memory.usable.start..self.carved_end
+    pub fn end(&self) -> usize {
+        self.memory.usable.end
+    }
+
+    pub fn is_unused(&self) -> bool {
+        self.carved == 0
+    }
+
+    fn block(&self, index: usize) -> Option<Block> {
+        // SAFETY: the block lies in this chunk, and the pool forgets a chunk's blocks before it drops the chunk.
+        self.is_carved.get(index)?.then(|| unsafe { Block::containing(self.memory.usable.start + index * BLOCK_BYTES) })
+    }
+
+    /// The blocks that have been handed out, in address order.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        (0..self.is_carved.len()).filter_map(|index| self.block(index))
+    }
+
+    pub fn block_at(&self, address: usize) -> Option<Block> {
+        self.block(address.checked_sub(self.memory.usable.start)? / BLOCK_BYTES)
     }
 
     pub fn carve(&mut self) -> Option<Block> {
-        if self.carved_end == self.memory.usable.end {
+        if self.carved == self.is_carved.len() {
             return None;
         }
-        self.carved_end += BLOCK_BYTES;
-        // SAFETY: the block lies in this chunk, and the pool forgets a chunk's blocks before it drops the chunk.
-        Some(unsafe { Block::containing(self.carved_end - BLOCK_BYTES) })
+        let index = self.is_carved.iter().position(|is_carved| !is_carved)?;
+        self.is_carved[index] = true;
+        self.carved += 1;
+        self.block(index)
+    }
+
+    pub fn take_back(&mut self, block: Block) {
+        self.is_carved[(block.address() - self.memory.usable.start) / BLOCK_BYTES] = false;
+        self.carved -= 1;
     }
 }
 
-/// Lets the system reclaim the pages of empty blocks, given in address order. Their marks still read as clear.
+/// Lets the system reclaim the pages of empty blocks, given in address order.
 pub(super) fn discard(blocks: &[Block]) {
     for run in blocks.chunk_by(|left, right| left.address() + BLOCK_BYTES == right.address()) {
         system::discard(run);

@@ -12,6 +12,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use crate::cell::{Gc, Header, WORD};
+use crate::tracer::WORK_PER_CELL;
 
 const CARD_BYTES: usize = 512;
 
@@ -87,6 +88,12 @@ impl<'a> Cards<'a> {
         }
     }
 
+    pub fn for_each_dirty(&self, visit: impl FnMut(Range<usize>)) {
+        if !self.all_clean() {
+            self.for_each_run(self.span(), true, visit);
+        }
+    }
+
     pub fn for_each_clean(&self, visit: impl FnMut(Range<usize>)) {
         self.for_each_run(0..self.dirty.len(), false, visit);
     }
@@ -104,13 +111,23 @@ impl<'a> Cards<'a> {
 }
 
 /// Owns one large cell.
-pub(crate) struct LargeCell(pub Gc<Header>);
+pub(crate) struct LargeCell {
+    pub cell: Gc<Header>,
+    /// The address of its end, which is known without a cache miss here.
+    pub end: usize,
+}
+
+impl LargeCell {
+    fn bytes(&self) -> usize {
+        self.end - self.cell.address()
+    }
+}
 
 impl Drop for LargeCell {
     fn drop(&mut self) {
-        let start = self.0.address() - size_of::<Prefix>();
+        let start = self.cell.address() - size_of::<Prefix>();
         // SAFETY: `LargeSpace::allocate` made this allocation with the same layout, and this is its only owner.
-        unsafe { dealloc(start as *mut u8, layout(self.0.bytes())) }
+        unsafe { dealloc(start as *mut u8, layout(self.bytes())) }
     }
 }
 
@@ -118,6 +135,8 @@ impl Drop for LargeCell {
 pub(crate) struct LargeSpace {
     pub young: Vec<LargeCell>,
     pub old: Vec<LargeCell>,
+    /// Old cells that the major collection has yet to sweep.
+    pub unswept: Vec<LargeCell>,
     pub young_bytes: usize,
     pub old_bytes: usize,
 }
@@ -139,23 +158,37 @@ impl LargeSpace {
             cell.add(bytes).write_bytes(0, bytes.div_ceil(CARD_BYTES));
             Gc::at(cell as usize)
         };
-        self.young.push(LargeCell(cell));
+        self.young.push(LargeCell { cell, end: cell.address() + bytes });
         self.young_bytes += bytes;
         cell
     }
 
-    /// Starts a full collection: the next sweep judges every cell.
-    pub fn demote_all(&mut self) {
-        self.young.append(&mut self.old);
-        self.young_bytes += std::mem::take(&mut self.old_bytes);
-    }
-
-    /// Promotes the young cells that are live, and frees the rest.
-    pub fn sweep(&mut self, is_live: impl Fn(Gc<Header>) -> bool) {
-        for cell in self.young.drain(..).filter(|cell| is_live(cell.0)) {
-            self.old_bytes += cell.0.bytes();
-            self.old.push(cell);
+    /// Frees the cells that are still young.
+    pub fn sweep_young(&mut self) {
+        for large in self.young.drain(..).filter(|large| large.cell.is_old()) {
+            self.old_bytes += large.bytes();
+            self.old.push(large);
         }
         self.young_bytes = 0;
+    }
+
+    pub fn start_sweeping(&mut self) {
+        self.unswept = std::mem::take(&mut self.old);
+    }
+
+    /// Frees old cells that lack `mark`, for about this much work, and says whether all are swept.
+    pub fn sweep_old(&mut self, mut work: usize, mark: u8) -> bool {
+        while work > 0 {
+            let Some(large) = self.unswept.pop() else { return true };
+            if large.cell.has(mark) {
+                work = work.saturating_sub(WORK_PER_CELL);
+                self.old.push(large);
+            } else {
+                // Unmapping a page is far quicker than tracing it.
+                work = work.saturating_sub(large.bytes() / 8);
+                self.old_bytes -= large.bytes();
+            }
+        }
+        false
     }
 }

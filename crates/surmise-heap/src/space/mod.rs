@@ -12,3 +12,12 @@ fn assert_untagged(address: usize) {
     let fits = crate::collect::PLAUSIBLE_ADDRESSES.contains(&(address as u64));
     assert!(fits, "Surmise needs addresses of at most 48 bits, and this system gave {address:#x}");
 }
+
+/// Has the process's allocator give its free pages back to the system, where it would otherwise keep them.
+pub fn return_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it has no preconditions.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

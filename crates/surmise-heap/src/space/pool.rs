@@ -1,143 +1,262 @@
 //! The pool owns every block, and files those that no allocator holds by the room they have left.
 //!
-//! The lists are stacks, so the next block handed out is the one most likely to be in the cache.
+//! Moving to the next hole takes allocation's slow path, so short holes, called *gaps*, are costly to fill. They are left
+//! alone until they add up to a good part of the heap. The lists are stacks, so the next block handed out is the one
+//! most likely to be in the cache.
 
-use super::block::{BLOCK_BYTES, Block, LINE_BYTES, Lines};
+use std::ops::Range;
+
+use super::block::{BLOCK_BYTES, Block, CAPACITY, Usage};
 use super::chunk::{self, Chunk};
-use crate::cell::{Gc, Header};
+use crate::cell::{Gc, Header, MAX_SMALL_BYTES};
 
 const MIN_CHUNK_BYTES: usize = 256 << 10;
 const MAX_CHUNK_BYTES: usize = 16 << 20;
 
-/// A block with fewer free lines, or with shorter holes on average, would keep allocation on its slow path.
-const MIN_FREE_LINES: usize = 12;
-const MIN_MEAN_HOLE_LINES: usize = 2;
+/// A shorter hole is a gap. It counts as occupied, since not every group of cells that is allocated together fits it.
+pub(super) const MIN_HOLE_BYTES: usize = 512;
+/// No object fits a shorter gap.
+const MIN_GAP_BYTES: usize = 32;
+/// Next to holes, gaps of this size are always worth filling.
+const WIDE_GAP_BYTES: usize = 192;
+/// A block with less room is not worth a visit.
+const MIN_ROOM_BYTES: usize = 2 << 10;
+/// Gaps are filled while they exceed both this size and this fraction of what is occupied.
+const TOLERATED_GAP_BYTES: usize = 2 << 20;
+const TOLERATED_GAP_FRACTION: usize = 8;
+
+/// What sweeping a block costs, and giving it back to the system, in bytes traced.
+const SWEEP_WORK: usize = 2 << 10;
+const DISCARD_WORK: usize = 6 << 10;
+/// An allocation sweeps no more blocks than this before it takes a new one.
+const MAX_SWEPT_ON_DEMAND: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Pool {
     /// In address order.
     chunks: Vec<Chunk>,
-    /// Every block that has not been discarded.
-    resident: Vec<Block>,
-    /// Blocks handed out since the last sweep: the only ones that a young collection can change.
+    /// Blocks handed out since the last young collection: the only ones that it can change.
     taken: Vec<Block>,
-    /// Blocks whose holes are sure to fit only a cell of one line.
-    fragmented: Vec<Block>,
+    /// Blocks that the major collection has yet to sweep, the lowest address on top.
+    unswept: Vec<Block>,
+    /// Blocks whose room is nearly all in gaps.
+    gappy: Vec<Block>,
+    /// Blocks with holes.
+    holey: Vec<Block>,
     /// Blocks with a hole that fits any small cell.
     roomy: Vec<Block>,
     empty: Vec<Block>,
-    /// Empty blocks whose pages went back to the system.
-    discarded: Vec<Block>,
-    marked_lines: usize,
+    /// Empty blocks whose pages are to go back to the system.
+    surplus: Vec<Block>,
+    /// How many empty blocks the sweep in progress keeps.
+    spare_blocks: usize,
+    resident_blocks: usize,
+    live_bytes: usize,
+    occupied_bytes: usize,
+    gap_bytes: usize,
+}
+
+/// Where a block is filed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Room {
+    None,
+    Gaps,
+    Holes,
+    AnyCell,
+    All,
 }
 
 impl Pool {
-    /// A block with a hole of at least `bytes`.
-    pub fn take(&mut self, bytes: usize) -> Block {
-        let fragmented = if bytes <= LINE_BYTES { self.fragmented.pop() } else { None };
-        let block = fragmented.or_else(|| self.roomy.pop()).or_else(|| self.empty.pop()).unwrap_or_else(|| self.grow());
+    /// Takes a block with a hole of at least `bytes`, and lists its holes, the first on top. With `bytes` zero, gaps will do.
+    pub fn take(&mut self, bytes: usize, holes: &mut Vec<Range<usize>>) -> Block {
+        let fills_gaps = bytes == 0 && self.is_fragmented();
+        let mut filed = self.take_filed(bytes, fills_gaps);
+        for _ in 0..self.unswept.len().min(MAX_SWEPT_ON_DEMAND) {
+            if filed.is_none() {
+                self.sweep_next();
+                filed = self.take_filed(bytes, fills_gaps);
+            }
+        }
+        let block = filed.or_else(|| self.surplus.pop()).unwrap_or_else(|| self.grow());
         self.taken.push(block);
+        self.count(block, Usage { gap_bytes: 0, ..block.usage() });
+
+        let shortest = if fills_gaps { MIN_GAP_BYTES } else { bytes.max(WIDE_GAP_BYTES) };
+        holes.clear();
+        block.for_each_hole(|hole| holes.extend((hole.len() >= shortest).then_some(hole)));
+        holes.reverse();
         block
+    }
+
+    fn is_fragmented(&self) -> bool {
+        self.gap_bytes > TOLERATED_GAP_BYTES.max(self.occupied_bytes / TOLERATED_GAP_FRACTION)
+    }
+
+    fn take_filed(&mut self, bytes: usize, fills_gaps: bool) -> Option<Block> {
+        let lists = [
+            (&mut self.gappy, fills_gaps),
+            (&mut self.holey, bytes <= MIN_HOLE_BYTES),
+            (&mut self.roomy, true),
+            (&mut self.empty, true),
+        ];
+        lists.into_iter().filter(|(_, suits)| *suits).find_map(|(list, _)| list.pop())
     }
 
     #[cold]
     fn grow(&mut self) -> Block {
-        let spare = self.discarded.pop().or_else(|| self.chunks.iter_mut().find_map(Chunk::carve));
-        let block = spare.unwrap_or_else(|| {
+        let block = self.chunks.iter_mut().find_map(Chunk::carve).unwrap_or_else(|| {
             let mut chunk =
                 Chunk::new(self.resident_bytes().next_power_of_two().clamp(MIN_CHUNK_BYTES, MAX_CHUNK_BYTES));
             let block = chunk.carve().expect("a new chunk has room for a block");
             self.chunks.insert(self.chunks_before(block.address()), chunk);
             block
         });
-        block.clear_marks();
-        self.resident.push(block);
+        block.clear();
+        self.resident_blocks += 1;
         block
     }
 
     fn chunks_before(&self, address: usize) -> usize {
-        self.chunks.partition_point(|chunk| chunk.carved().end <= address)
+        self.chunks.partition_point(|chunk| chunk.end() <= address)
     }
 
-    /// The bytes of the lines that held an old cell at the last sweep.
+    /// The size of the old cells, as of each block's last sweep.
+    pub fn live_bytes(&self) -> usize {
+        self.live_bytes
+    }
+
+    /// [`Pool::live_bytes`], and the room between them that allocation cannot rely on.
     pub fn occupied_bytes(&self) -> usize {
-        self.marked_lines * LINE_BYTES
+        self.occupied_bytes
     }
 
     pub fn resident_bytes(&self) -> usize {
-        self.resident.len() * BLOCK_BYTES
+        self.resident_blocks * BLOCK_BYTES
     }
 
     /// The old cell that has a byte at `address`, which may be any number.
     pub fn old_cell_at(&self, address: usize) -> Option<Gc<Header>> {
-        self.chunks.get(self.chunks_before(address)).filter(|chunk| chunk.carved().contains(&address))?;
-        // SAFETY: the address lies in the carved part of a chunk.
-        unsafe { Block::containing(address) }.old_cell_at(address)
+        self.chunks.get(self.chunks_before(address))?.block_at(address)?.old_cell_at(address)
     }
 
     pub fn append_old_cells(&self, cells: &mut Vec<Gc<Header>>) {
-        for block in &self.resident {
-            block.append_old_cells(cells);
-        }
+        self.chunks.iter().flat_map(Chunk::blocks).for_each(|block| block.append_old_cells(cells));
     }
 
-    /// Starts a full collection. The next sweep files every block afresh.
-    pub fn clear_marks(&mut self) {
-        for block in self.resident.iter().filter(|block| block.free_lines() != Lines::ALL) {
-            block.clear_marks();
-        }
-        self.marked_lines = 0;
-        self.fragmented.clear();
-        self.roomy.clear();
-        self.empty.clear();
-        self.taken.clone_from(&self.resident);
-        // Low addresses end up on top of the lists, which lets the high chunks drain.
-        self.taken.sort_unstable_by(|left, right| right.cmp(left));
+    fn count(&mut self, block: Block, new: Usage) {
+        let old = block.usage();
+        block.set_usage(new);
+        self.live_bytes = self.live_bytes + new.live_bytes as usize - old.live_bytes as usize;
+        self.occupied_bytes = self.occupied_bytes + new.occupied_bytes as usize - old.occupied_bytes as usize;
+        self.gap_bytes = self.gap_bytes + new.gap_bytes as usize - old.gap_bytes as usize;
     }
 
-    /// Files the blocks taken since the last sweep, except those that an allocator still `holds`.
-    pub fn sweep(&mut self, holds: impl Fn(Block) -> bool) {
-        self.taken.retain(|&block| {
-            self.marked_lines += block.count_new_lines();
-            if holds(block) {
-                return true;
+    /// Brings the totals up to date with a block's old cells. Its gaps count only if they are to be filled.
+    fn survey(&mut self, block: Block, may_fill_gaps: impl FnOnce(u32) -> bool) -> Room {
+        let (mut free, mut in_holes, mut in_gaps, mut longest) = (0, 0, 0, 0);
+        block.for_each_hole(|hole| {
+            free += hole.len();
+            longest = longest.max(hole.len());
+            match hole.len() {
+                MIN_HOLE_BYTES.. => in_holes += hole.len(),
+                MIN_GAP_BYTES.. => in_gaps += hole.len(),
+                _ => {}
             }
-            let free = block.free_lines();
-            if free == Lines::ALL {
-                self.empty.push(block);
-            } else if free.fits_any_cell() {
-                self.roomy.push(block);
-            } else if free.count() >= MIN_FREE_LINES.max(free.count_runs() * MIN_MEAN_HOLE_LINES) {
-                self.fragmented.push(block);
-            }
-            false
         });
+        let live_bytes = (CAPACITY - free) as u32;
+        let room = match longest {
+            CAPACITY => Room::All,
+            MAX_SMALL_BYTES.. => Room::AnyCell,
+            _ if in_holes >= MIN_ROOM_BYTES => Room::Holes,
+            _ if in_holes + in_gaps >= MIN_ROOM_BYTES && may_fill_gaps(live_bytes) => Room::Gaps,
+            _ => Room::None,
+        };
+        let (occupied, gaps) = match room {
+            Room::None => (CAPACITY, 0),
+            Room::Gaps => (CAPACITY, in_holes + in_gaps),
+            Room::Holes | Room::AnyCell | Room::All => (CAPACITY - in_holes, 0),
+        };
+        self.count(block, Usage { live_bytes, occupied_bytes: occupied as u32, gap_bytes: gaps as u32 });
+        room
     }
 
-    /// Gives the empty blocks beyond `spare_bytes` back to the system.
-    pub fn shrink(&mut self, spare_bytes: usize) {
-        let excess = self.empty.len().saturating_sub(spare_bytes / BLOCK_BYTES);
-        if excess == 0 {
+    fn file(&mut self, block: Block, room: Room) {
+        match room {
+            Room::None => {}
+            Room::Gaps => self.gappy.push(block),
+            Room::Holes => self.holey.push(block),
+            Room::AnyCell => self.roomy.push(block),
+            Room::All => self.empty.push(block),
+        }
+    }
+
+    /// After a young collection: files the blocks that were taken, except those that an allocator still `holds`.
+    pub fn sweep_young(&mut self, holds: impl Fn(Block) -> bool) {
+        for block in std::mem::take(&mut self.taken) {
+            // Gaps in which nothing survived would slow every nursery down for nothing.
+            let before = block.usage().live_bytes;
+            let room = self.survey(block, |live_bytes| live_bytes > before && !holds(block));
+            if holds(block) { self.taken.push(block) } else { self.file(block, room) }
+        }
+    }
+
+    /// From here on, a block is swept before it is handed out. Empty ones beyond `spare_bytes` go back to the system.
+    pub fn start_sweeping(&mut self, spare_bytes: usize) {
+        self.spare_blocks = spare_bytes / BLOCK_BYTES;
+        for list in [&mut self.gappy, &mut self.holey, &mut self.roomy, &mut self.empty] {
+            list.clear();
+        }
+        // These may hold young cells, so only the next young collection files them.
+        let mut taken = self.taken.clone();
+        taken.sort_unstable();
+        for &block in &taken {
+            block.sweep();
+            self.survey(block, |_| false);
+        }
+        let blocks = self.chunks.iter().flat_map(Chunk::blocks);
+        self.unswept = blocks.filter(|block| taken.binary_search(block).is_err()).collect();
+        // The empty blocks that are kept then have low addresses, which lets the high chunks drain.
+        self.unswept.reverse();
+    }
+
+    fn sweep_next(&mut self) {
+        let Some(block) = self.unswept.pop() else { return };
+        block.sweep();
+        match self.survey(block, |_| true) {
+            Room::All if self.empty.len() >= self.spare_blocks => self.surplus.push(block),
+            room => self.file(block, room),
+        }
+    }
+
+    /// Sweeps for about this much work, and says whether all is swept.
+    pub fn sweep_old(&mut self, work: usize) -> bool {
+        let mut done = 0;
+        while !self.unswept.is_empty() && done + self.surplus.len() * DISCARD_WORK < work {
+            self.sweep_next();
+            done += SWEEP_WORK;
+        }
+        self.discard_surplus();
+        self.unswept.is_empty()
+    }
+
+    /// Gives every empty block back to the system.
+    pub fn discard_empty(&mut self) {
+        self.surplus.append(&mut self.empty);
+        self.discard_surplus();
+    }
+
+    fn discard_surplus(&mut self) {
+        let mut surplus = std::mem::take(&mut self.surplus);
+        if surplus.is_empty() {
             return;
         }
-        let mut surplus: Vec<Block> = self.empty.drain(..excess).collect();
         surplus.sort_unstable();
         chunk::discard(&surplus);
-        self.resident.retain(|block| surplus.binary_search(block).is_err());
-
-        let discarded = &mut self.discarded;
-        discarded.append(&mut surplus);
-        discarded.sort_unstable();
-        self.chunks.retain(|chunk| {
-            let carved = chunk.carved();
-            let index_of = |address| discarded.partition_point(|block| block.address() < address);
-            let inside = index_of(carved.start)..index_of(carved.end);
-            let in_use = inside.len() * BLOCK_BYTES < carved.len();
-            if !in_use {
-                discarded.drain(inside);
-            }
-            in_use
-        });
-        discarded.reverse();
+        self.resident_blocks -= surplus.len();
+        for block in surplus {
+            let index = self.chunks_before(block.address());
+            self.chunks[index].take_back(block);
+        }
+        self.chunks.retain(|chunk| !chunk.is_unused());
     }
 }

@@ -1,19 +1,19 @@
 //! Bump allocation of small cells.
 //!
-//! Three allocators run through holes. The *main* one serves inline allocation. The *overflow* one takes cells of
-//! several lines that do not fit the main hole, so that the hole is not abandoned. The third places cells born old.
+//! Three allocators run through holes. The *main* one serves inline allocation. The *overflow* one takes what does not
+//! fit the main hole, so that short holes are not all abandoned for it. The third places cells born old.
 //!
 //! Young cells have no marks, so the space lists the *regions* that they fill. A region is a gapless run of cells,
 //! which can be walked by their sizes.
 
 use std::ops::Range;
 
-use super::block::{Block, LINE_BYTES, Lines};
-use super::pool::Pool;
+use super::block::Block;
+use super::pool::{MIN_HOLE_BYTES, Pool};
 use crate::cell::{Gc, Header, is_small_size};
 
-/// The main allocator gives up a hole with less than this left rather than send a cell to the overflow allocator.
-const MAX_ABANDONED_BYTES: usize = 2 * LINE_BYTES;
+/// For a request up to this size, the main allocator skips the gaps of its block that are too short.
+const MAX_SEEKING_BYTES: usize = 128;
 
 #[derive(Default)]
 pub(crate) struct Bump {
@@ -21,7 +21,8 @@ pub(crate) struct Bump {
     pub cursor: usize,
     pub end: usize,
     block: Option<Block>,
-    holes_ahead: Lines,
+    /// The next is on top. Those that are skipped come back when the block is filed again.
+    holes_ahead: Vec<Range<usize>>,
 }
 
 impl Bump {
@@ -36,23 +37,26 @@ impl Bump {
         self.cursor - bytes
     }
 
-    /// Moves to a hole of at least `bytes`. Holes that it skips come back at the next collection.
-    fn advance(&mut self, bytes: usize, pool: &mut Pool) {
-        loop {
-            if let Some(block) = self.block
-                && let Some(hole) = self.holes_ahead.take_run()
-            {
-                if hole.len() >= bytes {
-                    self.cursor = block.address() + hole.start;
-                    self.end = block.address() + hole.end;
-                    self.region_start = self.cursor;
-                    return;
-                }
-            } else {
-                let block = pool.take(bytes);
-                self.block = Some(block);
-                self.holes_ahead = block.free_lines();
+    /// Moves to the next hole in its block that has at least `bytes`, if there is one.
+    #[inline]
+    fn seek(&mut self, bytes: usize) -> bool {
+        while let Some(hole) = self.holes_ahead.pop() {
+            if hole.len() >= bytes {
+                (self.region_start, self.cursor, self.end) = (hole.start, hole.start, hole.end);
+                return true;
             }
+        }
+        false
+    }
+
+    /// Moves on to a hole of at least `wanted` bytes. If `needed` is less, it may find none, or a shorter one.
+    #[inline]
+    fn advance(&mut self, wanted: usize, needed: usize, pool: &mut Pool) {
+        if !self.seek(wanted) {
+            // It leaves its block, and so the rest of its hole.
+            self.end = self.cursor;
+            self.block = Some(pool.take(needed, &mut self.holes_ahead));
+            self.seek(wanted);
         }
     }
 }
@@ -77,50 +81,56 @@ impl Regions {
 #[derive(Default)]
 pub(crate) struct SmallSpace {
     pub pool: Pool,
-    pub main: Bump,
+    main: Bump,
     overflow: Bump,
     old: Bump,
+    /// Whether inline allocation has been lent the overflow allocator, and not the main one.
+    lends_overflow: bool,
     regions: Regions,
     born_old_bytes: usize,
 }
 
 impl SmallSpace {
+    /// The allocator whose cursor inline allocation advances.
     #[inline]
-    pub fn allocate(&mut self, bytes: usize) -> usize {
-        if self.main.room() < bytes.min(MAX_ABANDONED_BYTES) {
-            self.advance_main(LINE_BYTES);
+    pub fn lent(&mut self) -> &mut Bump {
+        if self.lends_overflow { &mut self.overflow } else { &mut self.main }
+    }
+
+    /// Finds room for `bytes`, and lends the allocator that has it. The result is where inline allocation must stop.
+    #[inline]
+    pub fn reserve(&mut self, bytes: usize) -> usize {
+        if self.main.room() < bytes.min(MIN_HOLE_BYTES) {
+            self.regions.close(&mut self.main);
+            self.main.advance(if bytes <= MAX_SEEKING_BYTES { bytes } else { 0 }, 0, &mut self.pool);
         }
-        if self.main.room() >= bytes {
-            return self.main.bump(bytes);
+        self.lends_overflow = self.main.room() < bytes;
+        if !self.lends_overflow {
+            return self.main.end;
         }
         if self.overflow.room() < bytes {
             self.regions.close(&mut self.overflow);
-            self.overflow.advance(bytes, &mut self.pool);
+            self.overflow.advance(bytes, bytes, &mut self.pool);
         }
-        self.overflow.bump(bytes)
+        self.overflow.cursor + bytes
     }
 
-    /// Makes room for `bytes` in the main hole.
-    pub fn reserve(&mut self, bytes: usize) {
-        if self.main.room() < bytes {
-            self.advance_main(bytes);
-        }
+    /// The result is the cell's address, and where inline allocation must stop.
+    #[inline]
+    pub fn allocate(&mut self, bytes: usize) -> (usize, usize) {
+        self.reserve(bytes);
+        let address = self.lent().bump(bytes);
+        self.lends_overflow = false;
+        (address, self.main.end)
     }
 
-    fn advance_main(&mut self, bytes: usize) {
-        self.regions.close(&mut self.main);
-        self.main.advance(bytes, &mut self.pool);
-    }
-
-    /// Allocates a cell that is already marked in its block.
+    /// Allocates a cell that the caller makes old at once.
     pub fn allocate_old(&mut self, bytes: usize) -> usize {
         if self.old.room() < bytes {
-            self.old.advance(bytes, &mut self.pool);
+            self.old.advance(bytes, bytes, &mut self.pool);
         }
-        let address = self.old.bump(bytes);
-        self.old.block.expect("an allocator with room holds a block").mark(address, bytes);
         self.born_old_bytes += bytes;
-        address
+        self.old.bump(bytes)
     }
 
     /// The bytes allocated since the last sweep.
@@ -137,14 +147,14 @@ impl SmallSpace {
         &self.regions.closed
     }
 
-    /// Frees the unmarked lines. The allocators keep their holes, which no collection can fill.
-    pub fn sweep(&mut self) {
+    /// Frees the cells that are still young. The allocators keep their holes, which no collection can fill.
+    pub fn sweep_young(&mut self) {
         self.young_regions();
         self.regions.closed.clear();
         self.regions.closed_bytes = 0;
         self.born_old_bytes = 0;
         let held = [self.main.block, self.overflow.block, self.old.block];
-        self.pool.sweep(|block| held.contains(&Some(block)));
+        self.pool.sweep_young(|block| held.contains(&Some(block)));
     }
 }
 

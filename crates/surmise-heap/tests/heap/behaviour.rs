@@ -40,6 +40,7 @@ fn a_young_collection_traces_only_survivors_and_what_the_barrier_saw() {
     world.collect(Collection::Full);
 
     world.traced_cells.set(0);
+    world.traced_range_bytes.set(0);
     grow_list(&world, anchor, bytes_for(6));
     world.store(array, 1000, Some(world.allocate(1)));
     world.store(array, 90_000, Some(world.allocate(1)));
@@ -48,24 +49,24 @@ fn a_young_collection_traces_only_survivors_and_what_the_barrier_saw() {
 }
 
 #[test]
-fn garbage_of_every_size_runs_in_bounded_memory_without_full_collections() {
+fn garbage_of_every_size_runs_in_bounded_memory_without_major_collections() {
     for slots in [2, 40, 700, 5000] {
         let world = World::new(Config::default());
         churn(&world, slots, 100 * MEGABYTE);
         let stats = world.heap.stats();
-        assert!(stats.resident_bytes < 12 * MEGABYTE && stats.full_collections == 0, "{slots} slots: {stats:?}");
+        assert!(stats.resident_bytes < 12 * MEGABYTE && stats.major_collections == 0, "{slots} slots: {stats:?}");
     }
 }
 
 #[test]
-fn survivors_grow_the_nursery_and_their_memory_goes_back_when_they_die() {
+fn the_memory_of_survivors_goes_back_when_they_die() {
     let world = World::new(Config::default());
     assert_eq!(world.heap.stats().resident_bytes, 0);
     let anchor = world.root(world.allocate(1));
     for _ in 0..2 {
         grow_list(&world, anchor, 128 * MEGABYTE);
         let stats = world.heap.stats();
-        assert!(stats.nursery_bytes == 32 * MEGABYTE && stats.full_collections > 0, "{stats:?}");
+        assert!(stats.resident_bytes > 128 * MEGABYTE && stats.major_collections > 0, "{stats:?}");
 
         world.store(anchor, 0, None);
         world.collect(Collection::Full);
@@ -86,6 +87,70 @@ fn holes_between_survivors_are_reused() {
 }
 
 #[test]
+fn gaps_between_survivors_are_filled() {
+    let world = World::new(Config::default());
+    let anchor = world.root(world.allocate(1));
+    for _ in 0..MEGABYTE {
+        world.allocate_group(&[20, 20]);
+        grow_list(&world, anchor, bytes_for(6));
+    }
+    assert!(world.heap.stats().resident_bytes < 2 * 64 * MEGABYTE, "{:?}", world.heap.stats());
+}
+
+#[test]
+fn no_step_traces_much_of_a_large_heap() {
+    let world = World::new(Config::default());
+    let (anchor, array) = (world.root(world.allocate(1)), world.root(world.allocate(4 * MEGABYTE)));
+    grow_list(&world, anchor, 48 * MEGABYTE);
+    world.collect(Collection::Full);
+    let id = world.watch(slots(&anchor)[0].get().unwrap());
+    world.store(array, 7, slots(&slots(&anchor)[0].get().unwrap())[0].get());
+    world.store(anchor, 0, None);
+
+    world.collect(Collection::StartMajor);
+    while world.heap.is_collecting() {
+        world.traced_cells.set(0);
+        world.traced_range_bytes.set(0);
+        world.allocate(500);
+        assert!(world.traced_cells.get() * bytes_for(6) + world.traced_range_bytes.get() < 5 * MEGABYTE);
+    }
+    assert!(world.is_dead(id));
+}
+
+#[test]
+fn a_full_collection_stops_when_it_is_interrupted() {
+    let world = World::new(Config::default());
+    let id = world.watch(world.allocate_old(0));
+    world.is_interrupted.set(true);
+    world.collect(Collection::Full);
+    assert!(world.heap.is_collecting() && !world.is_dead(id));
+    churn(&world, 2, MEGABYTE);
+    assert!(world.is_dead(id));
+}
+
+#[test]
+fn a_pointer_to_a_cell_does_not_keep_the_references_of_the_one_before() {
+    let world = World::new(Config::default());
+    let (before, after) = (world.allocate(1), world.allocate(1));
+    assert_eq!(before.address() + bytes_for(1), after.address());
+    let ids = [before, after].map(|node| world.watch(node));
+    world.conservative.borrow_mut().push(after.address());
+    world.collect(Collection::Full);
+    assert_eq!(ids.map(|id| world.is_dead(id)), [true, false]);
+}
+
+#[test]
+fn a_heap_that_has_stopped_growing_is_collected_too() {
+    let world = World::new(Config::default());
+    let anchor = world.root(world.allocate(1));
+    grow_list(&world, anchor, 100 * MEGABYTE);
+    world.collect(Collection::Full);
+    world.store(anchor, 0, None);
+    churn(&world, 30, 900 * MEGABYTE);
+    assert!(world.heap.stats().resident_bytes < 24 * MEGABYTE, "{:?}", world.heap.stats());
+}
+
+#[test]
 fn external_memory_triggers_collections_of_both_kinds() {
     let world = World::new(Config::default());
     let id = world.watch(world.allocate_old(0));
@@ -94,7 +159,7 @@ fn external_memory_triggers_collections_of_both_kinds() {
         world.heap.add_external(20 * MEGABYTE);
     }
     let stats = world.heap.stats();
-    assert!(stats.young_collections > 0 && stats.full_collections > 0 && world.is_dead(id), "{stats:?}");
+    assert!(stats.young_collections > 0 && stats.major_collections > 0 && world.is_dead(id), "{stats:?}");
     world.heap.remove_external(80 * MEGABYTE);
     assert!(world.heap.used_bytes() < MEGABYTE);
 }
@@ -122,7 +187,7 @@ fn a_pause_defers_collections_until_the_next_allocation_after_it() {
     churn(&world, 2, 3 * MEGABYTE);
     world.collect(Collection::Full);
     drop(pause);
-    assert_eq!(world.heap.stats().young_collections + world.heap.stats().full_collections, 0);
+    assert_eq!(world.heap.stats().young_collections + world.heap.stats().major_collections, 0);
     world.allocate(0);
     assert!(world.is_dead(id));
 }
@@ -148,7 +213,7 @@ fn locals_keep_cells_alive() {
     let world = World::new(STRESS);
     world.heap.set_stack_base(stack_bounds().expect("this system reports stack bounds").1);
     descend(&world, 60);
-    assert!(world.heap.stats().full_collections > 0);
+    assert!(world.heap.stats().major_collections > 0);
 }
 
 #[test]
@@ -190,4 +255,18 @@ fn stress_finds_a_missing_root() {
     world.allocate(0);
     world.root(unrooted);
     world.allocate(0);
+}
+
+#[test]
+#[should_panic(expected = "refers to an unmarked cell")]
+fn stress_finds_a_store_that_the_marker_missed() {
+    let world = World::new(Config { stress: Some(u32::MAX), max_bytes: None });
+    // Enough to keep the marker busy.
+    grow_list(&world, world.root(world.allocate(1)), MEGABYTE / 2);
+    let hidden = world.allocate_old(0);
+    world.collect(Collection::StartMajor);
+    let owner = world.root(world.allocate_old(1));
+    world.collect(Collection::Young);
+    slots(&owner)[0].set(Some(hidden));
+    world.collect(Collection::Full);
 }

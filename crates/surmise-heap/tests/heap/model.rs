@@ -18,7 +18,7 @@ enum Step {
     Store { owner: usize, slot: usize, value: Option<usize> },
     DropRoot { root: usize },
     PointInto { node: usize, offset: usize },
-    PointPast { node: usize },
+    Tenure { node: usize },
     DropPointers,
     Ephemeron { key: usize, value: usize },
     Collect(Collection),
@@ -37,10 +37,12 @@ fn step() -> impl Strategy<Value = Step> {
             .prop_map(|(owner, slot, value)| Step::Store { owner, slot, value }),
         10 => index().prop_map(|root| Step::DropRoot { root }),
         1 => (index(), index()).prop_map(|(node, offset)| Step::PointInto { node, offset }),
-        1 => index().prop_map(|node| Step::PointPast { node }),
+        1 => index().prop_map(|node| Step::Tenure { node }),
         1 => Just(Step::DropPointers),
         2 => (index(), index()).prop_map(|(key, value)| Step::Ephemeron { key, value }),
         3 => Just(Step::Collect(Collection::Young)),
+        2 => Just(Step::Collect(Collection::StartMajor)),
+        8 => (1..3000usize).prop_map(|work| Step::Collect(Collection::Step(work))),
         1 => Just(Step::Collect(Collection::Full)),
     ]
 }
@@ -84,12 +86,13 @@ impl Model {
         reached
     }
 
-    /// The nodes that the conservative words touch, which include the neighbours of those they were made for.
+    /// The nodes that the conservative words touch, which include a leaf that ends where one of them points.
     fn touched(&self) -> Vec<u64> {
         let words = self.world.conservative.borrow();
         let touches = |node: &ModelNode| {
             let start = node.cell.address();
-            words.iter().any(|word| (start..=start + bytes_for(node.slot_count)).contains(word))
+            let end = start + bytes_for(node.slot_count);
+            words.iter().any(|&word| (start..end).contains(&word) || word == end && node.slot_count == 0)
         };
         self.nodes.iter().filter(|(_, node)| touches(node)).map(|(&id, _)| id).collect()
     }
@@ -124,7 +127,7 @@ impl Model {
             _ if live.is_empty() => {}
             Step::Store { owner, slot, value } => self.store(pick(owner), slot, value.map(pick)),
             Step::PointInto { node, offset } => self.point(pick(node), |bytes| offset % bytes),
-            Step::PointPast { node } => self.point(pick(node), |bytes| bytes),
+            Step::Tenure { node } => self.world.heap.tenure(self.nodes[&pick(node)].cell.header()),
             Step::Ephemeron { key, value } => {
                 let (key, value) = (pick(key), pick(value));
                 self.ephemerons.push((key, value));
@@ -168,7 +171,7 @@ impl Model {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 256, failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn the_heap_agrees_with_the_model(stress in prop::option::of(1..12u32), steps in prop::collection::vec(step(), 0..400)) {

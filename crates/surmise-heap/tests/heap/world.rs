@@ -3,10 +3,11 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
-use surmise_heap::{Client, Collection, Config, Gc, Header, Heap, MAX_SMALL_BYTES, Tracer};
+use surmise_heap::{
+    Client, Collection, Config, Contents, Gc, Header, Heap, MAX_SMALL_BYTES, NativeStack, Survivors, Tracer,
+};
 
 const NODE_KIND: u8 = 1;
-const LEAF_KIND: u8 = 2;
 
 #[repr(C)]
 pub struct Node {
@@ -31,10 +32,6 @@ fn as_node(cell: Gc<Header>) -> Gc<Node> {
     unsafe { cell.cast() }
 }
 
-fn visit(node: Gc<Node>, tracer: &mut Tracer) {
-    if node.header().kind() == LEAF_KIND { tracer.visit_leaf(node) } else { tracer.visit(node) }
-}
-
 pub struct World {
     pub heap: Heap,
     pub roots: RefCell<Vec<Gc<Node>>>,
@@ -44,6 +41,7 @@ pub struct World {
     pub traced_cells: Cell<usize>,
     pub traced_range_bytes: Cell<usize>,
     pub limit_reports: Cell<usize>,
+    pub is_interrupted: Cell<bool>,
     next_id: Cell<u64>,
 }
 
@@ -58,6 +56,7 @@ impl World {
             traced_cells: Cell::default(),
             traced_range_bytes: Cell::default(),
             limit_reports: Cell::default(),
+            is_interrupted: Cell::default(),
             next_id: Cell::default(),
         }
     }
@@ -82,9 +81,8 @@ impl World {
     }
 
     fn place(&self, memory: *mut u8, slots: usize) -> Gc<Node> {
-        let kind = if slots == 0 { LEAF_KIND } else { NODE_KIND };
         // SAFETY: the heap just handed out this memory.
-        unsafe { memory.cast::<u64>().write(Header::word(0, kind, bytes_for(slots))) };
+        unsafe { memory.cast::<u64>().write(Header::word(0, NODE_KIND, bytes_for(slots))) };
         self.initialize(memory.cast(), slots)
     }
 
@@ -115,6 +113,9 @@ impl World {
     pub fn store(&self, owner: Gc<Node>, index: usize, value: Option<Gc<Node>>) {
         let slot = &slots(&owner)[index];
         slot.set(value);
+        if value.is_none_or(|value| self.heap.is_settled(value.header())) {
+            return;
+        }
         if owner.header().is_large() {
             self.heap.mark_card(owner.header(), slot.as_ptr() as usize);
         } else {
@@ -128,17 +129,27 @@ impl World {
 }
 
 impl Client for World {
-    fn conservative_ranges(&self, visit: &mut dyn FnMut(&[usize])) {
-        visit(&self.conservative.borrow());
+    fn other_stack_words(&self) -> impl Iterator<Item = usize> {
+        self.conservative.borrow().clone().into_iter()
+    }
+
+    fn live_words(&self, stack: &NativeStack, words: &mut Vec<usize>) {
+        words.extend(stack.words(stack.extent()));
+        words.extend(self.conservative.borrow().iter());
     }
 
     fn trace_roots(&self, tracer: &mut Tracer) {
-        self.roots.borrow().iter().for_each(|&root| visit(root, tracer));
+        for (key, value) in self.ephemerons.borrow().iter() {
+            if tracer.is_major() || !value.header().is_old() {
+                tracer.visit_once_live(key.erase(), value.erase());
+            }
+        }
+        self.roots.borrow().iter().for_each(|&root| tracer.visit(root));
     }
 
     fn trace_cell(&self, cell: Gc<Header>, tracer: &mut Tracer) {
         self.traced_cells.update(|count| count + 1);
-        slots(&as_node(cell)).iter().filter_map(Cell::get).for_each(|node| visit(node, tracer));
+        slots(&as_node(cell)).iter().filter_map(Cell::get).for_each(|node| tracer.visit(node));
     }
 
     fn trace_range(&self, large: Gc<Header>, start: usize, end: usize, tracer: &mut Tracer) {
@@ -147,19 +158,27 @@ impl Client for World {
         let index_at = |address: usize| address.saturating_sub(large.address() + size_of::<Node>()) / size_of::<Slot>();
         let large = as_node(large);
         let covered = &slots(&large)[index_at(start)..index_at(end)];
-        covered.iter().filter_map(Cell::get).for_each(|node| visit(node, tracer));
+        covered.iter().filter_map(Cell::get).for_each(|node| tracer.visit(node));
     }
 
-    fn trace_ephemerons(&self, tracer: &mut Tracer) {
-        for &(key, value) in self.ephemerons.borrow().iter() {
-            if tracer.is_live(key) {
-                visit(value, tracer);
-            }
-        }
+    fn contents(&self, cell: Gc<Header>) -> Contents {
+        if slots(&as_node(cell)).is_empty() { Contents::NoReferences } else { Contents::Words }
     }
 
-    fn sweep_weak(&self, tracer: &Tracer) {
-        self.ephemerons.borrow_mut().retain(|&(key, _)| tracer.is_live(key));
+    fn finish_marking(&self, _: &mut Tracer) -> bool {
+        true
+    }
+
+    fn clear_holder(&self, _: Gc<Header>, _: Survivors) -> (usize, bool) {
+        unreachable!("no node has a weak reference")
+    }
+
+    fn clear_tables(&self, survivors: Survivors) {
+        self.ephemerons.borrow_mut().retain(|&(key, _)| survivors.contains(key));
+    }
+
+    fn sweep_tables(&self, _: usize) -> bool {
+        true
     }
 
     fn finalize(&self, cell: Gc<Header>) {
@@ -170,7 +189,9 @@ impl Client for World {
         self.limit_reports.update(|count| count + 1);
     }
 
-    fn collection_started(&self, _: Collection) {}
+    fn is_interrupted(&self) -> bool {
+        self.is_interrupted.get()
+    }
 
     fn collection_ended(&self) {}
 }

@@ -1,4 +1,4 @@
-//! Indexed accesses within bounds, to the shapes that a site already lists. A site never drops a shape.
+//! Indexed accesses within bounds, to the shapes that a site already lists.
 
 use smallvec::SmallVec;
 use surmise_bytecode::{ElementSite, Reg as Register};
@@ -30,12 +30,13 @@ fn width(kind: ElementsKind) -> Option<Width> {
 
 type Case = (ElementsKind, Width);
 
-fn cases(site: &cache::ElementSite) -> SmallVec<[(ShapeId, Case); MAX_INLINE_SHAPES]> {
-    let case = |shape: ShapeId| Some((shape, (shape.elements(), width(shape.elements())?)));
-    site.receiver_shapes().filter_map(case).take(MAX_INLINE_SHAPES).collect()
-}
-
 impl Compiler<'_> {
+    fn cases(&self, site: &cache::ElementSite) -> SmallVec<[(ShapeId, Case); MAX_INLINE_SHAPES]> {
+        let case = |shape: ShapeId| Some((shape, (shape.elements(), width(shape.elements())?)));
+        let cases = site.receiver_shapes().filter_map(case).take(MAX_INLINE_SHAPES);
+        cases.inspect(|&(shape, _)| self.body.embedded.add_shape(self.cx, shape)).collect()
+    }
+
     /// The address of the element `B` of `A`. If the elements are dense, `RESULT` gets its word, which is no hole.
     fn element(&mut self, (kind, width): Case, slow: Label) -> Address {
         self.unless_int(B, slow);
@@ -102,7 +103,7 @@ impl Compiler<'_> {
         let site = &self.body.element_sites[site.index()];
         self.load(A, object);
         self.load(B, key);
-        self.by_shape(&cases(site), Self::load_element, |this| {
+        self.by_shape(&self.cases(site), Self::load_element, |this| {
             this.load_pointer(C, site);
             this.attempt(helpers::baseline_get_element(), ARG4);
         });
@@ -115,7 +116,7 @@ impl Compiler<'_> {
         self.load(B, key);
         self.load(C, value);
         let store = |this: &mut Self, case: &Case, slow| this.store_element(case, site.flags.get(), slow);
-        self.by_shape(&cases(site), store, |this| {
+        self.by_shape(&self.cases(site), store, |this| {
             this.load_pointer(ARG4, site);
             this.attempt(helpers::baseline_set_element(), ARG5);
         });

@@ -33,7 +33,7 @@ pub struct BaselineCode {
     takeover: u32,
     /// The instruction index and the offset of the start and of each loop header, in order.
     landings: Box<[(u32, u32)]>,
-    function: Code,
+    pub(crate) function: Code,
     /// While the runtime has an observer: the offsets at which an instruction's code starts, with its index, in order.
     starts: Box<[(u32, u32)]>,
 }

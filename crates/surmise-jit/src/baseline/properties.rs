@@ -105,7 +105,7 @@ impl Compiler<'_> {
                 && entry.watch.holds()
                 && cases.len() < MAX_INLINE_ENTRIES
             {
-                self.body.keep_entry(entry);
+                self.body.embedded.add_entry(self.cx, entry);
                 cases.push((entry.shape, (template, entry)));
             }
         }
@@ -165,7 +165,7 @@ impl Compiler<'_> {
             let (Store::Overwrite(storage) | Store::Add(storage)) = *store;
             if let Store::Add(_) = store {
                 this.check_watchpoint(entry, slow);
-                this.m.store(W32, A.at(SHAPE), entry.next_shape.0);
+                this.store_shape(entry.next_shape);
             }
             let place = this.own_slot(storage, entry);
             this.store_with_barrier(place, B);

@@ -3,9 +3,9 @@
 use surmise_codegen::Condition::*;
 use surmise_codegen::Width::{W8, W32, W64};
 use surmise_codegen::regs::{ARG0, CONTEXT, FLOAT0, RESULT};
-use surmise_codegen::{Address, FloatCondition, FloatReg, Label, Reg};
+use surmise_codegen::{Address, FloatCondition, FloatReg, Label, Reg, RegSet};
 use surmise_vm::layout::{self, Header};
-use surmise_vm::{Kind, Value};
+use surmise_vm::{Kind, ShapeId, Value};
 
 use super::compiler::{A, B, C, Compiler, INT_TAG, NOT_CELL, TEMP};
 use crate::helpers;
@@ -87,13 +87,29 @@ impl Compiler<'_> {
         );
     }
 
+    /// Gives the object in `A` a new shape. Only `A` and `B` survive.
+    pub fn store_shape(&mut self, shape: ShapeId) {
+        self.m.store(W32, A.at(SHAPE), shape.0);
+        self.fast_or_slow(
+            |this, slow| this.m.branch(AnyBits, W8, A.at(GC_BITS), Header::NEEDS_BARRIER, slow),
+            |this| {
+                let kept = RegSet::of(&[A, B]);
+                this.m.push_registers(kept);
+                this.m.mov(B, A);
+                this.m.mov(ARG0, CONTEXT);
+                this.m.call(helpers::write_barrier().address);
+                this.m.pop_registers(kept);
+            },
+        );
+    }
+
     /// The code that the templates of one function share.
     pub fn routines(&mut self) {
         if let Some(start) = self.barrier_routine {
             let done = self.m.label();
             self.m.bind(start);
             self.unless_cell(C, done);
-            self.m.branch(AnyBits, W8, C.at(GC_BITS), Header::OLD, done);
+            self.m.branch(AnyBits, W8, C.at(GC_BITS), CONTEXT.at(layout::CONTEXT_SETTLED_MARKS), done);
             self.m.mov(ARG0, CONTEXT);
             self.m.jump_to(helpers::write_barrier().address);
             self.m.bind(done);

@@ -73,11 +73,12 @@ impl GraphBuilder<'_> {
         if body.calls.get() <= 1 && self.losses(Reason::Hoisted) == 0 {
             let outermost =
                 body.bytecode.loops.iter().find(|found| (found.header..=found.back).contains(&frame.index()));
+            // SAFETY: only live registers are read.
+            let read = |register| unsafe { frame.read(register) };
             let assigned = outermost.map(|found| self.assigned_in(found.header, found.back)).unwrap_or_default();
-            for register in
-                live.iter().filter(|&it| !assigned[it.index()] && frame.get(it).cast::<Environment>().is_some())
+            for register in live.iter().filter(|&it| !assigned[it.index()] && read(it).cast::<Environment>().is_some())
             {
-                self.check_value(self.get(register), frame.get(register), Reason::Hoisted);
+                self.check_value(self.get(register), read(register), Reason::Hoisted);
             }
         }
         self.go_to(frame.index());

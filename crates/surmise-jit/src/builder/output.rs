@@ -91,8 +91,7 @@ pub mod slot {
 pub struct Built {
     pub graph: Graph,
     pub places: Vec<Place>,
-    /// Every cell and shape that the graph mentions. They are tenured, and must be traced for as long
-    /// as the compilation or its code lives.
+    /// Every cell and shape that the graph mentions. Collections must stay paused until they have a root.
     pub roots: Vec<Value>,
     /// The code is right only while these hold. The passes add the stable shapes that they rely on.
     pub watchpoints: Vec<Watchpoint>,

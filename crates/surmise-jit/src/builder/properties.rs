@@ -276,9 +276,8 @@ impl<'a> GraphBuilder<'a> {
         }
         self.store_property(receiver, location, key, value);
         if entry.next_shape.is_object() {
-            // Shapes are old, so this needs no barrier.
             let shape = self.shape(entry.next_shape);
-            self.emit(Op::StoreShape { shape, barrier: Barrier::None }, &[receiver]);
+            self.emit(Op::StoreShape { shape, barrier: Barrier::Needed }, &[receiver]);
             self.hint(receiver, &[entry.next_shape]);
         }
     }

@@ -43,7 +43,6 @@ impl GraphBuilder<'_> {
     pub(super) fn root(&mut self, value: impl Into<Value>) {
         let value = value.into();
         if self.listed.insert(value.bits()) {
-            self.cx.tenure(value);
             self.roots.push(value);
         }
     }

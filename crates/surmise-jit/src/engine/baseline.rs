@@ -21,6 +21,10 @@ impl Resident for BaselineCode {
         self.call_sites()
     }
 
+    fn function(&self) -> surmise_vm::Code {
+        self.function
+    }
+
     fn frames_at(&self, offset: u32) -> Vec<StackFrame> {
         self.frame_at(offset).into_iter().collect()
     }

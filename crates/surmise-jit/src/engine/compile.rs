@@ -103,7 +103,8 @@ impl Engine {
         let _unrooted = cx.heap.pause();
         let Built { graph, places, roots, watchpoints } = builder::build(cx, &request)?;
         let number = self.queue.begun.replace(self.queue.begun.get() + 1);
-        let mut compilation = Compilation::new(function, at_loop.then(|| frame.index()), places, roots, watchpoints);
+        let mut compilation =
+            Compilation::new(cx, function, at_loop.then(|| frame.index()), places, roots, watchpoints);
         let mut passes = options.passes();
         compilation.replay =
             cx.observer().map(|_| Box::new(Replay::new(&graph, &passes, helpers, &compilation.places)));
@@ -178,6 +179,6 @@ impl Engine {
 fn watch_assumptions(cx: &Context, compilation: &mut Compilation, product: &Product) -> bool {
     let stable = product.report.stable_shapes.iter().map(|shape| cx.shape(ShapeId(shape.0))?.watch_stability(cx));
     let Some(stable) = stable.collect::<Option<Vec<_>>>() else { return false };
-    compilation.watchpoints.extend(stable);
-    compilation.watchpoints.iter().all(|watchpoint| watchpoint.holds())
+    stable.into_iter().for_each(|watchpoint| compilation.watchpoints.push(cx, watchpoint));
+    compilation.watchpoints.borrow().iter().all(|watchpoint| watchpoint.holds())
 }

@@ -68,7 +68,7 @@ impl Engine {
         if exit.info.kind == ExitKind::Forced {
             return cx.remark(|| report::forced_exit(code, exit));
         }
-        // The next full collection frees it. Looking for its other frames at each of their exits would take quadratic time.
+        // The next major collection frees it. Looking for its other frames at each of their exits would take quadratic time.
         if !code.is_valid.get() {
             return;
         }
@@ -127,9 +127,11 @@ impl Rebuilder<'_> {
         debug_assert_eq!(callee.code(), place.code);
         let new_target = find(slot::NEW_TARGET).map_or(Value::UNDEFINED, value);
         let call = Activation { callee, this: Value::UNDEFINED, arguments, new_target };
-        let frame = self.cx.rebuild_frame(call, place.index, caller)?;
+        // SAFETY: collections are paused, and the record has every live register.
+        let frame = unsafe { self.cx.rebuild_frame(call, place.index, caller) }?;
         for &(register, bits) in slots.iter().filter(|&&(slot, _)| slot < slot::CALLEE) {
-            frame.set(Reg(register as u16), value(bits));
+            // SAFETY: it is what the interpreter would have had there.
+            unsafe { frame.write(Reg(register as u16), value(bits)) };
         }
         Ok(frame)
     }

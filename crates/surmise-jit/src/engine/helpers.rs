@@ -16,6 +16,7 @@ pub(super) fn helpers(cx: &Context, machine: &Machine) -> Helpers {
         stack_limit: layout::CONTEXT_STACK_LIMIT,
         heap_cursor: layout::CONTEXT_CURSOR,
         heap_limit: layout::CONTEXT_LIMIT,
+        settled_marks: layout::CONTEXT_SETTLED_MARKS,
         single_characters: std::ptr::from_ref(cx) as usize + layout::CONTEXT_SINGLE_CHARACTERS as usize,
         countdowns: None,
         stack_check: helpers::stack_check().address,

@@ -26,11 +26,9 @@ impl Engine {
         if doomed.is_empty() {
             return;
         }
-        for code in doomed.iter().filter(|code| code.is_valid.replace(false)) {
-            let compilation = &code.compilation;
-            compilation.data().optimized.borrow_mut().retain(|other| !Rc::ptr_eq(other, code));
-            self.choose_entry(compilation.body());
-            self.cool_down(compilation.body());
+        for code in doomed.iter().filter(|code| code.is_valid.get()) {
+            self.withdraw(code);
+            self.cool_down(code.compilation.body());
             self.retired.borrow_mut().push(code.clone());
         }
         self.walk(cx, |code, frame| {
@@ -40,6 +38,13 @@ impl Engine {
             true
         });
         self.free_retired(cx);
+    }
+
+    /// Sends the function's calls elsewhere.
+    pub(super) fn withdraw(&self, code: &Rc<Optimized>) {
+        code.is_valid.set(false);
+        code.compilation.data().optimized.borrow_mut().retain(|other| !Rc::ptr_eq(other, code));
+        self.choose_entry(code.compilation.body());
     }
 
     /// Frees the discarded code that no frame is in.

@@ -10,6 +10,7 @@
 
 mod baseline;
 mod callee;
+mod collect;
 mod compile;
 mod deoptimize;
 mod helpers;
@@ -28,7 +29,9 @@ use std::rc::Rc;
 
 use surmise_codegen::{CodeMemory, Frame, Trampolines};
 use surmise_vm::interpreter::FrameRef;
-use surmise_vm::{Closure, Context, Jit, JsResult, Marker, StackFrame, Trace, Trampoline, Value, Watchpoint, layout};
+use surmise_vm::{
+    Closure, Context, Jit, JsResult, MachineFrame, Marker, StackFrame, Survivors, Trampoline, Value, Watchpoint, layout,
+};
 
 pub(crate) use helpers::not_callable;
 pub(crate) use optimized::Optimized;
@@ -81,15 +84,24 @@ impl Engine {
         self.machine.get_or_init(create).as_ref()
     }
 
-    /// Shows `visit` each frame of optimized code, innermost first, until it says false. It must not change the registry.
-    fn walk(&self, cx: &Context, mut visit: impl FnMut(&Optimized, &Frame<'_, &dyn registry::Resident>) -> bool) {
+    /// Shows `visit` each frame of generated code, innermost first, until it says false. It must not change the registry.
+    fn walk_all(
+        &self,
+        cx: &Context,
+        mut visit: impl FnMut(Option<&Optimized>, &Frame<'_, &dyn registry::Resident>) -> bool,
+    ) {
         let Some(Some(machine)) = self.machine.get() else { return };
         let residents = self.registry.residents();
         let lookup = |address| residents.find(address).map(|code| (&**code, code.code(), code.call_sites()));
         // SAFETY: the context is entered only through these trampolines, and the registry has all its code. The frames
         // do not outlive this call.
         let mut frames = unsafe { machine.trampolines.frames(cx.exit_sp.get(), lookup) };
-        frames.all(|frame| (frame.owner as &dyn Any).downcast_ref().is_none_or(|code| visit(code, &frame)));
+        frames.all(|frame| visit((frame.owner as &dyn Any).downcast_ref(), &frame));
+    }
+
+    /// [`Engine::walk_all`] for the frames of optimized code.
+    fn walk(&self, cx: &Context, mut visit: impl FnMut(&Optimized, &Frame<'_, &dyn registry::Resident>) -> bool) {
+        self.walk_all(cx, |code, frame| code.is_none_or(|code| visit(code, frame)));
     }
 }
 
@@ -131,25 +143,16 @@ impl Jit for Engine {
         Some(resident.frames_at(resident.code().offset_of(address)?))
     }
 
-    /// What code refers to is tenured, and so at risk only in a full collection. An optimized frame need not keep its
-    /// callee, so running code is a root.
+    fn machine_frames(&self, cx: &Context, clear_dead_slots: bool) -> Vec<MachineFrame> {
+        self.describe_frames(cx, clear_dead_slots)
+    }
+
     fn trace_roots(&self, cx: &Context, marker: &mut Marker) {
-        if !marker.is_full() {
-            return;
-        }
-        self.free_retired(cx);
-        let mut trace = |compilation: &optimized::Compilation| {
-            compilation.trace(marker);
-            compilation.trace_shape_ids(cx, marker);
-        };
-        self.queue.compilations().values().for_each(&mut trace);
-        let mut seen = rustc_hash::FxHashSet::default();
-        self.walk(cx, |code, _| {
-            if seen.insert(std::ptr::from_ref(code)) {
-                trace(&code.compilation);
-            }
-            true
-        });
+        self.trace_code_in_use(cx, marker);
+    }
+
+    fn discard_dead_code(&self, cx: &Context, survivors: Survivors) {
+        self.sweep(cx, survivors);
     }
 
     fn shut_down(&self) {

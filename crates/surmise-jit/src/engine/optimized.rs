@@ -6,7 +6,10 @@ use std::sync::atomic::AtomicU32;
 use rustc_hash::FxHashMap;
 use surmise_codegen::CallSites;
 use surmise_codegen::lir::Origins;
-use surmise_vm::{Body, CallEntry, Code, Context, Marker, Shape, ShapeId, StackFrame, Trace, Value, Watchpoint};
+use surmise_vm::{
+    Body, CallEntry, Code, Context, Environment, Marker, Shape, ShapeId, StackFrame, TenuredVec, Trace, Value,
+    Watchpoint,
+};
 
 use super::Replay;
 use super::registry::Resident;
@@ -20,16 +23,20 @@ pub(crate) struct Compilation {
     /// The loop header at which the code is entered, if it is not by a call.
     pub header: Option<u32>,
     pub places: Vec<Place>,
-    pub watchpoints: Vec<Watchpoint>,
+    pub watchpoints: TenuredVec<Watchpoint>,
     /// Only while the runtime has an observer, and until the code is installed.
     pub replay: Option<Box<Replay>>,
-    roots: Vec<Value>,
+    /// The objects and environments that the code has built in.
+    data: TenuredVec<Value>,
+    /// The other cells that it needs, with the code of every place.
+    structure: TenuredVec<Value>,
     /// A dictionary's shape may take a new id. The old one, which the code tests for, must not be given out again.
-    shape_ids: Vec<ShapeId>,
+    shape_ids: TenuredVec<ShapeId>,
 }
 
 impl Compilation {
     pub fn new(
+        cx: &Context,
         function: Code,
         header: Option<u32>,
         places: Vec<Place>,
@@ -40,7 +47,25 @@ impl Compilation {
         roots.sort_unstable_by_key(|root| root.bits());
         roots.dedup_by_key(|root| root.bits());
         let shape_ids = roots.iter().filter_map(|root| root.cast::<Shape>()).map(Shape::id).collect();
-        Compilation { function, header, places, watchpoints, replay: None, roots, shape_ids }
+        let (data, structure) =
+            roots.into_iter().partition(|root| root.is_object() || root.cast::<Environment>().is_some());
+        Compilation {
+            function,
+            header,
+            places,
+            watchpoints: TenuredVec::new(cx, watchpoints),
+            replay: None,
+            data: TenuredVec::new(cx, data),
+            structure: TenuredVec::new(cx, structure),
+            shape_ids: TenuredVec::new(cx, shape_ids),
+        }
+    }
+
+    /// All that an exit needs, apart from its own constants.
+    pub fn trace_structure(&self, marker: &mut Marker) {
+        self.watchpoints.trace(marker);
+        self.structure.trace(marker);
+        self.shape_ids.trace(marker);
     }
 
     pub fn body(&self) -> &Body {
@@ -58,15 +83,11 @@ impl Compilation {
     }
 }
 
-// SAFETY: the builder has tenured the roots, which include every other handle here.
+// SAFETY: the lists are visited, and include every other handle here.
 unsafe impl Trace for Compilation {
     fn trace(&self, marker: &mut Marker) {
-        self.roots.trace(marker);
-        self.watchpoints.trace(marker);
-    }
-
-    fn trace_shape_ids(&self, cx: &Context, marker: &mut Marker) {
-        self.shape_ids.iter().for_each(|&id| cx.shape(id).trace(marker));
+        self.trace_structure(marker);
+        self.data.trace(marker);
     }
 }
 
@@ -104,6 +125,10 @@ impl Resident for Optimized {
         &self.call_sites
     }
 
+    fn function(&self) -> Code {
+        self.compilation.function
+    }
+
     fn frames_at(&self, offset: u32) -> Vec<StackFrame> {
         let Some(origin) = self.origins.at(offset) else {
             return StackFrame::at(self.compilation.function, self.compilation.header.unwrap_or(0), 0, true)
@@ -116,13 +141,13 @@ impl Resident for Optimized {
             .collect()
     }
 
-    fn watchpoints(&self) -> &[Watchpoint] {
-        &self.compilation.watchpoints
+    fn watchpoints(&self) -> Vec<Watchpoint> {
+        self.compilation.watchpoints.borrow().clone()
     }
 
     fn table_bytes(&self) -> usize {
         const BYTES_PER_EXIT: usize = 128;
-        let compilation = size_of_val(&*self.compilation.places) + size_of_val(&*self.compilation.roots);
+        let compilation = size_of_val(&*self.compilation.places) + size_of_val(&**self.compilation.structure.borrow());
         compilation + size_of_val(&*self.countdowns) + self.exits.infos().len() * BYTES_PER_EXIT
     }
 }

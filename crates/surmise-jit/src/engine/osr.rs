@@ -68,18 +68,19 @@ impl Engine {
             self.osr.next.set(Some(code));
             return Ok(Value::UNDEFINED);
         }
-        frame.set_native_address(0);
+        // SAFETY: the loop below runs the rest of it.
+        unsafe { frame.hide() };
         loop {
             let (entry, argv) =
                 (code.entry(), if code.compilation.header.is_some() { frame.registers() } else { frame.argv });
             // The registry keeps the code while it runs, and no longer.
             drop(code);
-            // SAFETY: the code was compiled to take these from a frame of this function at this place.
+            // SAFETY: the code was compiled to take these from a frame of this function at this place. It ignores a dead `this`.
             let result = unsafe {
                 cx.trampoline()(
                     cx,
                     *frame.callee,
-                    frame.get(Reg(0)),
+                    frame.read(Reg::THIS),
                     argv,
                     frame.argc as usize,
                     frame.new_target,

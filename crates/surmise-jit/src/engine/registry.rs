@@ -19,11 +19,13 @@ pub(crate) trait Resident: Any {
 
     fn call_sites(&self) -> &CallSites;
 
+    fn function(&self) -> surmise_vm::Code;
+
     /// Innermost first. They are exact only while the runtime has an observer.
     fn frames_at(&self, offset: u32) -> Vec<StackFrame>;
 
-    fn watchpoints(&self) -> &[Watchpoint] {
-        &[]
+    fn watchpoints(&self) -> Vec<Watchpoint> {
+        Vec::new()
     }
 
     /// About how much memory it owns beside its code and call sites.
@@ -45,6 +47,10 @@ fn key(watchpoint: Watchpoint) -> u64 {
 pub(crate) struct Residents(BTreeMap<usize, Rc<dyn Resident>>);
 
 impl Residents {
+    pub fn all(&self) -> Vec<Rc<dyn Resident>> {
+        self.0.values().cloned().collect()
+    }
+
     /// The code that holds `address`, given that some does.
     pub fn find(&self, address: usize) -> Option<&Rc<dyn Resident>> {
         self.0.range(..=address).next_back().map(|(_, resident)| resident)
@@ -61,7 +67,7 @@ pub(crate) struct Registry {
 impl Registry {
     pub fn add(&self, cx: &Context, resident: Rc<dyn Resident>) {
         let address = resident.code().address();
-        for &watchpoint in resident.watchpoints() {
+        for watchpoint in resident.watchpoints() {
             watchpoint.add_code_dependency();
             self.dependencies.borrow_mut().insert((key(watchpoint), address));
         }
@@ -69,10 +75,9 @@ impl Registry {
         self.residents.borrow_mut().0.insert(address, resident);
     }
 
-    /// Reads no cell, so a finalizer may call it.
     pub fn remove(&self, cx: &Context, resident: &dyn Resident) {
         let address = resident.code().address();
-        for &watchpoint in resident.watchpoints() {
+        for watchpoint in resident.watchpoints() {
             self.dependencies.borrow_mut().remove(&(key(watchpoint), address));
         }
         cx.heap.remove_external(counted_bytes(resident));

@@ -70,7 +70,9 @@ pub(super) fn lost_bet(cx: &Context, code: &Optimized, exit: &TakenExit, frame: 
     let mut operands = Vec::new();
     let is_at_bet = exit.info.kind == ExitKind::Eager && (frame.callee.code(), frame.index()) == (function, index);
     if is_at_bet && bet.reason != Reason::UnreachedCode {
-        function.bytecode().instrs[index as usize].for_each_use(|register| operands.push(frame.get(register)));
+        // SAFETY: the operands of the frame's instruction are live.
+        function.bytecode().instrs[index as usize]
+            .for_each_use(|register| operands.push(unsafe { frame.read(register) }));
     }
     cx.observer().inspect(|observer| observer.bet_lost(cx, &operands));
     let operands: Vec<_> = operands.into_iter().map(|operand| describe(cx, operand)).collect();

@@ -207,6 +207,11 @@ impl Engine {
     pub(super) fn cool_down(&self, body: &Body) {
         let heat = &FunctionData::of(body).heat;
         heat.discards.set(heat.discards.get() + 1);
+        self.forget_heat(body);
+    }
+
+    pub(super) fn forget_heat(&self, body: &Body) {
+        let heat = &FunctionData::of(body).heat;
         heat.total.set(0);
         heat.calls_when_cold.set(body.calls.get());
         heat.forget_loop();

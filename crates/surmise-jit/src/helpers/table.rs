@@ -322,10 +322,11 @@ helpers! {
 
 // The slow paths of IR ops. `lower::Helpers` states what the lowering expects of each.
 helpers! {
-    /// An overflow that an interrupt hides is found by the next check.
+    /// An interrupt hides an overflow. The next check finds that, unless interrupts keep coming.
     [Allocates]
     fn stack_check(cx: &Context) -> JsResult<Value> {
-        if !cx.has_interrupt() {
+        const HIDDEN_BYTES: usize = 8 << 10;
+        if !cx.has_interrupt() || surmise_heap::stack_pointer() + HIDDEN_BYTES < cx.native_stack_limit() {
             return Err(cx.stack_overflow());
         }
         let _in_mid_group = cx.heap.pause();

@@ -103,6 +103,7 @@ impl Lowering<'_> {
         self.emit(move |m, at| {
             let done = m.label();
             let slow = m.out_of_line(|m| {
+                at.clear_dead_registers(m);
                 at.slow_call(m, helpers.stack_check, &[CONTEXT.into()], None, OnZero::Unwind);
                 m.jump(done);
             });
@@ -179,7 +180,7 @@ impl Lowering<'_> {
             arguments.pass(m, at);
             if let Some(entry) = entry {
                 m.mov(TEMP0, entry);
-                at.call(m, TEMP0.at(0));
+                at.call_with_arguments(m, TEMP0.at(0), arguments.vector.len());
             } else {
                 let ready = m.label();
                 let other = m.out_of_line(|m| {
@@ -190,7 +191,7 @@ impl Lowering<'_> {
                 m.mov(TEMP0, ARG1.at(CALLABLE_RECORD));
                 m.mov(TEMP0, TEMP0.at(RECORD_ENTRY));
                 m.bind(ready);
-                at.call(m, TEMP0);
+                at.call_with_arguments(m, TEMP0, arguments.vector.len());
             }
             check_exception(m, at, on_throw);
         });
@@ -206,7 +207,7 @@ impl Lowering<'_> {
         self.complete_call(may_throw);
         self.emit(move |m, at| {
             arguments.pass(m, at);
-            at.call(m, address);
+            at.call_with_arguments(m, address, arguments.vector.len());
             if result == Rep::Int32 {
                 m.zero_extend(if result_type == Type::BOOLEAN { W8 } else { W32 }, RESULT, RESULT);
             }

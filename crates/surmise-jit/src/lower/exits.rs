@@ -92,6 +92,24 @@ impl Exits {
         &self.infos
     }
 
+    /// The bits of the constants that taking `exit` would put in the frames.
+    pub fn constants_of(&self, exit: lir::ExitId) -> Vec<u64> {
+        let innermost = &self.frames[self.infos[exit.index()].innermost as usize];
+        let frames =
+            std::iter::successors(Some(innermost), |frame| frame.parent.map(|parent| &self.frames[parent as usize]));
+        let mut pending: Vec<ExitValue> = frames.flat_map(|frame| &frame.slots).map(|&(_, value)| value).collect();
+        let (mut constants, mut objects) = (Vec::new(), rustc_hash::FxHashSet::default());
+        while let Some(ExitValue(recipe)) = pending.pop() {
+            match recipe {
+                Recipe::Constant(_, index) => constants.push(self.constants[index as usize]),
+                Recipe::Object(id) if objects.insert(id) => pending.extend(&self.objects[id.0 as usize].words),
+                Recipe::Recovered(index) => pending.extend(&self.recoveries[index as usize].1),
+                Recipe::Object(_) | Recipe::Live(..) => {}
+            }
+        }
+        constants
+    }
+
     /// The exit that the exit handler was called for. `offset` is that of its `exit_address` in the code.
     pub fn taken<'a>(&'a self, offset: u32, registers: &'a SavedRegisters) -> TakenExit<'a> {
         self.with_id(self.table.exit_at(offset), registers)

@@ -16,6 +16,8 @@ pub struct Helpers {
     pub heap_cursor: i32,
     /// The offset of the address that the cursor may advance to.
     pub heap_limit: i32,
+    /// The offset of a byte. Storing a cell needs no barrier if its GC bits have one in common with that.
+    pub settled_marks: i32,
     /// The address of 256 words: the string for each Latin-1 character, or 0 if it has not been made yet.
     pub single_characters: usize,
     /// For testing: the address of a `u32` for each value of the graph. A guard counts its own down each time it is
@@ -32,7 +34,7 @@ pub struct Helpers {
     /// `fn(context, header: u64) -> cell` allocates a small cell that is old and remembered, with the shape, kind and
     /// size of this header word. It must leave reserved bytes reserved.
     pub allocate_old: usize,
-    /// `fn(context, owner, slot: *const u64)`, after a young cell, a storage or a shape was stored to `slot` on behalf
+    /// `fn(context, owner, slot: *const u64)`, after an unsettled cell, a storage or a shape was stored to `slot` on behalf
     /// of an owner that needs the barrier. For a shape, `slot` is the owner's own address.
     pub write_barrier: usize,
     /// `fn(context, object, index: u32) -> elements` makes room for `index`, or returns 0 to decline. Collects.

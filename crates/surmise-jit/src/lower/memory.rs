@@ -62,7 +62,7 @@ pub(super) fn store_words(m: &mut MacroAssembler, at: &Site<'_>, mut address: Ad
     }
 }
 
-/// The write barrier, after a store to `slot`. Given the stored value and its type, it ignores all but young cells.
+/// The write barrier, after a store to `slot`. Given the stored value and its type, it ignores all but unsettled cells.
 fn write_barrier(
     m: &mut MacroAssembler,
     at: &Site<'_>,
@@ -74,7 +74,7 @@ fn write_barrier(
     let slow = m.out_of_line(|m| {
         if let Some((value, ty)) = value {
             jump_unless_type(m, value, ty, Type::CELL, done);
-            m.branch(AnyBits, W8, value.at(GC_BITS), Header::OLD, done);
+            m.branch(AnyBits, W8, value.at(GC_BITS), CONTEXT.at(helpers.settled_marks), done);
         }
         let set_arguments = |m: &mut MacroAssembler| {
             let address = if owner == TEMP0 { TEMP1 } else { TEMP0 };

@@ -1,13 +1,11 @@
 //! The feedback of one call: its targets, with counts.
 
-use std::cell::{Cell, OnceCell, RefCell};
-
-use smallvec::SmallVec;
+use std::cell::Cell;
 
 use crate::function::SelfHostedSite;
 use crate::{
-    Array, BuiltinId, Closure, Code, Context, ElementsKind, Form, Intrinsic, JsResult, Layout, Marker, Object, Root,
-    Shape, Trace, Value, Watchpoint,
+    Array, BuiltinId, Closure, Code, Context, ElementsKind, Forget, Form, Intrinsic, JsResult, Layout, Marker, Object,
+    Shape, TenuredBox, Trace, Value, Watchpoint, Weak,
 };
 
 /// Once this many are listed, a new target pushes out the rarest.
@@ -40,75 +38,115 @@ impl Target {
     }
 }
 
-#[derive(Default)]
+// SAFETY: the callee goes in any case, and the code too unless it lives.
+unsafe impl Forget for Target {
+    fn forget(self, marker: &Marker) -> Target {
+        if self.code.is_none() || marker.has_dead(&self.code) {
+            Target::UNUSED
+        } else {
+            Target { callee: Value::HOLE, ..self }
+        }
+    }
+}
+
+/// The place of one target.
+#[repr(transparent)]
+#[derive(Trace)]
+pub struct TargetPlace(Weak<Target>);
+
+impl Default for TargetPlace {
+    fn default() -> TargetPlace {
+        // SAFETY: it refers to no cell.
+        TargetPlace(unsafe { Weak::vacant(Target::UNUSED) })
+    }
+}
+
+impl TargetPlace {
+    #[inline(always)]
+    pub fn get(&self) -> Target {
+        self.0.get()
+    }
+
+    #[inline(always)]
+    fn count_if(&self, callee: Value, code: Option<Code>) -> bool {
+        // SAFETY: nothing else touches the target while it is counted, and counting adds no reference.
+        unsafe { &mut *self.0.as_ptr() }.count_if(callee, code)
+    }
+}
+
+#[derive(Default, Trace)]
 struct Rare {
-    others: RefCell<SmallVec<[Target; 1]>>,
+    others: TenuredBox<[TargetPlace; MAX_TARGETS - 1]>,
     /// Calls whose target is no longer listed.
     unlisted: Cell<u32>,
     /// For a call of `call` or `apply`: the functions that those were asked to call. Otherwise the site's self-hosted copy.
-    forwarded: OnceCell<Box<CallSite>>,
+    forwarded: TenuredBox<CallSite>,
     /// For `new`: the latest `new.target`, and the shape of its instances while the watchpoint holds.
-    receiver: Cell<Option<(Value, (Shape, Watchpoint))>>,
+    receiver: Weak<Option<(Value, (Shape, Watchpoint))>>,
     many_new_targets: Cell<bool>,
     allocation_site: Cell<u32>,
     self_hosted: SelfHostedSite,
 }
 
 #[repr(C)]
+#[derive(Trace)]
 pub struct CallSite {
-    pub first: Cell<Target>,
+    pub first: TargetPlace,
     /// A callee for which recording a call is only adding to the first target's count, or the hole.
-    pub direct: Cell<Value>,
-    rare: OnceCell<Box<Rare>>,
+    pub direct: Weak<Value>,
+    rare: TenuredBox<Rare>,
 }
 
 impl Default for CallSite {
     fn default() -> CallSite {
-        CallSite { first: Cell::new(Target::UNUSED), direct: Cell::new(Value::HOLE), rare: OnceCell::new() }
+        // SAFETY: the hole is no cell.
+        let direct = unsafe { Weak::vacant(Value::HOLE) };
+        CallSite { first: TargetPlace::default(), direct, rare: TenuredBox::default() }
     }
 }
 
 impl CallSite {
     fn rare(&self) -> &Rare {
-        self.rare.get_or_init(Box::default)
+        self.rare.get_or_default()
+    }
+
+    fn others(&self) -> &[TargetPlace] {
+        self.rare.get().and_then(|rare| rare.others.get()).map_or(&[], |others| others)
     }
 
     /// Counts a call of a callable `callee`, whose `code` is given if it is a closure.
     #[inline(always)]
     pub fn record(&self, cx: &Context, callee: Value, code: Option<Code>) {
-        // SAFETY: nothing else touches the target while it is counted.
-        if !unsafe { &mut *self.first.as_ptr() }.count_if(callee, code) {
+        if !self.first.count_if(callee, code) {
             self.record_other(cx, callee, code);
         }
     }
 
     #[inline(never)]
     fn record_other(&self, cx: &Context, callee: Value, code: Option<Code>) {
+        if let Some(place) = self.others().iter().find(|place| place.count_if(callee, code)) {
+            // The fast path belongs to the commonest target.
+            if place.get().count / 2 > self.first.get().count {
+                place.0.swap(&self.first.0);
+                self.direct.set(cx, Value::HOLE);
+            }
+            return;
+        }
         let new = Target { callee, code, count: 1 };
         if self.first.get().count == 0 {
-            self.direct.set(Value::HOLE);
-            cx.tenure(callee);
-            return self.first.set(new);
+            self.direct.set(cx, Value::HOLE);
+            return self.first.0.set(cx, new);
         }
         let rare = self.rare();
-        let mut others = rare.others.borrow_mut();
-        if let Some(index) = others.iter_mut().position(|target| target.count_if(callee, code)) {
-            // The fast path belongs to the commonest target.
-            if others[index].count / 2 > self.first.get().count {
-                others[index] = self.first.replace(others[index]);
-                self.direct.set(Value::HOLE);
-            }
-        } else if others.len() < MAX_TARGETS - 1 {
-            cx.tenure(callee);
-            others.push(new);
-        } else if let Some(rarest) = others.iter_mut().min_by_key(|target| target.count) {
-            // Only now and then, since each newcomer is kept alive.
-            let replace = rare.unlisted.get().is_multiple_of(16) && rarest.count <= rare.unlisted.get();
-            let lost = if replace { std::mem::replace(rarest, new).count } else { 1 };
-            rare.unlisted.set(rare.unlisted.get().saturating_add(lost));
-            if replace {
-                cx.tenure(callee);
-            }
+        let rarest =
+            rare.others.get_or_default().iter().min_by_key(|place| place.get().count).expect("there are several");
+        let (count, unlisted) = (rarest.get().count, rare.unlisted.get());
+        // Only now and then, since each newcomer is made old.
+        if count == 0 || unlisted.is_multiple_of(16) && count <= unlisted {
+            rarest.0.set(cx, new);
+            rare.unlisted.set(unlisted.saturating_add(count));
+        } else {
+            rare.unlisted.set(unlisted.saturating_add(1));
         }
     }
 
@@ -118,14 +156,13 @@ impl CallSite {
         self.record(cx, callee, None);
         if this.is_callable() && matches!(callee.intrinsic(), Some(Intrinsic::FunctionCall | Intrinsic::FunctionApply))
         {
-            self.rare().forwarded.get_or_init(Box::default).record(cx, this, this.cast().map(Closure::code));
+            self.rare().forwarded.get_or_default().record(cx, this, this.cast().map(Closure::code));
         }
     }
 
     /// The commonest first.
     pub fn targets(&self) -> Vec<Target> {
-        let mut targets: Vec<Target> = self.rare.get().map(|rare| rare.others.borrow().to_vec()).unwrap_or_default();
-        targets.insert(0, self.first.get());
+        let mut targets: Vec<Target> = [&self.first].into_iter().chain(self.others()).map(TargetPlace::get).collect();
         targets.retain(|target| target.count > 0);
         targets.sort_by_key(|target| std::cmp::Reverse(target.count));
         targets
@@ -137,7 +174,7 @@ impl CallSite {
     }
 
     pub fn forwarded(&self) -> Option<&CallSite> {
-        self.rare.get()?.forwarded.get().map(|site| &**site)
+        self.rare.get()?.forwarded.get()
     }
 
     pub fn self_hosted_copy(&self, built_in: Value) -> Option<Closure> {
@@ -177,8 +214,7 @@ impl CallSite {
                         Object::with_prototype(cx, Some(target.instance_prototype(cx, BuiltinId::Object)?)).into()
                     );
                 };
-                cx.tenure(new_target);
-                rare.receiver.set(Some((new_target, found)));
+                rare.receiver.set(cx, Some((new_target, found)));
                 found.0
             }
         };
@@ -212,21 +248,10 @@ impl CallSite {
         if let Some(Form::SelfHosted(form)) = callee.value().fast_path().form
             && let Some(copy) = self.rare().self_hosted.choose(cx, callee.into(), form, this, arguments)
         {
-            self.rare().forwarded.get_or_init(Box::default).record(cx, copy.into(), Some(copy.code()));
+            self.rare().forwarded.get_or_default().record(cx, copy.into(), Some(copy.code()));
             return copy.enter(cx, this, arguments, new_target);
         }
         callee.enter(cx, this, arguments, new_target)
-    }
-
-    pub(crate) fn trace(&self, marker: &mut Marker) {
-        self.first.trace(marker);
-        self.direct.trace(marker);
-        if let Some(rare) = self.rare.get() {
-            rare.others.borrow().trace(marker);
-            rare.receiver.trace(marker);
-            rare.self_hosted.trace(marker);
-            rare.forwarded.get().inspect(|site| site.trace(marker));
-        }
     }
 
     pub(crate) fn release(&self, cx: &Context) {

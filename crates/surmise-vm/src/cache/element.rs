@@ -1,12 +1,12 @@
 //! The feedback of one instruction with a computed key, and the accesses themselves.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 
 use super::resolve::{load_uncached, nullish_receiver, store_uncached};
 use super::{Access, Action, PropertySite, shape_of};
 use crate::{
-    Array, Attributes, Context, ElementsKind, JsResult, JsString, Key, Marker, Object, Property, ShapeId, TypedArray,
-    Value, exact_int32,
+    Array, Attributes, Context, ElementsKind, JsResult, JsString, Key, Object, Property, ShapeId, TenuredBox, Trace,
+    TypedArray, Value, Weak, exact_int32,
 };
 
 const MAX_SHAPES: usize = 6;
@@ -38,13 +38,13 @@ bitflags::bitflags! {
 }
 
 #[repr(C)]
-#[derive(Default)]
+#[derive(Default, Trace)]
 pub struct ElementSite {
     /// The receivers of indexed accesses, the latest first; zero where unused.
-    pub shapes: [Cell<ShapeId>; MAX_SHAPES],
+    pub shapes: [Weak<ShapeId>; MAX_SHAPES],
     pub flags: Cell<ElementFlags>,
     /// The cache for the first name or symbol that came as a key.
-    named: OnceCell<Box<PropertySite>>,
+    named: TenuredBox<PropertySite>,
 }
 
 /// The key as an int32, whichever way the number is stored.
@@ -69,11 +69,11 @@ impl Context {
 
 impl ElementSite {
     pub fn receiver_shapes(&self) -> impl Iterator<Item = ShapeId> {
-        self.shapes.iter().map(Cell::get).take_while(|shape| shape.0 != 0)
+        self.shapes.iter().map(Weak::get).filter(|shape| shape.0 != 0)
     }
 
     pub fn named(&self) -> Option<&PropertySite> {
-        self.named.get().map(|site| &**site)
+        self.named.get()
     }
 
     #[inline]
@@ -89,15 +89,15 @@ impl ElementSite {
     }
 
     fn note_other_shape(&self, cx: &Context, shape: ShapeId) {
-        match self.shapes.iter().find(|place| place.get() == shape || place.get().0 == 0) {
-            Some(place) => {
-                if place.replace(shape).0 == 0 {
-                    cx.shape(shape).map(crate::Shape::cached_id);
-                }
-                place.swap(&self.shapes[0]);
-            }
-            None => self.note(ElementFlags::MEGAMORPHIC),
+        if let Some(place) = self.shapes.iter().find(|place| place.get() == shape) {
+            return place.swap(&self.shapes[0]);
         }
+        let Some(place) = self.shapes.iter().find(|place| place.get().0 == 0) else {
+            return self.note(ElementFlags::MEGAMORPHIC);
+        };
+        cx.shape(shape).map(crate::Shape::cached_id);
+        place.set(cx, shape);
+        place.swap(&self.shapes[0]);
     }
 
     /// A load in bounds from the latest shape. It needs no feedback.
@@ -134,8 +134,8 @@ impl ElementSite {
             return None;
         }
         let site = (key.raw() == original && key.as_index().is_none())
-            .then(|| self.named.get_or_init(|| Box::new(PropertySite::new(cx, key))));
-        let site = site.filter(|site| site.key == key).map(|site| &**site);
+            .then(|| self.named.get_or_create(cx, || PropertySite::new(cx, key)));
+        let site = site.filter(|site| site.key == key);
         if site.is_none() {
             self.note(ElementFlags::MANY_NAMES);
         }
@@ -304,10 +304,5 @@ impl ElementSite {
             Some(entry) => Ok(entry.action != Action::Missing),
             None => object.has_cached(cx, name),
         }
-    }
-
-    pub(crate) fn trace(&self, cx: &Context, marker: &mut Marker) {
-        self.receiver_shapes().for_each(|shape| cx.shapes.trace_id(shape, marker));
-        self.named().inspect(|site| site.trace(cx, marker));
     }
 }

@@ -1,7 +1,7 @@
 //! One cached way to read or write a named property.
 
 use crate::{
-    Accessor, Array, Context, JsResult, Location, Marker, Object, ShapeId, Trace, TypedArray, Value, Watchpoint,
+    Accessor, Array, Context, Forget, JsResult, Location, Marker, Object, ShapeId, Trace, TypedArray, Value, Watchpoint,
 };
 
 /// What an instruction does with its key.
@@ -115,7 +115,7 @@ macro_rules! store_actions {
 
 /// Applies to a receiver with `shape`, while `watch` holds. Plain own loads and stores need no watchpoint.
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Trace)]
 pub struct CacheEntry {
     pub shape: ShapeId,
     pub offset: u32,
@@ -149,6 +149,10 @@ impl CacheEntry {
     /// An entry that no value matches.
     pub(crate) fn empty(cx: &Context) -> CacheEntry {
         CacheEntry::new(cx, ShapeId(0), Action::Missing, 0)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.shape == ShapeId(0)
     }
 
     pub(super) fn new(cx: &Context, shape: ShapeId, action: Action, offset: u32) -> CacheEntry {
@@ -227,12 +231,12 @@ impl CacheEntry {
         match self.action {
             Action::StoreInline => object.store(cx, Location::Inline(self.offset), value),
             Action::AddInline if self.watch.holds() => {
-                object.set_shape_id(self.next_shape);
+                object.set_shape_id(cx, self.next_shape);
                 object.store(cx, Location::Inline(self.offset), value);
             }
             Action::StoreSlot => object.store(cx, Location::OutOfLine(self.offset), value),
             Action::AddSlot if self.watch.holds() => {
-                object.set_shape_id(self.next_shape);
+                object.set_shape_id(cx, self.next_shape);
                 object.store(cx, Location::OutOfLine(self.offset), value);
             }
             Action::AddInline | Action::AddSlot | Action::GrowAndAdd | Action::Setter | load_actions!() => {
@@ -253,7 +257,7 @@ impl CacheEntry {
                 let object = receiver.as_object().expect("only objects get entries for stores");
                 let next = cx.shape(self.next_shape);
                 object.grow_slots(cx, self.offset);
-                object.set_shape_id(next.map_or(self.next_shape, crate::Shape::id));
+                object.set_shape_id(cx, next.map_or(self.next_shape, crate::Shape::id));
                 object.store(cx, Location::OutOfLine(self.offset), value);
                 Ok(())
             }
@@ -264,11 +268,11 @@ impl CacheEntry {
             load_actions!() => unreachable!("a load's entry is at a store"),
         }
     }
+}
 
-    pub(crate) fn trace(&self, cx: &Context, marker: &mut Marker) {
-        cx.shapes.trace_id(self.shape, marker);
-        cx.shapes.trace_id(self.next_shape, marker);
-        self.value.trace(marker);
-        self.watch.trace(marker);
+// SAFETY: an empty entry refers only to a watchpoint that the runtime keeps.
+unsafe impl Forget for CacheEntry {
+    fn forget(self, marker: &Marker) -> CacheEntry {
+        CacheEntry::empty(marker.context())
     }
 }

@@ -3,25 +3,18 @@
 use std::cell::Cell;
 
 use crate::{
-    Attributes, Context, Entry, JsResult, Key, Location, Marker, Object, Realm, Root, Throw, Trace, Value, Watchpoint,
+    Attributes, Context, Entry, JsResult, Key, Location, Object, Realm, Tenured, Throw, Trace, Value, Watchpoint,
 };
 
 /// While `watch` holds, the variable is the out-of-line slot `index` of `holder`: the global object, or
 /// the object of the lexical bindings. A store is cached only once the variable is no longer constant.
 #[repr(C)]
+#[derive(Trace)]
 pub struct GlobalSite {
-    pub watch: Cell<Watchpoint>,
-    pub holder: Cell<Option<Object>>,
+    pub watch: Tenured<Watchpoint>,
+    pub holder: Tenured<Option<Object>>,
     pub index: Cell<u32>,
     pub key: Key,
-}
-
-// SAFETY: the holder lives as long as its realm, and a watchpoint is born old.
-unsafe impl Trace for GlobalSite {
-    fn trace(&self, marker: &mut Marker) {
-        self.watch.trace(marker);
-        self.key.trace(marker);
-    }
 }
 
 impl Realm {
@@ -53,8 +46,7 @@ impl Context {
 
 impl GlobalSite {
     pub(crate) fn new(cx: &Context, key: Key) -> GlobalSite {
-        cx.tenure(key.raw());
-        GlobalSite { watch: Cell::new(cx.never), holder: Cell::new(None), index: Cell::new(0), key }
+        GlobalSite { watch: Tenured::new(cx, cx.never), holder: Tenured::none(), index: Cell::new(0), key }
     }
 
     #[inline(always)]
@@ -73,9 +65,9 @@ impl GlobalSite {
     }
 
     fn remember(&self, cx: &Context, holder: Object, entry: Entry) {
-        self.holder.set(Some(holder));
+        self.holder.set(cx, Some(holder));
         self.index.set(entry.slot);
-        self.watch.set(holder.shape(cx).watch_key(cx, self.key).unwrap_or(cx.never));
+        self.watch.set(cx, holder.shape(cx).watch_key(cx, self.key).unwrap_or(cx.never));
     }
 
     pub fn get(&self, cx: &Context, in_typeof: bool) -> JsResult<Value> {

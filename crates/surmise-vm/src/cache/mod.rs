@@ -2,11 +2,12 @@
 //!
 //! A cache entry is data: a shape to compare, a watchpoint to test, and an action. The interpreter and
 //! baseline code execute entries, and the graph builder translates them. Sites hold what they have seen
-//! strongly, and tenure it.
+//! weakly, so an entry is gone once an object that it names has died.
 
 mod allocation;
 mod call;
 mod element;
+mod embedded;
 mod entry;
 mod global;
 mod property;
@@ -17,6 +18,7 @@ mod types;
 pub use allocation::AllocationSites;
 pub use call::{CallSite, Target};
 pub use element::{ElementFlags, ElementSite};
+pub use embedded::Embedded;
 pub use entry::{Access, Action, CacheEntry, shape_of};
 pub use global::GlobalSite;
 pub use property::{InstanceOfProfile, PropertySite};

@@ -1,16 +1,16 @@
 //! The cache of one instruction that names a property.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 
 use super::resolve::{load_uncached, resolve_load, resolve_store, store_uncached};
 use super::{Access, CacheEntry, shape_of};
 use crate::operations::{instance_of, ordinary_has_instance};
-use crate::{Context, Intrinsic, JsResult, Key, Marker, ShapeId, Trace, Value};
+use crate::{Context, Forget, Intrinsic, JsResult, Key, Marker, ShapeId, TenuredBox, Trace, Value, Weak};
 
 /// A site that sees more shapes than this is megamorphic.
 const MAX_ENTRIES: usize = 8;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Trace)]
 pub struct InstanceOfProfile {
     /// The right operand, or the hole if there have been several.
     pub constructor: Value,
@@ -20,26 +20,42 @@ pub struct InstanceOfProfile {
     pub objects: [ShapeId; 6],
 }
 
+// SAFETY: each field is forgotten if it has died.
+unsafe impl Forget for InstanceOfProfile {
+    fn forget(self, marker: &Marker) -> InstanceOfProfile {
+        InstanceOfProfile {
+            constructor: if marker.has_dead(&self.constructor) { Value::HOLE } else { self.constructor },
+            shape: self.shape.filter(|shape| !marker.has_dead(shape)),
+            objects: self.objects.map(|shape| if marker.has_dead(&shape) { ShapeId(0) } else { shape }),
+        }
+    }
+}
+
 #[repr(C)]
+#[derive(Trace)]
 pub struct PropertySite {
-    pub first: Cell<CacheEntry>,
+    pub first: Weak<CacheEntry>,
     /// The entries after the first; unused ones match nothing.
-    more: OnceCell<Box<[Cell<CacheEntry>; MAX_ENTRIES - 1]>>,
+    more: TenuredBox<[Weak<CacheEntry>; MAX_ENTRIES - 1]>,
     pub key: Key,
-    instance_of: OnceCell<Box<Cell<InstanceOfProfile>>>,
+    instance_of: TenuredBox<Weak<InstanceOfProfile>>,
     count: Cell<u8>,
     is_megamorphic: Cell<bool>,
     saw_uncacheable: Cell<bool>,
 }
 
+fn vacant_place(cx: &Context) -> Weak<CacheEntry> {
+    // SAFETY: an empty entry refers only to a watchpoint that the runtime keeps.
+    unsafe { Weak::vacant(CacheEntry::empty(cx)) }
+}
+
 impl PropertySite {
     pub(crate) fn new(cx: &Context, key: Key) -> PropertySite {
-        cx.tenure(key.raw());
         PropertySite {
-            first: Cell::new(CacheEntry::empty(cx)),
-            more: OnceCell::new(),
+            first: vacant_place(cx),
+            more: TenuredBox::default(),
             key,
-            instance_of: OnceCell::new(),
+            instance_of: TenuredBox::default(),
             count: Cell::new(0),
             is_megamorphic: Cell::new(false),
             saw_uncacheable: Cell::new(false),
@@ -52,7 +68,7 @@ impl PropertySite {
         unsafe { &*self.first.as_ptr() }
     }
 
-    fn places(&self) -> impl Iterator<Item = &Cell<CacheEntry>> {
+    fn places(&self) -> impl Iterator<Item = &Weak<CacheEntry>> {
         std::iter::once(&self.first)
             .chain(self.more.get().into_iter().flat_map(|more| more.iter()))
             .take(self.count.get().into())
@@ -60,7 +76,7 @@ impl PropertySite {
 
     /// Some may have a watchpoint that has fired.
     pub fn entries(&self) -> impl Iterator<Item = CacheEntry> {
-        self.places().map(Cell::get)
+        self.places().map(Weak::get).filter(|entry| !entry.is_empty())
     }
 
     pub fn is_megamorphic(&self) -> bool {
@@ -81,7 +97,7 @@ impl PropertySite {
             .get()?
             .iter()
             .find(|place| place.get().shape == shape)
-            .map(Cell::get)
+            .map(Weak::get)
             .filter(|entry| entry.watch.holds())
     }
 
@@ -118,18 +134,19 @@ impl PropertySite {
             self.report_miss(cx, receiver);
             return None;
         };
-        let retired =
-            |old: CacheEntry| cx.shape(old.shape).is_some_and(|shape| shape.has(crate::ShapeFlags::UNCACHEABLE));
+        let retired = |old: CacheEntry| {
+            old.is_empty() || cx.shape(old.shape).is_some_and(|shape| shape.has(crate::ShapeFlags::UNCACHEABLE))
+        };
         let count = usize::from(self.count.get());
         let same = self.places().find(|place| place.get().shape == entry.shape);
         if let Some(place) = same.or_else(|| self.places().find(|place| retired(place.get()))) {
-            place.set(entry);
+            place.set(cx, entry);
         } else if count == MAX_ENTRIES {
             self.is_megamorphic.set(true);
             self.report_miss(cx, receiver);
         } else {
-            let more = || self.more.get_or_init(|| Box::new(std::array::from_fn(|_| Cell::new(CacheEntry::empty(cx)))));
-            count.checked_sub(1).map_or(&self.first, |index| &more()[index]).set(entry);
+            let more = || self.more.get_or_create(cx, || std::array::from_fn(|_| vacant_place(cx)));
+            count.checked_sub(1).map_or(&self.first, |index| &more()[index]).set(cx, entry);
             self.count.set(count as u8 + 1);
         }
         Some(entry)
@@ -175,40 +192,26 @@ impl PropertySite {
     }
 
     pub fn instance_of(&self, cx: &Context, value: Value, constructor: Value) -> JsResult<bool> {
-        let profile = self.instance_of.get_or_init(|| {
-            cx.tenure(constructor);
-            Box::new(Cell::new(InstanceOfProfile {
-                constructor,
-                shape: Some(shape_of(value)),
-                objects: [ShapeId(0); 6],
-            }))
-        });
+        let first = InstanceOfProfile { constructor, shape: Some(shape_of(value)), objects: [ShapeId(0); 6] };
+        let profile = self.instance_of.get_or_create(cx, || Weak::new(cx, first));
         let mut known = profile.get();
         if let Some(object) = value.as_object()
-            && let Some(place) = known.objects.iter_mut().find(|place| **place == object.shape_id() || place.0 == 0)
+            && !known.objects.contains(&object.shape_id())
+            && let Some(place) = known.objects.iter_mut().find(|place| place.0 == 0)
         {
             *place = object.shape(cx).cached_id();
         }
-        profile.set(InstanceOfProfile {
-            constructor: if known.constructor == constructor { constructor } else { Value::HOLE },
-            shape: known.shape.filter(|&shape| shape == shape_of(value)),
-            objects: known.objects,
-        });
+        known.constructor = if known.constructor == constructor { constructor } else { Value::HOLE };
+        known.shape = known.shape.filter(|&shape| shape == shape_of(value));
+        if known != profile.get() {
+            profile.set(cx, known);
+        }
         let method = constructor
             .is_callable()
             .then(|| self.first().try_load(constructor).or_else(|| self.probe(cx, constructor).map(|it| it.value)));
         match method.flatten().and_then(Value::intrinsic) {
             Some(Intrinsic::FunctionHasInstance) => ordinary_has_instance(cx, constructor, value),
             _ => instance_of(cx, value, constructor),
-        }
-    }
-
-    pub(crate) fn trace(&self, cx: &Context, marker: &mut Marker) {
-        self.key.trace(marker);
-        self.entries().for_each(|entry| entry.trace(cx, marker));
-        if let Some(profile) = self.instance_of_profile() {
-            profile.constructor.trace(marker);
-            profile.objects.iter().for_each(|&shape| cx.shapes.trace_id(shape, marker));
         }
     }
 }

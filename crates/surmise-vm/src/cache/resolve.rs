@@ -79,7 +79,6 @@ pub fn resolve_load(cx: &Context, receiver: Value, key: Key) -> Option<CacheEntr
             }
         }
     };
-    cx.tenure(value);
     Some(CacheEntry { value, watch, ..plain(action, offset)? })
 }
 
@@ -118,7 +117,6 @@ pub(super) fn resolve_store(
     let (inherited, watch) = find_watched(cx, shape.prototype().filter(|_| assigns), key)?;
     if let Some((holder, entry)) = inherited.filter(|(_, entry)| !entry.attributes.contains(Attributes::WRITABLE)) {
         let setter = holder.load(holder.shape(cx).locate(entry.slot)).cast::<Accessor>()?.setter().defined()?;
-        cx.tenure(setter);
         return (entry.maybe_constant && !setter.is_thrower()).then(|| CacheEntry {
             value: setter,
             watch,
@@ -126,7 +124,7 @@ pub(super) fn resolve_store(
         });
     }
     let edge = Edge::Add(key, Attributes::DEFAULT);
-    if shape.has(ShapeFlags::NOT_EXTENSIBLE) || !shape.can_grow_by(edge, assigns) {
+    if shape.has(ShapeFlags::NOT_EXTENSIBLE) || !shape.can_grow_by(cx, edge, assigns) {
         return None;
     }
     let (action, offset) = match shape.locate(shape.slot_count()) {

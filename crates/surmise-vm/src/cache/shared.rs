@@ -1,4 +1,4 @@
-//! The one hash cache that megamorphic sites and built-ins share. Each full collection empties it.
+//! The one hash cache that megamorphic sites and built-ins share. It tenures its entries, and each major collection empties it.
 
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
@@ -90,8 +90,8 @@ impl SharedCache {
 
     fn insert(&self, cx: &Context, key: Key, access: Access, entry: CacheEntry) {
         // A primitive's prototype depends on the realm, which the tag leaves out.
-        if entry.shape.is_object() || cx.realms.borrow().len() == 1 {
-            cx.tenure(key.raw());
+        if entry.shape.is_object() || !cx.realms.has_many.get() {
+            cx.tenure(&(key, entry));
             self.is_used.set(true);
             let tag = SharedCache::tag(key, access);
             // SAFETY: the place is in the table, no reference to which outlives a method.

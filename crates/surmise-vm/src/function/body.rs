@@ -1,7 +1,7 @@
 //! A function's bytecode as one realm runs it: with its constants as cells, and its feedback.
 
 use std::any::Any;
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
 use surmise_bytecode::{
@@ -9,12 +9,13 @@ use surmise_bytecode::{
     WellKnownSymbol,
 };
 
-use crate::cache::{CacheEntry, CallSite, ElementSite, GlobalSite, PropertySite, Seen};
+use crate::cache::{CallSite, ElementSite, Embedded, GlobalSite, PropertySite, Seen};
 use crate::interpreter::Frame;
 use crate::memory::Content;
 use crate::operations::long;
 use crate::{
-    Array, Attributes, Code, Context, Integrity, JsBigInt, JsResult, Marker, Object, Root, Shape, Throw, Trace, Value,
+    Array, Attributes, Code, Context, Integrity, JsBigInt, JsResult, Marker, Object, Shape, Tenured, Throw, Trace,
+    Value,
 };
 
 #[repr(C)]
@@ -40,9 +41,8 @@ pub struct Body {
     allocation_sites: Box<[Cell<u32>]>,
     /// The inner functions' code, the literals' shapes, the compiled regexps and the template objects,
     /// each made on first use.
-    cells: Box<[Cell<Option<Value>>]>,
-    /// The entries that baseline code has built in, which their sites may since have dropped.
-    kept_entries: RefCell<Vec<CacheEntry>>,
+    cells: Box<[Tenured<Option<Value>>]>,
+    pub embedded: Embedded,
     pub code: Code,
     pub bytecode: Arc<FunctionBytecode>,
     jit_data: OnceCell<Box<dyn Content>>,
@@ -78,8 +78,7 @@ impl Body {
 
     /// Collections must be paused until the body is attached to its code.
     pub(super) fn new(cx: &Context, code: Code, bytecode: Arc<FunctionBytecode>) -> JsResult<Body> {
-        let constants =
-            bytecode.constants.iter().map(|constant| cx.constant_value(constant).inspect(|&value| cx.tenure(value)));
+        let constants = bytecode.constants.iter().map(|constant| cx.constant_value(constant));
         let key_of = |name: &PropertyName| match name {
             PropertyName::String(text) => cx.key_from_text(text),
             PropertyName::Symbol(WellKnownSymbol::Iterator) => cx.symbols.iterator,
@@ -114,7 +113,7 @@ impl Body {
                     + bytecode.regexps.len()
                     + bytecode.templates.len(),
             ),
-            kept_entries: RefCell::default(),
+            embedded: Embedded::default(),
             code,
             jit_data: OnceCell::new(),
             counted_bytes: Body::estimated_bytes(&bytecode),
@@ -124,15 +123,10 @@ impl Body {
         Ok(body)
     }
 
-    /// What the JIT keeps about this function. Like the body, it must tenure what it refers to.
+    /// What the JIT keeps about this function.
     pub fn jit_data<T: Trace + Default + 'static>(&self) -> &T {
         let data: &dyn Any = &**self.jit_data.get_or_init(|| Box::new(T::default()));
         data.downcast_ref().expect("a runtime has one JIT")
-    }
-
-    /// Keeps what an entry of one of this body's sites refers to for as long as the body lives.
-    pub fn keep_entry(&self, entry: CacheEntry) {
-        self.kept_entries.borrow_mut().push(entry);
     }
 
     #[inline(always)]
@@ -151,8 +145,7 @@ impl Body {
         self.cells[index].get().map_or_else(
             || {
                 let value = create()?;
-                cx.tenure(value);
-                self.cells[index].set(Some(value));
+                self.cells[index].set(cx, Some(value));
                 Ok(value)
             },
             Ok,
@@ -262,31 +255,46 @@ impl Body {
         }
     }
 
-    pub(super) fn trace(&self, cx: &Context, marker: &mut Marker) {
-        self.constants.trace(marker);
-        self.cells.iter().for_each(|cell| cell.trace(marker));
-        self.global_sites.trace(marker);
-        self.property_sites.iter().for_each(|site| site.trace(cx, marker));
-        self.element_sites.iter().for_each(|site| site.trace(cx, marker));
-        self.call_sites.iter().for_each(|site| site.trace(marker));
-        if let Some(data) = self.existing_jit_data() {
-            data.trace(marker);
-            data.trace_shape_ids(cx, marker);
+    pub(super) fn trace(&self, marker: &mut Marker) {
+        let Body {
+            instrs: _,
+            budget: _,
+            entry_cost: _,
+            calls: _,
+            frame_bytes: _,
+            parameter_count: _,
+            local_count: _,
+            seen: _,
+            branches: _,
+            allocation_sites: _,
+            code: _,
+            bytecode: _,
+            constants,
+            property_sites,
+            element_sites,
+            call_sites,
+            global_sites,
+            cells,
+            embedded,
+            jit_data,
+            counted_bytes,
+        } = self;
+        constants.trace(marker);
+        property_sites.trace(marker);
+        element_sites.trace(marker);
+        call_sites.trace(marker);
+        global_sites.trace(marker);
+        cells.trace(marker);
+        embedded.trace(marker);
+        jit_data.get().inspect(|data| data.trace(marker));
+        if let Some(tracer) = marker.tracer() {
+            tracer.charge(counted_bytes / 2);
         }
-        self.kept_entries.borrow().iter().for_each(|entry| entry.trace(cx, marker));
     }
 
     pub(crate) fn release(&self, cx: &Context) {
         cx.heap.remove_external(self.counted_bytes);
         self.allocation_sites.iter().for_each(|site| cx.allocation_sites.release(site.get()));
         self.call_sites.iter().for_each(|site| site.release(cx));
-        if let Some(data) = self.existing_jit_data() {
-            data.finalize(cx);
-        }
-    }
-
-    /// Out of its box, which passes on only [`Trace::trace`].
-    fn existing_jit_data(&self) -> Option<&dyn Content> {
-        self.jit_data.get().map(|data| &**data)
     }
 }

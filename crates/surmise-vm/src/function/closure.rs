@@ -12,11 +12,11 @@ use crate::memory::cell_handle;
 use crate::object::{ObjectCell, object_handle};
 use crate::realm::ShapeSlot;
 use crate::{
-    Attributes, BuiltinId, Context, JsResult, Kind, Layout, Marker, Object, Realm, Root, Shape, ShapeFlags, Trace,
+    Attributes, BuiltinId, Context, JsResult, Kind, Layout, Marker, Object, Realm, Shape, ShapeFlags, Tenured, Trace,
     Value, Watchpoint,
 };
 
-/// Born old; it tenures whatever it and its [`Body`] come to refer to.
+/// Born old.
 #[repr(C)]
 pub struct CodeCell {
     header: Header,
@@ -32,7 +32,7 @@ pub struct CodeCell {
     closure_shape: Shape,
     /// The module that the function's text is in, or undefined.
     module: Value,
-    sole_closure: Cell<Option<Watchpoint>>,
+    sole_closure: Tenured<Option<Watchpoint>>,
     /// Counts up to two.
     pub(crate) closures: Cell<u8>,
     is_interpreted: Cell<bool>,
@@ -77,12 +77,11 @@ impl Code {
             _ if template.is_constructor() => (ShapeSlot::Constructor, BuiltinId::Function),
             _ => (ShapeSlot::Method, BuiltinId::Function),
         };
-        let closure_shape = realm.shape(slot, || {
+        let closure_shape = realm.shape(cx, slot, || {
             let mut layout = Layout { flags: ShapeFlags::LAZY, ..Layout::of::<ClosureCell>(Kind::Closure) };
             layout.flags.set(ShapeFlags::CONSTRUCTOR, template.is_constructor());
             Shape::root(cx, Some(realm.prototype(cx, prototype)), layout)
         });
-        cx.tenure(module);
         Code(crate::memory::allocate_old(&cx.heap, Kind::Code, |header| CodeCell {
             header,
             entry: Cell::new(crate::interpreter::enter),
@@ -93,7 +92,7 @@ impl Code {
             realm,
             closure_shape,
             module,
-            sole_closure: Cell::new(None),
+            sole_closure: Tenured::none(),
             closures: Cell::new(0),
             is_interpreted: Cell::new(true),
             served_call,
@@ -201,6 +200,7 @@ impl Code {
         let _unattached = cx.heap.pause();
         let body = Box::new(Body::new(cx, *self, bytecode.clone())?);
         let body = self.0.body.get_or_init(|| body);
+        cx.heap.write_barrier(self.0.header());
         self.0.interpreted_body.set(&raw const **body);
         cx.announce_bytecode(*self);
         self.body(cx)
@@ -223,13 +223,28 @@ impl Code {
         }
     }
 
-    pub(crate) fn trace_fields(self, cx: &Context, marker: &mut Marker) {
-        self.0.realm.trace(marker);
-        self.0.closure_shape.trace(marker);
-        self.0.module.trace(marker);
-        self.0.served_call.inspect(|(code, _)| code.trace(marker));
-        self.0.sole_closure.trace(marker);
-        self.existing_body().inspect(|body| body.trace(cx, marker));
+    pub(crate) fn trace_fields(self, marker: &mut Marker) {
+        let CodeCell {
+            header: _,
+            entry: _,
+            interpreted_body: _,
+            template: _,
+            source_footprint: _,
+            closures: _,
+            is_interpreted: _,
+            body,
+            realm,
+            closure_shape,
+            module,
+            sole_closure,
+            served_call,
+        } = &*self.0;
+        realm.trace(marker);
+        closure_shape.trace(marker);
+        module.trace(marker);
+        sole_closure.trace(marker);
+        served_call.inspect(|(code, _)| code.trace(marker));
+        body.get().inspect(|body| body.trace(marker));
     }
 }
 

@@ -31,7 +31,7 @@ impl Environment {
 
     pub fn copy(self, cx: &Context, slots: u32) -> Environment {
         let copy = Environment::new(cx, self.parent(), slots, Value::HOLE);
-        (0..slots).for_each(|slot| copy.slot(slot).set(self.get(slot)));
+        (0..slots).for_each(|slot| copy.set(cx, slot, self.get(slot)));
         copy
     }
 
@@ -41,21 +41,50 @@ impl Environment {
     }
 
     #[inline(always)]
-    fn slot(&self, slot: u32) -> &Cell<Value> {
-        debug_assert!(size_of::<EnvironmentCell>() + slot as usize * 8 < self.header().bytes());
-        // SAFETY: slot numbers come from the bytecode that sized this environment.
+    fn has_slot(self, slot: u32) -> bool {
+        size_of::<EnvironmentCell>() + slot as usize * 8 < self.header().bytes()
+    }
+
+    /// # Safety
+    /// The environment must have the slot.
+    #[inline(always)]
+    unsafe fn slot(&self, slot: u32) -> &Cell<Value> {
+        debug_assert!(self.has_slot(slot));
+        // SAFETY: the caller's promise.
         unsafe { &*self.0.as_ptr().add(1).cast::<Cell<Value>>().add(slot as usize) }
     }
 
+    /// Panics past the end.
     #[inline(always)]
     pub fn get(self, slot: u32) -> Value {
-        self.slot(slot).get()
+        assert!(self.has_slot(slot));
+        // SAFETY: it was just checked.
+        unsafe { self.get_unchecked(slot) }
     }
 
+    /// Panics past the end.
     #[inline(always)]
     pub fn set(self, cx: &Context, slot: u32, value: Value) {
-        self.slot(slot).set(value);
-        if self.header().needs_barrier() && value.as_cell().is_some_and(|cell| !cell.is_old()) {
+        assert!(self.has_slot(slot));
+        // SAFETY: it was just checked.
+        unsafe { self.set_unchecked(cx, slot, value) }
+    }
+
+    /// # Safety
+    /// The environment must have the slot.
+    #[inline(always)]
+    pub(crate) unsafe fn get_unchecked(self, slot: u32) -> Value {
+        // SAFETY: the caller's promise.
+        unsafe { self.slot(slot) }.get()
+    }
+
+    /// # Safety
+    /// The environment must have the slot.
+    #[inline(always)]
+    pub(crate) unsafe fn set_unchecked(self, cx: &Context, slot: u32, value: Value) {
+        // SAFETY: the caller's promise.
+        unsafe { self.slot(slot) }.set(value);
+        if self.header().needs_barrier() && !value.is_settled(cx) {
             cx.heap.remember(self.header());
         }
     }

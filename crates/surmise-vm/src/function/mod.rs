@@ -65,26 +65,44 @@ impl Context {
     }
 }
 
+impl Closure {
+    /// # Safety
+    /// A major collection does not scan the frames between this call and the nearest stack mark or frame of JavaScript.
+    /// None of them may hold the only reference to a cell.
+    #[inline(always)]
+    pub(crate) unsafe fn enter_unmarked(
+        self,
+        cx: &Context,
+        this: Value,
+        arguments: &[Value],
+        new_target: Value,
+    ) -> JsResult<Value> {
+        let (code, argv, argc) = (self.code(), arguments.as_ptr(), arguments.len());
+        if code.is_interpreted() {
+            // SAFETY: the callee is a closure, and the arguments are a slice.
+            return unsafe { crate::interpreter::enter(cx, *self, this, argv, argc, new_target) };
+        }
+        // SAFETY: as above. Generated code keeps no registers, which the trampoline makes up for.
+        unsafe { cx.trampoline()(cx, *self, this, argv, argc, new_target, code.entry()) }
+    }
+}
+
 impl Object {
     /// Runs a callable object's entry. Every call from Rust comes through here and polls, since a small optimized function
     /// does not: so a loop that calls anything obeys the time limit.
     #[inline(always)]
     pub fn enter(self, cx: &Context, this: Value, arguments: &[Value], new_target: Value) -> JsResult<Value> {
         cx.poll()?;
-        let (argv, argc) = (arguments.as_ptr(), arguments.len());
-        match self.cast::<Closure>().map(Closure::code) {
-            // SAFETY: the arguments are a slice, and each entry is given an object of its own class.
-            Some(code) if code.is_interpreted() => unsafe {
-                crate::interpreter::enter(cx, self, this, argv, argc, new_target)
-            },
-            // SAFETY: as above. Generated code keeps no registers, which the trampoline makes up for.
-            Some(code) => unsafe { cx.trampoline()(cx, self, this, argv, argc, new_target, code.entry()) },
-            None => {
-                let entry = self.class().and_then(|class| class.entry).expect("only callable objects are entered");
-                // SAFETY: as above.
-                unsafe { entry(cx, self, this, argv, argc, new_target) }
-            }
+        if let Some(closure) = self.cast::<Closure>() {
+            // SAFETY: the mark has the caller's frames scanned.
+            return cx.heap.with_stack_mark(
+                #[inline(always)]
+                move || unsafe { closure.enter_unmarked(cx, this, arguments, new_target) },
+            );
         }
+        let entry = self.class().and_then(|class| class.entry).expect("only callable objects are entered");
+        // SAFETY: the arguments are a slice, and the entry is given an object of its own class.
+        unsafe { entry(cx, self, this, arguments.as_ptr(), arguments.len(), new_target) }
     }
 
     #[inline]
@@ -143,7 +161,7 @@ impl Object {
         if key.is_some_and(|key| ![names.length, names.name, names.prototype].contains(&key)) {
             return;
         }
-        self.set_shape_id(shape.child(cx, Edge::Materialize).id());
+        self.set_shape_id(cx, shape.child(cx, Edge::Materialize).id());
         let (length, name) = match (self.cast::<Closure>(), self.downcast::<NativeFunction>()) {
             (Some(closure), _) => (closure.code().template().length, cx.intern_text(&closure.code().template().name)),
             (_, Some(native)) => (native.method.length.into(), cx.intern(&native.method.function_name())),

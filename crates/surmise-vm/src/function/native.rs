@@ -54,7 +54,7 @@ impl NativeFunction {
     }
 
     pub(crate) fn create_in(cx: &Context, realm: Realm, method: &'static Method, captures: &[Value]) -> Object {
-        let shape = realm.shape(ShapeSlot::Native, || {
+        let shape = realm.shape(cx, ShapeSlot::Native, || {
             let mut layout = Instance::<NativeFunction>::callable_layout(false);
             layout.flags |= ShapeFlags::LAZY;
             Shape::root(cx, Some(realm.prototype(cx, BuiltinId::Function)), layout)
@@ -89,6 +89,7 @@ unsafe fn enter(
         (std::mem::transmute::<Object, Instance<NativeFunction>>(callee), std::slice::from_raw_parts(argv, argc))
     };
     cx.check_stack()?;
+    cx.scrub_stack_after_collection();
     let arguments = Args { values, callee, new_target };
     cx.in_realm(callee.realm, || (callee.method.function)(cx, this, &arguments))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use surmise_bytecode::{FunctionTemplate, Source};
 
-use crate::{Array, Closure, Code, Context, NativeFunction, Root, Value, Watchpoint};
+use crate::{Array, Closure, Code, Context, NativeFunction, Root, Tenured, Trace, Value, Watchpoint};
 
 /// A method of arrays that takes a callback, written in JavaScript for an array and a callable callback.
 ///
@@ -41,12 +41,12 @@ impl SelfHosted {
 }
 
 /// What one call site knows of self-hosted built-ins.
-#[derive(Default, Root)]
+#[derive(Default, Trace)]
 pub(crate) struct SelfHostedSite {
     /// The elements that the built-in has visited from here.
     work: Cell<u32>,
     /// The built-in, and this site's copy of it.
-    pair: Cell<Option<(Value, Closure)>>,
+    pair: Tenured<Option<(Value, Closure)>>,
 }
 
 impl SelfHostedSite {
@@ -76,9 +76,7 @@ impl SelfHostedSite {
             if self.work.get() / SelfHostedSite::PATIENCE >= cx.jit()?.first_budget() as u32 {
                 let closure =
                     Closure::new(cx, Code::self_hosted(cx, form.template(cx)?, cx.top_frame()?), Value::UNDEFINED);
-                cx.tenure(callee);
-                cx.tenure(closure);
-                self.pair.set(Some((callee, closure)));
+                self.pair.set(cx, Some((callee, closure)));
             }
         }
         self.self_hosted_copy(callee).filter(|_| is_usual)

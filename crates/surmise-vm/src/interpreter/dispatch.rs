@@ -93,7 +93,14 @@ fn holds<T: PartialOrd>(op: CompareOp, a: T, b: T) -> bool {
 }
 
 /// Runs until the frame whose destination is [`Frame::NATIVE`] returns, and pops that.
+///
+/// A major collection does not scan this function's own frame, so no value may be held only here while one can happen.
+#[inline(never)]
 pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<Value> {
+    let native_address = surmise_heap::stack_pointer();
+    for unstarted in cx.stack.frames().take_while(|frame| frame.native_address == Frame::UNSTARTED) {
+        unstarted.set_native_address(native_address);
+    }
     let mut body = frame.body();
     let mut pc = frame.pc;
 
@@ -244,8 +251,15 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
                         }
                         continue 'next;
                     }
-                    None => frame
-                        .set($dst, attempt!(call_elsewhere(cx, frame, $site, function, this, arguments, new_target))),
+                    None => {
+                        if closure.is_none() && at(&body.call_sites, $site.index()).first.get().count == 0 {
+                            cx.scrub_stack();
+                        }
+                        frame.set(
+                            $dst,
+                            attempt!(call_elsewhere(cx, frame, $site, function, this, arguments, new_target)),
+                        )
+                    }
                 }
             }};
         }
@@ -379,10 +393,12 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
             Instr::Return { src } => return_value!(frame.get(src)),
 
             Instr::GetCaptured { dst, env, hops, slot, .. } => {
-                frame.set(dst, ancestor(environment_in(frame, env), hops).get(slot))
+                // SAFETY: the generator sized the environment for the slots that it names.
+                frame.set(dst, unsafe { ancestor(environment_in(frame, env), hops).get_unchecked(slot) })
             }
             Instr::SetCaptured { env, hops, value, slot } => {
-                ancestor(environment_in(frame, env), hops).set(cx, slot, frame.get(value))
+                // SAFETY: as above.
+                unsafe { ancestor(environment_in(frame, env), hops).set_unchecked(cx, slot, frame.get(value)) }
             }
             Instr::CheckInitialized { src, .. } => {
                 if frame.get(src).is_hole() {
@@ -418,6 +434,8 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
             }
             Instr::GetElement { dst, object, key, site } => {
                 let (site, receiver, key) = (at(&body.element_sites, site.index()), frame.get(object), frame.get(key));
+                // An element may be a BigInt, which is allocated.
+                frame.set_pc(pc);
                 match site.try_get(cx, receiver, key) {
                     Some(value) => frame.set(dst, value),
                     None => frame.set(dst, attempt!(site.get(cx, receiver, key))),
@@ -467,5 +485,10 @@ fn call_elsewhere(
     arguments: &[Value],
     new_target: Value,
 ) -> JsResult<Value> {
-    frame.body().call(cx, site, callee, this, arguments, new_target)
+    let Some(closure) = callee.cast::<Closure>() else {
+        return frame.body().call(cx, site, callee, this, arguments, new_target);
+    };
+    at(&frame.body().call_sites, site.index()).record(cx, callee, Some(closure.code()));
+    // SAFETY: the caller is the interpreter, and all that this holds is in its frame.
+    unsafe { closure.enter_unmarked(cx, this, arguments, new_target) }
 }

@@ -1,7 +1,7 @@
 //! What baseline code leaves to the VM. It calls these functions through the JIT's table of helpers.
 //!
 //! Each works on the innermost frame, and records what the interpreter would. `index` is that of the running
-//! instruction: a function stores it in the frame only once it has found that it may throw or call.
+//! instruction: a function stores it in the frame only once it has found that it may throw, call or allocate.
 //! A result of zero means that an exception is pending.
 //!
 //! # Safety
@@ -109,6 +109,7 @@ pub unsafe fn compare(cx: &Context, a: Value, b: Value, index: u32, op: CompareO
 /// Never fails, but may collect.
 #[inline]
 pub unsafe fn strict_equal(cx: &Context, a: Value, b: Value, index: u32) -> Value {
+    stand_on(cx, index);
     note(cx, index, Seen::of_pair(a, b));
     operations::strict_equals(cx, a, b).into()
 }
@@ -170,10 +171,10 @@ pub unsafe fn get_element(
     site: &ElementSite,
     index: u32,
 ) -> JsResult<Value> {
+    stand_on(cx, index);
     if let Some(value) = site.try_get(cx, receiver, key) {
         return Ok(value);
     }
-    stand_on(cx, index);
     site.get(cx, receiver, key)
 }
 
@@ -197,12 +198,16 @@ pub unsafe fn set_element(
 /// Records a call and gives the entry to make it through. It neither throws nor collects.
 #[inline]
 pub fn resolve_call(cx: &Context, callee: Value, this: Value, site: &CallSite) -> CallEntry {
+    let is_first_call = site.first.get().count == 0;
     let entry = if let Some(closure) = callee.cast::<Closure>() {
         site.record(cx, callee, Some(closure.code()));
         closure.code().entry()
     } else {
         let entry = callee.as_object().filter(|callee| callee.is_callable()).and_then(|callee| callee.class()?.entry);
         let (Some(entry), fast_path) = (entry, callee.fast_path()) else { return call_in_full() };
+        if is_first_call {
+            cx.scrub_stack();
+        }
         // These two depend on their site.
         if fast_path.intrinsic == Some(Intrinsic::ArrayConstructor)
             || matches!(fast_path.form, Some(crate::Form::SelfHosted(_)))
@@ -217,7 +222,7 @@ pub fn resolve_call(cx: &Context, callee: Value, this: Value, site: &CallSite) -
         entry
     };
     if site.first.get().callee == callee {
-        site.direct.set(callee);
+        site.direct.set(cx, callee);
     }
     entry
 }

@@ -1,5 +1,5 @@
-//! The register stack, which the interpreter and baseline code share. It grows upward, and the
-//! collector scans it conservatively, so temporaries need no clearing.
+//! The register stack, which the interpreter and baseline code share. It grows upward. The collector
+//! takes no word of it for a value, so temporaries need no clearing.
 //!
 //! ```text
 //! | Frame | r0 = this | parameters | locals | temporaries | the next Frame ...
@@ -22,15 +22,15 @@ pub struct Frame {
     pub previous: Option<FrameRef>,
     pub callee: Closure,
     pub body: *const Body,
-    /// The running instruction. It is kept current only across what can call, throw or poll.
+    /// The running instruction. It is kept current only across what can call, throw, poll or allocate.
     pub pc: *const Instr,
     pub argv: *const Value,
     pub argc: u32,
     /// The caller's register for the result, or one of the constants below.
     pub destination: u32,
     pub new_target: Value,
-    /// An address in the native frame that runs this one, which orders it among optimized frames.
-    /// Zero hides the frame, while optimized code has taken it over.
+    /// The stack pointer of the native frame that runs this one, which orders it among other frames. Zero hides the
+    /// frame, while optimized code has taken it over.
     pub native_address: usize,
 }
 
@@ -39,6 +39,8 @@ impl Frame {
     pub const DISCARD: u32 = 1 << 16;
     /// The result goes to native code.
     pub const NATIVE: u32 = Frame::DISCARD + 1;
+    /// The native address of a frame that the interpreter has yet to start on.
+    pub(super) const UNSTARTED: usize = 1;
 }
 
 /// A frame that is on the register stack.
@@ -62,27 +64,58 @@ impl FrameRef {
         self.0.as_ptr().wrapping_add(1).cast()
     }
 
-    /// The register must be live: the bytecode has written it on every path.
+    /// The addresses of the frame and its registers.
+    pub(crate) fn extent(self) -> std::ops::Range<usize> {
+        self.0.as_ptr() as usize..self.0.as_ptr() as usize + self.body().frame_bytes as usize
+    }
+
+    fn place(self, register: Reg) -> *mut Value {
+        assert!(register.0 < self.body().bytecode.register_count);
+        self.registers().wrapping_add(register.index())
+    }
+
+    /// # Safety
+    /// The register must be live at the frame's instruction.
+    pub unsafe fn read(self, register: Reg) -> Value {
+        // SAFETY: the register lies in the frame, and a live one holds a value.
+        unsafe { self.place(register).read() }
+    }
+
+    /// # Safety
+    /// The value must be of the kind that the bytecode expects there.
+    pub unsafe fn write(self, register: Reg, value: Value) {
+        // SAFETY: the register lies in the frame.
+        unsafe { self.place(register).write(value) }
+    }
+
+    /// Whatever a register holds.
+    pub(crate) fn word(self, register: Reg) -> usize {
+        // SAFETY: the register lies in the frame. The read is volatile because it may never have been written.
+        unsafe { self.place(register).cast::<usize>().read_volatile() }
+    }
+
+    // The next three are for the operands of the running instruction, and so stay within the interpreter.
+
     #[inline(always)]
-    pub fn get(self, register: Reg) -> Value {
-        // SAFETY: register numbers come from the bytecode that sized the frame.
+    pub(super) fn get(self, register: Reg) -> Value {
+        // SAFETY: register numbers come from the bytecode that sized the frame, which writes one before it reads it.
         unsafe { self.registers().add(register.index()).read() }
     }
 
     #[inline(always)]
-    pub fn set(self, register: Reg, value: Value) {
+    pub(super) fn set(self, register: Reg, value: Value) {
         // SAFETY: as above.
         unsafe { self.registers().add(register.index()).write(value) }
     }
 
     #[inline(always)]
-    pub fn range<'a>(self, first: Reg, count: u16) -> &'a [Value] {
+    pub(super) fn range<'a>(self, first: Reg, count: u16) -> &'a [Value] {
         // SAFETY: as above. The bytecode leaves the registers alone while they are a call's arguments.
         unsafe { std::slice::from_raw_parts(self.registers().add(first.index()), count.into()) }
     }
 
     #[inline(always)]
-    pub fn arguments<'a>(self) -> &'a [Value] {
+    pub(crate) fn arguments<'a>(self) -> &'a [Value] {
         // SAFETY: the calling convention keeps them in place until the frame returns.
         unsafe { std::slice::from_raw_parts(self.argv, self.argc as usize) }
     }
@@ -105,11 +138,23 @@ impl FrameRef {
         unsafe { (*self.0.as_ptr()).pc = pc };
     }
 
-    pub fn set_index(self, index: u32) {
+    pub(super) fn set_index(self, index: u32) {
         self.set_pc(&self.body().bytecode.instrs[index as usize]);
     }
 
-    pub fn set_native_address(self, address: usize) {
+    pub fn is_hidden(self) -> bool {
+        self.native_address == 0
+    }
+
+    /// Leaves the frame out of stack traces and collections.
+    ///
+    /// # Safety
+    /// Optimized code must run the rest of it.
+    pub unsafe fn hide(self) {
+        self.set_native_address(0);
+    }
+
+    pub(super) fn set_native_address(self, address: usize) {
         // SAFETY: the frame is on the stack.
         unsafe { (*self.0.as_ptr()).native_address = address };
     }
@@ -123,8 +168,7 @@ impl FrameRef {
     }
 
     pub(crate) fn describe(self) -> Option<StackFrame> {
-        (self.native_address != 0)
-            .then(|| StackFrame::at(self.callee.code(), self.index(), self.native_address, false))?
+        (!self.is_hidden()).then(|| StackFrame::at(self.callee.code(), self.index(), self.native_address, false))?
     }
 }
 
@@ -143,11 +187,11 @@ impl RegisterStack {
         RegisterStack { frame: Cell::new(None), top: Cell::new(base), limit: base.wrapping_add(STACK_BYTES), memory }
     }
 
-    pub fn used_words(&self) -> &[usize] {
-        let base = self.memory.as_ptr().cast::<usize>();
-        // SAFETY: the words are within the allocation. Some were never written, and the scan makes no use
-        // of what it finds there beyond keeping a cell alive.
-        unsafe { std::slice::from_raw_parts(std::hint::black_box(base), (self.top.get() as usize - base as usize) / 8) }
+    pub fn used_words(&self) -> impl Iterator<Item = usize> {
+        let addresses =
+            (self.memory.as_ptr().cast::<u8>() as usize..self.top.get() as usize).step_by(size_of::<usize>());
+        // SAFETY: the words are within the allocation. The read is volatile because some were never written.
+        addresses.map(|address| unsafe { (address as *const usize).read_volatile() })
     }
 
     /// Innermost first.
@@ -226,7 +270,10 @@ impl Context {
 
     /// Pushes a frame that optimized code was running, stopped at `index`. The first of a group has no
     /// `caller`, and its arguments must stay in place; those of the others are copied. The group goes to [`super::resume`].
-    pub fn rebuild_frame(&self, call: Activation, index: u32, caller: Option<FrameRef>) -> JsResult<FrameRef> {
+    ///
+    /// # Safety
+    /// Before anything can collect, the registers that are live at `index` must be written.
+    pub unsafe fn rebuild_frame(&self, call: Activation, index: u32, caller: Option<FrameRef>) -> JsResult<FrameRef> {
         let (top, body) = (self.stack.top.get(), call.callee.as_code().body(self)?);
         let bytes = if caller.is_some() { size_of_val(call.arguments) } else { 0 };
         let destination = caller.map_or(Frame::NATIVE, |caller| {
@@ -247,7 +294,7 @@ impl Context {
         };
         self.stack.top.set(top.wrapping_add(bytes));
         let frame = self
-            .push_frame(body, Activation { arguments, ..call }, destination, 1, RESERVE_BYTES)
+            .push_frame(body, Activation { arguments, ..call }, destination, Frame::UNSTARTED, RESERVE_BYTES)
             .ok_or_else(|| self.stack_overflow())?;
         frame.set_index(index);
         Ok(frame)

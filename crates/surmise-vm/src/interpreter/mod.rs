@@ -19,7 +19,6 @@ pub use runtime_ops::{RuntimeCall, run_runtime_op};
 pub use step::{coerce_this, compare, evaluate_condition, get_import, step};
 
 use crate::cache::Seen;
-use crate::runtime::stack_address;
 use crate::{Context, JsResult, Object, Throw, Value};
 
 /// The [`crate::CallEntry`] of every function that has no generated code.
@@ -41,7 +40,7 @@ pub unsafe fn enter(
         unsafe { (callee.cast::<crate::Closure>().unwrap_unchecked(), std::slice::from_raw_parts(argv, argc)) };
     let call = Activation { callee, this, arguments, new_target };
     let frame = cx
-        .push_frame(callee.code().body(cx)?, call, Frame::NATIVE, stack_address(), 0)
+        .push_frame(callee.code().body(cx)?, call, Frame::NATIVE, Frame::UNSTARTED, 0)
         .ok_or_else(|| cx.stack_overflow())?;
     dispatch::run(cx, frame, dispatch::Start::Call)
 }
@@ -57,8 +56,6 @@ pub enum Resume {
 
 /// Runs frames from [`Context::rebuild_frame`], of which `frame` is the last, until the first returns.
 pub fn resume(cx: &Context, frame: FrameRef, how: Resume) -> JsResult<Value> {
-    let rebuilt = cx.stack.frames().take_while(|frame| frame.native_address == 1);
-    rebuilt.collect::<smallvec::SmallVec<[_; 8]>>().iter().for_each(|frame| frame.set_native_address(stack_address()));
     let start = match how {
         Resume::At => dispatch::Start::Here,
         Resume::After(Err(_)) => dispatch::Start::Throw,

@@ -16,10 +16,10 @@ pub trait Owner {
     }
 }
 
-/// Runs the barrier of the cell that holds `field`. Where the field was reached through `owner`, the check compiles to
-/// nothing.
+/// Runs the barrier of the cell that holds `field`, and panics unless that is `owner`. Where the field was reached through
+/// `owner`, the check compiles to nothing.
 #[inline(always)]
-fn barrier<T>(cx: &Context, owner: &impl Owner, field: &T) {
+pub fn field_barrier<T>(cx: &Context, owner: &impl Owner, field: &T) {
     let offset = std::ptr::from_ref(field).addr().wrapping_sub(std::ptr::from_ref(owner.header()).addr());
     assert!(offset < owner.field_bytes(), "the field is not in its owner's cell");
     cx.heap.write_barrier(owner.header());
@@ -43,7 +43,7 @@ impl<T: Copy> GcCell<T> {
     /// Panics unless `owner` is the cell that holds this field.
     #[inline(always)]
     pub fn set(&self, cx: &Context, owner: impl Owner, value: T) {
-        barrier(cx, &owner, self);
+        field_barrier(cx, &owner, self);
         self.0.set(value);
     }
 }
@@ -82,7 +82,7 @@ impl<T> GcRefCell<T> {
     #[inline]
     pub fn update<R>(&self, cx: &Context, owner: impl Owner, change: impl FnOnce(&mut T) -> R) -> R {
         let _half_changed = cx.heap.pause();
-        barrier(cx, &owner, self);
+        field_barrier(cx, &owner, self);
         change(&mut self.0.borrow_mut())
     }
 }

@@ -61,9 +61,8 @@ impl<T: Word> List<T> {
     #[inline]
     fn adopt(self, cx: &Context, items: Storage, length: u32) {
         self.assert_not_borrowed();
-        self.0.items.replace(items).abandon(cx);
+        items.attach(cx, self.header(), Some(self.0.items.replace(items)));
         self.0.length.set(length);
-        cx.heap.write_barrier(self.header());
     }
 
     #[inline(always)]
@@ -79,6 +78,11 @@ impl<T: Word> List<T> {
     #[inline]
     pub fn is_empty(self) -> bool {
         self.len() == 0
+    }
+
+    /// Whether one more item would make it grow.
+    pub fn is_full(self) -> bool {
+        self.0.length.get() == self.0.items.get().capacity()
     }
 
     #[inline(always)]
@@ -162,7 +166,7 @@ impl<T: Word> List<T> {
     fn reallocate(self, cx: &Context, capacity: usize) -> JsResult<()> {
         let capacity = checked_length(cx, capacity)?;
         let copy =
-            |items: &[T]| Storage::try_with_items(cx, Kind::Storage, as_words(items), capacity, Value::HOLE.bits());
+            |items: &[T]| self.0.items.get().resized(cx, Kind::Storage, items.len(), capacity, Value::HOLE.bits());
         self.adopt(cx, self.with_items(copy)?, self.0.length.get());
         Ok(())
     }
@@ -197,6 +201,16 @@ impl<T: Word> List<T> {
             self.0.items.get().words()[length..self.len()].iter().for_each(|word| word.set(Value::HOLE.bits()));
             self.0.length.set(length as u32);
         }
+    }
+
+    /// Removes the items that `keep` denies.
+    pub fn retain(self, cx: &Context, mut keep: impl FnMut(T) -> bool) {
+        let mut kept = 0;
+        for item in self.iter().filter(|&item| keep(item)) {
+            self.set(cx, kept, item);
+            kept += 1;
+        }
+        self.truncate(kept);
     }
 
     /// Overwrites the first items.

@@ -1,4 +1,4 @@
-//! The VM's side of the collector: what kinds of cell exist, and how they are made and traced.
+//! The kinds of cell, how one is made, and the types that keep references safe. `collector` drives collections.
 //!
 //! Native stacks are scanned conservatively, so a handle in a local variable is a root. A handle in a
 //! `Vec`, `Box` or Rust closure is not: keep such values in a [`List`].
@@ -6,22 +6,24 @@
 mod barrier;
 mod boxed;
 mod budget;
-mod collector;
 #[doc(hidden)]
 pub mod field;
 mod list;
+mod marker;
 pub(crate) mod storage;
+mod tenured;
 mod trace;
 
 use surmise_heap::{Gc, Header, MAX_SMALL_BYTES};
 
-pub use barrier::{GcCell, GcRefCell, Owner};
+pub use barrier::{GcCell, GcRefCell, Owner, field_barrier};
 pub use boxed::Boxed;
-pub(crate) use boxed::{BoxedCell, Content};
-pub(crate) use collector::WeakHolders;
+pub(crate) use boxed::{BoxedCell, Content, content as boxed_content};
 pub use list::List;
 pub(crate) use list::ListCell;
-pub use trace::{Marker, Root, Trace};
+pub use marker::{Marker, Progress};
+pub use tenured::{Forget, Tenured, TenuredBox, TenuredMap, TenuredVec, Weak};
+pub use trace::{Root, Trace};
 
 use crate::{Context, ShapeId, Value};
 
@@ -191,23 +193,9 @@ impl Context {
     fn allocate_large(&self, kind: Kind, shape: ShapeId, bytes: usize) -> Gc<Header> {
         self.heap.allocate_large(shape.0, kind as u8, bytes, self)
     }
-
-    /// Keeps `value` through the next collection, after which it is old. An old cell that does this for
-    /// each reference that it gains needs no write barrier.
-    #[inline]
-    pub fn tenure(&self, value: impl Into<Value>) {
-        if let Some(cell) = value.into().as_cell().filter(|cell| !cell.is_old()) {
-            self.tenuring.borrow_mut().push(cell);
-        }
-    }
-
-    /// Runs a full collection.
-    pub fn collect_garbage(&self) {
-        self.heap.collect(surmise_heap::Collection::Full, self);
-    }
 }
 
-/// Allocates a cell that only a full collection frees. This never collects.
+/// Allocates a cell that only a major collection frees. This never collects, and the next young collection traces it.
 pub(crate) fn allocate_old<T>(heap: &surmise_heap::Heap, kind: Kind, build: impl FnOnce(Header) -> T) -> Gc<T> {
     let cell = heap.allocate_old(ShapeId::NONE.0, kind as u8, size_of::<T>().next_multiple_of(8).max(16));
     if std::mem::needs_drop::<T>() {

@@ -9,14 +9,13 @@
 //! top bit is set, which makes the bookkeeping word a number to anyone who scans the whole cell.
 //!
 //! The owner traces a small storage, and the owner's write barrier covers it. A large one is traced
-//! by itself and card-marked, so that one store does not cost a scan of every item. An owner is
-//! allocated before its storage, so it is never the younger of the two.
+//! by itself and card-marked, so that one store does not cost a scan of every item.
 
 use std::ptr::NonNull;
 
-use surmise_heap::{Gc, Header};
+use surmise_heap::{Gc, Header, Tracer};
 
-use crate::{Context, Kind, Marker, ShapeId, Trace, Value};
+use crate::{Context, Kind, ShapeId, Value};
 
 pub const HEADER_BYTES: usize = 16;
 const NUMBER_BIT: u32 = 1 << 31;
@@ -144,12 +143,12 @@ impl Storage {
     #[inline(always)]
     pub fn set(self, cx: &Context, owner: &Header, index: u32, value: Value) {
         self.words()[index as usize].set(value.bits());
-        if owner.needs_barrier() && value.as_cell().is_some_and(|cell| !cell.is_old()) {
+        if owner.needs_barrier() && !value.is_settled(cx) {
             self.barrier(cx, owner, index..index + 1);
         }
     }
 
-    /// Records that the items in `range` may now refer to young cells.
+    /// Records that the items in `range` may now refer to cells that are not settled.
     pub fn barrier(self, cx: &Context, owner: &Header, range: std::ops::Range<u32>) {
         let cell = self.cell();
         if !cell.is_large() {
@@ -188,38 +187,54 @@ impl Storage {
 struct Prefix(Header, u64);
 
 impl Storage {
-    /// Call this when the owner moves on to another storage. A stale stack word may still bring the
-    /// collector here, so what was stored under the owner's barrier must stay valid.
+    /// The barrier for giving this storage to `owner`, in place of `old`.
     #[inline]
-    pub fn abandon(self, cx: &Context) {
-        let cell = self.cell();
-        if !cell.is_large() {
-            cx.heap.write_barrier(&cell);
+    pub fn attach(self, cx: &Context, owner: &Header, old: Option<Storage>) {
+        // A stale stack word may still bring the collector there, so what was stored under the owner's barrier must stay valid.
+        if let Some(old) = old.map(Storage::cell).filter(|old| !old.is_large()) {
+            cx.heap.write_barrier(&old);
         }
+        if self.cell().is_large() { cx.heap.adopt_cards(owner, &self.cell()) } else { cx.heap.write_barrier(owner) }
     }
 
-    /// `rescan` says that the owner was remembered, so that later stores marked no cards.
+    /// A storage of the same kind with the first `count` items of this one.
+    pub fn resized(self, cx: &Context, kind: Kind, count: usize, capacity: u32, fill: u64) -> crate::JsResult<Storage> {
+        let copy = Storage::try_with_items(cx, kind, self.prefix(count), capacity, fill)?;
+        if kind == Kind::Storage {
+            cx.heap.inherit_cards(copy.cell(), self.cell(), self.front() as usize * 8);
+        }
+        Ok(copy)
+    }
+
+    /// Says whether the storage has cards.
     #[inline(always)]
-    pub(crate) fn trace_for_owner(self, marker: &mut Marker, rescan: bool) {
+    pub(crate) fn trace_for_owner(self, tracer: &mut Tracer) -> bool {
         let cell = self.cell();
         if Kind::of(&cell) == Kind::Raw {
-            marker.visit_leaf(cell);
-        } else if cell.is_large() && !(rescan && cell.is_old()) {
-            marker.visit(cell);
+            tracer.visit_leaf(cell);
+        } else if cell.is_large() {
+            tracer.visit(cell);
+            return true;
         } else {
-            marker.visit_leaf(cell);
+            tracer.visit_leaf(cell);
+            tracer.charge(self.capacity() as usize * 8);
             // SAFETY: the items of a storage of values are all values.
-            unsafe { trace_words(self.address(), self.address() + self.capacity() as usize * 8, marker) };
+            unsafe { trace_words(self.address(), self.address() + self.capacity() as usize * 8, tracer) };
         }
+        false
     }
 }
 
 /// # Safety
 /// The addresses must bound words of a live cell that are all values.
 #[inline(always)]
-pub(crate) unsafe fn trace_words(start: usize, end: usize, marker: &mut Marker) {
+pub(crate) unsafe fn trace_words(start: usize, end: usize, tracer: &mut Tracer) {
     // SAFETY: the caller's promise.
-    unsafe { std::slice::from_raw_parts(start as *const Value, (end - start) / 8) }.trace(marker);
+    for value in unsafe { std::slice::from_raw_parts(start as *const Value, (end - start) / 8) } {
+        if let Some(cell) = value.as_cell() {
+            tracer.visit(cell);
+        }
+    }
 }
 
 #[inline(always)]

@@ -7,9 +7,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
-use crate::{Context, Value};
-
-pub type Marker = surmise_heap::Tracer;
+use crate::{Context, Marker, Value};
 
 /// Data that may lie in a cell. Derive it.
 ///
@@ -59,25 +57,12 @@ pub type Marker = surmise_heap::Tracer;
 /// ```
 ///
 /// # Safety
-/// - `trace` visits every reference that must stay valid, and neither allocates nor runs JavaScript.
+/// - `trace` visits every reference, or else forgets it when [`Marker::survivors`] says that it has died. It neither
+///   allocates nor runs JavaScript.
 /// - A reference is added through `&self` only along with a barrier.
 /// - Apart from its handles, the data may move to another thread with its runtime.
 pub unsafe trait Trace {
     fn trace(&self, marker: &mut Marker);
-
-    /// For [`crate::Body::jit_data`]: visits the shapes that it holds by id, which only the context can find.
-    fn trace_shape_ids(&self, _cx: &Context, _marker: &mut Marker) {}
-
-    /// For a cell registered with [`Context::register_weak`]: marks what has become reachable through
-    /// keys that are now live. It is called until it marks nothing new.
-    fn trace_ephemerons(&self, _marker: &mut Marker) {}
-
-    /// For a cell registered with [`Context::register_weak`]: forgets what `is_live` denies.
-    fn sweep_weak(&self, _cx: &Context, _marker: &Marker) {}
-
-    /// Releases what `Drop` cannot, such as bytes counted against the heap. It runs before `Drop`, for
-    /// types that have drop glue, and must not read other cells.
-    fn finalize(&self, _cx: &Context) {}
 }
 
 /// State that the runtime keeps outside the heap, and traces at every collection. Derive it.
@@ -103,9 +88,16 @@ unsafe impl Trace for Value {
 }
 
 impl Value {
-    /// Whether the value survives the collection in progress.
-    pub fn is_live(self, marker: &Marker) -> bool {
-        self.as_cell().is_none_or(|cell| marker.is_live(cell))
+    /// Whether this is a cell that a major collection has found dead. Only a weak reference can give such a value.
+    #[inline]
+    pub fn is_dead(self, cx: &Context) -> bool {
+        self.as_cell().is_some_and(|cell| cx.heap.is_dead(&cell))
+    }
+
+    /// Whether storing this needs no barrier.
+    #[inline(always)]
+    pub fn is_settled(self, cx: &Context) -> bool {
+        self.as_cell().is_none_or(|cell| cx.heap.is_settled(&cell))
     }
 
     /// A hash of an object's or symbol's identity.

@@ -33,7 +33,7 @@ impl Arguments {
             Some(_) if map.is_empty() => ShapeSlot::SloppyArguments,
             Some(_) => ShapeSlot::MappedArguments,
         };
-        let shape = realm.shape(slot, || {
+        let shape = realm.shape(cx, slot, || {
             let mut layout = Layout { inline_capacity: 3, ..Layout::of::<ArgumentsCell>(Kind::Arguments) };
             if !map.is_empty() {
                 (layout.flags, layout.elements) = (ShapeFlags::EXOTIC, ElementsKind::Mapped);

@@ -11,6 +11,9 @@ use crate::{
     ShapeFlags, Value,
 };
 
+/// Truncating an array frees most of its room, unless that is only a few times this.
+const MIN_SHRUNK_CAPACITY: u32 = 256;
+
 #[repr(C)]
 pub struct ArrayCell {
     object: ObjectCell,
@@ -271,6 +274,18 @@ impl Array {
         }
         (start..).zip(inserted).for_each(|(index, &value)| _ = self.store_dense(cx, kind, index, value));
         self.0.length.set(new_length);
+        if removed > added + 1 { self.free_spare_room(cx) } else { Ok(()) }
+    }
+
+    /// For a dense array that has just lost many elements.
+    fn free_spare_room(self, cx: &Context) -> JsResult<()> {
+        let (kind, length, storage) = (self.elements_kind(), self.len(), self.storage());
+        let capacity = length + length / 2;
+        if (storage.front() + storage.capacity()) / 4 > length.max(MIN_SHRUNK_CAPACITY)
+            && cx.has_room(capacity as usize * 8)
+        {
+            self.set_storage(cx, storage.resized(cx, kind.storage_kind(), length as usize, capacity, kind.hole())?);
+        }
         Ok(())
     }
 
@@ -324,6 +339,8 @@ impl Array {
             self.set_storage(cx, cx.empty_storage);
         } else if length <= old {
             self.storage().words()[length as usize..old as usize].iter().for_each(|word| word.set(kind.hole()));
+            self.0.length.set(length);
+            self.free_spare_room(cx)?;
         } else if length > 1 << 25 && length > self.storage().capacity() {
             self.check_room_for_sparse(cx)?;
             self.make_sparse(cx);

@@ -201,8 +201,7 @@ impl Object {
 
     #[inline]
     pub(crate) fn set_storage(self, cx: &Context, storage: Storage) {
-        self.0.elements.replace(storage).abandon(cx);
-        cx.heap.write_barrier(self.header());
+        storage.attach(cx, self.header(), Some(self.0.elements.replace(storage)));
     }
 
     /// The own dense or frozen element at `index`, if there is one.
@@ -307,8 +306,7 @@ impl Object {
         }
         let capacity = if needed <= 4 { 4 } else { needed + needed / 2 + 8 }.min(MAX_DENSE_LENGTH);
         let (kind, old) = (self.elements_kind(), self.storage());
-        let items = old.prefix(old.capacity() as usize);
-        self.set_storage(cx, Storage::try_with_items(cx, kind.storage_kind(), items, capacity, kind.hole())?);
+        self.set_storage(cx, old.resized(cx, kind.storage_kind(), old.capacity() as usize, capacity, kind.hole())?);
         Ok(())
     }
 
@@ -349,9 +347,9 @@ impl Object {
         let (from, shape) = (self.elements_kind(), self.shape(cx));
         if shape.is_unique() {
             shape.rename(cx, kind);
-            self.set_shape_id(shape.id());
+            self.set_shape_id(cx, shape.id());
         } else {
-            self.set_shape_id(shape.move_to_elements(cx, kind).id());
+            self.set_shape_id(cx, shape.move_to_elements(cx, kind).id());
         }
         if let Some(array) = self.cast::<Array>().filter(|_| !shape.has(ShapeFlags::PROTOTYPE)) {
             array.note_transition(cx, from, kind);

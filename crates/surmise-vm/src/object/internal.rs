@@ -120,7 +120,7 @@ impl Object {
         }
         prototype.inspect(|prototype| _ = prototype.make_prototype(cx));
         match self.shape_for(cx, None).with_prototype(cx, prototype) {
-            Some(shared) => self.set_shape_id(shared.id()),
+            Some(shared) => self.set_shape_id(cx, shared.id()),
             None => self.change_in_place(cx).set_prototype_in_place(cx, prototype),
         }
         true
@@ -162,7 +162,7 @@ impl Object {
         if shape.is_unique() {
             self.change_in_place(cx).restrict_in_place(cx, level);
         } else if !matches!(shape.edge(), Some(Edge::Restrict(reached)) if reached >= level) {
-            self.set_shape_id(shape.child(cx, Edge::Restrict(level)).id());
+            self.set_shape_id(cx, shape.child(cx, Edge::Restrict(level)).id());
         }
     }
 

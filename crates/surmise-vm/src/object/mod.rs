@@ -138,8 +138,9 @@ impl Object {
     }
 
     #[inline(always)]
-    pub(crate) fn set_shape_id(self, id: ShapeId) {
+    pub(crate) fn set_shape_id(self, cx: &Context, id: ShapeId) {
         self.0.header.set_shape(id.0);
+        cx.heap.write_barrier(&self.0.header);
     }
 
     #[inline]

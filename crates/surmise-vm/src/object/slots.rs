@@ -45,7 +45,9 @@ impl Object {
         match location {
             Location::Inline(offset) => {
                 self.inline_slot(offset).set(value);
-                cx.heap.write_barrier(self.header());
+                if self.header().needs_barrier() && !value.is_settled(cx) {
+                    cx.heap.remember(self.header());
+                }
             }
             Location::OutOfLine(index) => self.out_of_line_slots().set(cx, self.header(), index, value),
         }
@@ -57,8 +59,7 @@ impl Object {
         let kept = self.0.slots.get().map_or(&[][..], |slots| slots.prefix(index as usize));
         let grown =
             Storage::with_items(cx, Kind::Storage, kept, (index * 2).max(FIRST_CAPACITY), Value::UNDEFINED.bits());
-        self.0.slots.replace(Some(grown)).inspect(|old| old.abandon(cx));
-        cx.heap.write_barrier(self.header());
+        grown.attach(cx, self.header(), self.0.slots.replace(Some(grown)));
     }
 
     /// The shape, once it lists `key` if the object has it; with `None`, once it lists every key.
@@ -94,7 +95,7 @@ impl Object {
         let value = value.into();
         let mut shape = self.shape_for(cx, None);
         let edge = Edge::Add(key, attributes);
-        if !shape.is_unique() && !shape.can_grow_by(edge, false) {
+        if !shape.is_unique() && !shape.can_grow_by(cx, edge, false) {
             shape = self.make_unique(cx);
         }
         let location = shape.locate(shape.next_slot());
@@ -106,7 +107,7 @@ impl Object {
         if shape.is_unique() {
             shape.add_in_place(cx, key, attributes);
         } else {
-            self.set_shape_id(shape.child(cx, edge).id());
+            self.set_shape_id(cx, shape.child(cx, edge).id());
         }
         self.store(cx, location, value);
     }
@@ -133,7 +134,7 @@ impl Object {
             (Some(parent), Some(Edge::Add(key, _))) if key == entry.key => {
                 shape.mark_overwritten(cx, entry);
                 shape.leave(cx);
-                self.set_shape_id(parent.id());
+                self.set_shape_id(cx, parent.id());
             }
             _ => self.change_in_place(cx).remove_in_place(cx, entry.key),
         }
@@ -145,7 +146,7 @@ impl Object {
             return shape;
         }
         let unique = self.shape_for(cx, None).to_unique(cx);
-        self.set_shape_id(unique.id());
+        self.set_shape_id(cx, unique.id());
         unique
     }
 
@@ -153,7 +154,7 @@ impl Object {
     pub(crate) fn change_in_place(self, cx: &Context) -> Shape {
         let shape = self.make_unique(cx);
         shape.rename(cx, shape.id().elements());
-        self.set_shape_id(shape.id());
+        self.set_shape_id(cx, shape.id());
         shape
     }
 
@@ -166,7 +167,6 @@ impl Object {
         }
         let shape = self.make_unique(cx);
         shape.insert(ShapeFlags::PROTOTYPE);
-        cx.tenure(self);
         // No fast path adds to sparse elements, so a prototype cannot gain one unseen.
         if self.elements_kind() <= ElementsKind::Mapped {
             self.make_sparse(cx);

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::elements::MAX_DENSE_LENGTH;
-use crate::memory::Owner;
 use crate::memory::storage::Storage;
 use crate::{
     Array, Attributes, Boxed, Context, ElementsKind, Footprint, GcRefCell, Integrity, JsResult, Key, Kind, Object,
@@ -73,7 +72,6 @@ impl Object {
     fn attach_sparse(self, cx: &Context, sparse: Boxed<Sparse>) {
         let storage = Storage::new(cx, Kind::Storage, 1, crate::Value::from(sparse).bits());
         self.set_storage(cx, storage);
-        cx.heap.write_barrier(self.header());
     }
 
     /// Fails if there is no room to make the elements sparse. That takes several times their dense size, and cannot fail.

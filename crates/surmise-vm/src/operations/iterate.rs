@@ -89,7 +89,9 @@ impl Context {
             .ordinary_get_own(self, self.names.next)
             .filter(|next| next.value.is_builtin(self, Intrinsic::ArrayIteratorNext))?;
         let next = prototype.shape(self).watch_constant(self, self.names.next)?;
-        realm.array_iteration.set(Some([next, crate::cache::watch_absence(self, prototype, self.names.return_)?]));
+        realm
+            .array_iteration
+            .set(self, Some([next, crate::cache::watch_absence(self, prototype, self.names.return_)?]));
         realm.array_iteration.get()
     }
 }

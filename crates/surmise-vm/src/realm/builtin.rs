@@ -176,8 +176,7 @@ impl Realm {
                 Content::Computed(compute) => cx.in_realm(self, || compute(cx)),
             };
             if value.intrinsic() == Some(Intrinsic::ArrayValues) && self.array_values.get().is_none() {
-                cx.tenure(value);
-                self.array_values.set(Some(value));
+                self.array_values.set(cx, Some(value));
             }
             attributes.set(Attributes::ACCESSOR, value.cast::<Accessor>().is_some());
             object.put_property(cx, cx.member_key(member.name), Property { value, attributes });

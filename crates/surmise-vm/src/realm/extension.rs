@@ -19,7 +19,7 @@ impl Context {
     /// Adds `extension` to every realm, present and future. It makes no object that does not exist yet.
     pub fn extend_library(&self, extension: &'static Extension) {
         self.state::<Extensions>().0.borrow_mut().push(extension);
-        let realms = self.realms.borrow().clone();
+        let realms = self.realms.all.borrow().clone();
         for realm in realms {
             let prototypes = extension.prototypes.iter().map(|&(id, members)| (realm.prototypes.get(id), members));
             for (object, members) in prototypes.chain([(realm.global.get(), extension.globals)]) {

@@ -8,10 +8,6 @@ pub mod joined;
 pub mod member;
 mod objects;
 
-use std::cell::{Cell, RefCell};
-
-use rustc_hash::FxHashMap;
-
 pub use builtin::Builtin;
 pub use extension::Extension;
 pub use id::BuiltinId;
@@ -23,7 +19,7 @@ use crate::runtime::States;
 use crate::shape::Lazy;
 use crate::{
     Array, Attributes, Boxed, Context, ElementsKind, Integrity, Layout, Marker, NativeFunction, Object, Root, Shape,
-    Trace, Value,
+    Tenured, TenuredMap, Trace, Value,
 };
 
 /// The shapes that a realm keeps at hand.
@@ -47,36 +43,29 @@ const SHAPE_SLOTS: usize = ShapeSlot::IteratorResult as usize + 1;
 /// The keys of a kind of plain object that built-ins make often. Declare it as a `static`.
 pub struct RecordLayout(pub &'static [&'static str]);
 
-/// A realm tenures what it refers to.
+#[derive(Trace)]
 pub struct RealmData {
-    global: Cell<Option<Object>>,
+    global: Tenured<Option<Object>>,
     /// Holds the `let`, `const` and `class` bindings of scripts; the hole marks those not yet initialized.
-    lexicals: Cell<Option<Object>>,
+    lexicals: Tenured<Option<Object>>,
     prototypes: BuiltinObjects,
     constructors: BuiltinObjects,
-    shapes: [Cell<Option<Shape>>; SHAPE_SLOTS],
-    array_shapes: [Cell<Option<Shape>>; 6],
-    records: RefCell<FxHashMap<usize, Shape>>,
-    thrower: Cell<Option<Object>>,
-    pub(crate) array_values: Cell<Option<Value>>,
+    shapes: [Tenured<Option<Shape>>; SHAPE_SLOTS],
+    array_shapes: [Tenured<Option<Shape>>; 6],
+    records: TenuredMap<usize, Shape>,
+    thrower: Tenured<Option<Object>>,
+    pub(crate) array_values: Tenured<Option<Value>>,
     /// Holds while array iterators have their first `next` and no `return`.
-    pub(crate) array_iteration: Cell<Option<[crate::Watchpoint; 2]>>,
-    states: States,
+    pub(crate) array_iteration: Tenured<Option<[crate::Watchpoint; 2]>>,
+    states: RealmStates,
 }
 
-// SAFETY: every field is visited, and tenured when it is set.
-unsafe impl Trace for RealmData {
-    fn trace(&self, marker: &mut Marker) {
-        [self.global.get(), self.lexicals.get(), self.thrower.get()].trace(marker);
-        self.prototypes.trace(marker);
-        self.constructors.trace(marker);
-        self.shapes.trace(marker);
-        self.array_shapes.trace(marker);
-        self.records.borrow().values().for_each(|shape| shape.trace(marker));
-        self.array_values.trace(marker);
-        self.array_iteration.trace(marker);
-        // The states have no barrier, so they are traced as roots instead.
-    }
+#[derive(Default)]
+struct RealmStates(States);
+
+// SAFETY: the runtime lists its realms, and traces their states as roots.
+unsafe impl Trace for RealmStates {
+    fn trace(&self, _: &mut Marker) {}
 }
 
 pub type Realm = Boxed<RealmData>;
@@ -84,26 +73,26 @@ pub type Realm = Boxed<RealmData>;
 impl Realm {
     pub(crate) fn create(cx: &Context) -> Realm {
         let data = RealmData {
-            global: Cell::new(None),
-            lexicals: Cell::new(None),
+            global: Tenured::none(),
+            lexicals: Tenured::none(),
             prototypes: BuiltinObjects::new(),
             constructors: BuiltinObjects::new(),
             shapes: Default::default(),
             array_shapes: Default::default(),
-            records: RefCell::default(),
-            thrower: Cell::new(None),
-            array_values: Cell::new(None),
-            array_iteration: Cell::new(None),
-            states: States::default(),
+            records: TenuredMap::default(),
+            thrower: Tenured::none(),
+            array_values: Tenured::none(),
+            array_iteration: Tenured::none(),
+            states: RealmStates::default(),
         };
         let realm = Boxed::new(cx, data);
-        cx.realms.borrow_mut().push(realm);
+        cx.realms.all.borrow_mut().push(realm);
         realm
     }
 
     #[inline]
     pub fn global(self, cx: &Context) -> Object {
-        once(cx, &self.global, || {
+        self.global.get_or_create(cx, || {
             let global = Object::new_dictionary(cx, Some(self.prototype(cx, BuiltinId::Object)));
             global.shape(cx).set_lazy(cx, self, Lazy::Global);
             global
@@ -112,7 +101,7 @@ impl Realm {
 
     #[inline]
     pub fn lexicals(self, cx: &Context) -> Object {
-        once(cx, &self.lexicals, || Object::new_dictionary(cx, None))
+        self.lexicals.get_or_create(cx, || Object::new_dictionary(cx, None))
     }
 
     /// `X.prototype`, or a namespace object such as `Math`.
@@ -127,19 +116,14 @@ impl Realm {
     }
 
     #[inline]
-    pub(crate) fn shape(self, slot: ShapeSlot, create: impl FnOnce() -> Shape) -> Shape {
-        let slot = &self.shapes[slot as usize];
-        slot.get().unwrap_or_else(|| {
-            let shape = create();
-            slot.set(Some(shape));
-            shape
-        })
+    pub(crate) fn shape(self, cx: &Context, slot: ShapeSlot, create: impl FnOnce() -> Shape) -> Shape {
+        self.shapes[slot as usize].get_or_create(cx, create)
     }
 
     /// The shape of `[]` with a dense kind.
     #[inline]
     pub fn array_shape(self, cx: &Context, kind: ElementsKind) -> Shape {
-        once(cx, &self.array_shapes[kind as usize], || {
+        self.array_shapes[kind as usize].get_or_create(cx, || {
             Shape::root(cx, Some(self.prototype(cx, BuiltinId::Array)), Array::LAYOUT).with_elements(cx, kind)
         })
     }
@@ -148,7 +132,11 @@ impl Realm {
     #[inline]
     pub fn plain_shape(self, cx: &Context, properties: usize) -> Shape {
         let root = |capacity| Shape::root(cx, Some(self.prototype(cx, BuiltinId::Object)), Layout::plain(capacity));
-        if properties == 0 { self.shape(ShapeSlot::EmptyObject, || root(4)) } else { root(properties.min(64) as u8) }
+        if properties == 0 {
+            self.shape(cx, ShapeSlot::EmptyObject, || root(4))
+        } else {
+            root(properties.min(64) as u8)
+        }
     }
 
     fn record_shape(self, cx: &Context, keys: &[&str]) -> Shape {
@@ -159,12 +147,12 @@ impl Realm {
     /// The shape of `{ value, done }`.
     #[inline]
     pub fn iterator_result_shape(self, cx: &Context) -> Shape {
-        self.shape(ShapeSlot::IteratorResult, || self.record_shape(cx, &["value", "done"]))
+        self.shape(cx, ShapeSlot::IteratorResult, || self.record_shape(cx, &["value", "done"]))
     }
 
     /// %ThrowTypeError%.
     pub fn thrower(self, cx: &Context) -> Object {
-        once(cx, &self.thrower, || {
+        self.thrower.get_or_create(cx, || {
             let thrower = NativeFunction::create_in(cx, self, &legacy::THROWER, &[]);
             thrower.restrict(cx, Integrity::Frozen);
             thrower
@@ -180,25 +168,12 @@ impl Realm {
     /// This realm's one `T`, made on first use. It is traced at every collection, so plain `Cell`s and
     /// `RefCell`s in it need no barrier.
     pub fn state<T: Root + Default + 'static>(&self) -> &T {
-        self.states.get()
+        self.states.0.get()
     }
 
     pub(crate) fn trace_states(self, marker: &mut Marker) {
-        self.states.trace(marker);
+        self.states.0.trace(marker);
     }
-}
-
-#[inline(always)]
-fn once<T: Copy + Into<Value>>(cx: &Context, slot: &Cell<Option<T>>, create: impl FnOnce() -> T) -> T {
-    #[cold]
-    #[inline(never)]
-    fn fill<T: Copy + Into<Value>>(cx: &Context, slot: &Cell<Option<T>>, create: impl FnOnce() -> T) -> T {
-        let value = create();
-        cx.tenure(value);
-        slot.set(Some(value));
-        value
-    }
-    slot.get().unwrap_or_else(|| fill(cx, slot, create))
 }
 
 impl Context {
@@ -220,10 +195,10 @@ impl Context {
     /// A plain object with one value for each key of `layout`.
     pub fn record(&self, layout: &'static RecordLayout, values: &[Value]) -> Object {
         let (realm, address) = (self.realm(), std::ptr::from_ref(layout) as usize);
-        let known = realm.records.borrow().get(&address).copied();
+        let known = realm.records.get(&address);
         let shape = known.unwrap_or_else(|| {
             let shape = realm.record_shape(self, layout.0);
-            realm.records.borrow_mut().insert(address, shape);
+            realm.records.insert(self, address, shape);
             shape
         });
         Object::from_values(self, shape, values)

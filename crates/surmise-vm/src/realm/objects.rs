@@ -1,22 +1,18 @@
 //! The built-in objects that a realm has made so far.
 
-use std::cell::{Cell, RefCell};
-
-use rustc_hash::FxHashMap;
-
 use super::id::Home;
-use crate::{BuiltinId, Context, Object, Root};
+use crate::{BuiltinId, Context, Object, Tenured, TenuredMap, Trace};
 
 /// At most one object for each [`BuiltinId`].
-#[derive(Root)]
+#[derive(Trace)]
 pub(super) struct BuiltinObjects {
-    slots: [Cell<Option<Object>>; BuiltinId::SLOT_COUNT],
-    by_address: RefCell<FxHashMap<usize, Object>>,
+    slots: [Tenured<Option<Object>>; BuiltinId::SLOT_COUNT],
+    by_address: TenuredMap<usize, Object>,
 }
 
 impl BuiltinObjects {
     pub fn new() -> BuiltinObjects {
-        BuiltinObjects { slots: [const { Cell::new(None) }; BuiltinId::SLOT_COUNT], by_address: RefCell::default() }
+        BuiltinObjects { slots: [const { Tenured::none() }; BuiltinId::SLOT_COUNT], by_address: TenuredMap::default() }
     }
 
     #[inline(always)]
@@ -28,7 +24,7 @@ impl BuiltinObjects {
     }
 
     fn find(&self, address: usize) -> Option<Object> {
-        self.by_address.borrow().get(&address).copied()
+        self.by_address.get(&address)
     }
 
     #[inline(always)]
@@ -40,10 +36,9 @@ impl BuiltinObjects {
     #[inline(never)]
     fn create(&self, cx: &Context, id: BuiltinId, create: impl FnOnce() -> Object) -> Object {
         let object = create();
-        cx.tenure(object);
         match id.home() {
-            Home::Slot(index) => self.slots[index].set(Some(object)),
-            Home::Address(address) => _ = self.by_address.borrow_mut().insert(address, object),
+            Home::Slot(index) => self.slots[index].set(cx, Some(object)),
+            Home::Address(address) => self.by_address.insert(cx, address, object),
         }
         object
     }

@@ -1,11 +1,14 @@
 //! All that the VM knows of the built-ins and of the JIT.
 
 use std::any::Any;
+use std::cell::{Cell, OnceCell};
+
+use surmise_heap::Survivors;
 
 use crate::interpreter::FrameRef;
 use crate::{
-    Builtin, BuiltinId, CallEntry, Closure, Code, Context, Environment, JsResult, JsString, Marker, Member, Object,
-    StackFrame, Value, Watchpoint,
+    Builtin, BuiltinId, CallEntry, Closure, Code, Context, Environment, JsResult, JsString, MachineFrame, Marker,
+    Member, Object, StackFrame, Value, Watchpoint,
 };
 
 /// Starts a coroutine, given its closure and its state.
@@ -32,6 +35,8 @@ pub struct Library {
 }
 
 /// Calls generated code from Rust: the arguments of a [`CallEntry`], and then that entry.
+///
+/// Unless the caller is mere glue between two frames of JavaScript, it must have set a stack mark, as [`Object::enter`] does.
 #[crate::jit_abi]
 pub type Trampoline = unsafe fn(&Context, Object, Value, *const Value, usize, Value, CallEntry) -> JsResult<Value>;
 
@@ -63,32 +68,44 @@ pub trait Jit: Any {
     /// The frames that the generated code at `address` stands for, innermost first. Any address may be given.
     fn frames_at(&self, address: usize) -> Option<Vec<StackFrame>>;
 
-    /// Marks what running code and unfinished compilations refer to.
+    /// Every frame of generated code, innermost first. With `clear_dead_slots`, what they no longer need is overwritten.
+    fn machine_frames(&self, cx: &Context, clear_dead_slots: bool) -> Vec<MachineFrame>;
+
+    /// For a major collection: marks what running code and unfinished compilations refer to.
     fn trace_roots(&self, cx: &Context, marker: &mut Marker);
+
+    /// Marking has ended. Code that has a dead cell built in must never run again.
+    fn discard_dead_code(&self, cx: &Context, survivors: Survivors);
 
     /// Stops background work, before the runtime is freed.
     fn shut_down(&self);
 }
 
+#[derive(Default)]
+pub(super) struct Compilers {
+    jit: OnceCell<Box<dyn Jit>>,
+    trampoline: Cell<Option<Trampoline>>,
+}
+
 impl Context {
     #[inline]
     pub fn jit(&self) -> Option<&dyn Jit> {
-        self.jit.get().map(|jit| &**jit)
+        self.compilers.jit.get().map(|jit| &**jit)
     }
 
     /// Call it before any script runs. A runtime keeps its first JIT.
     pub fn set_jit(&self, jit: Box<dyn Jit>) {
-        self.jit.get_or_init(|| jit);
+        self.compilers.jit.get_or_init(|| jit);
     }
 
     /// # Safety
     /// `trampoline` must stay in place for as long as any function has a generated entry.
     pub unsafe fn set_trampoline(&self, trampoline: Trampoline) {
-        self.trampoline.set(Some(trampoline));
+        self.compilers.trampoline.set(Some(trampoline));
     }
 
     #[inline(always)]
     pub fn trampoline(&self) -> Trampoline {
-        self.trampoline.get().expect("the trampoline is set before any code is installed")
+        self.compilers.trampoline.get().expect("the trampoline is set before any code is installed")
     }
 }

@@ -1,6 +1,9 @@
 //! The queue of microtasks.
 
-use crate::{Context, JsResult, Trace, Value};
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
+use crate::{Context, Footprint, JsResult, Root, Trace, Value};
 
 /// An empty queue that has grown beyond this is freed.
 const RETAINED_BYTES: usize = 1 << 20;
@@ -11,26 +14,33 @@ pub struct Job {
     pub values: [Value; 3],
 }
 
+#[derive(Default, Root)]
+pub(super) struct JobQueue {
+    queue: RefCell<VecDeque<Job>>,
+    footprint: Footprint,
+}
+
 impl Context {
     #[inline]
     pub fn enqueue_job(&self, job: Job) {
-        let mut jobs = self.jobs.borrow_mut();
+        let mut jobs = self.jobs.queue.borrow_mut();
         jobs.push_back(job);
-        self.jobs_footprint.set(&self.heap, jobs.capacity() * size_of::<Job>());
+        self.jobs.footprint.set(&self.heap, jobs.capacity() * size_of::<Job>());
     }
 
     pub fn has_jobs(&self) -> bool {
-        !self.jobs.borrow().is_empty()
+        !self.jobs.queue.borrow().is_empty()
     }
 
     /// Runs jobs until none is left, or one throws.
     pub fn run_jobs(&self) -> JsResult<()> {
-        loop {
+        for earlier in 0.. {
             self.poll()?;
-            let Some(job) = self.jobs.borrow_mut().pop_front() else { break };
+            self.scrub_stack_in_series(earlier);
+            let Some(job) = self.jobs.queue.borrow_mut().pop_front() else { break };
             (job.run)(self, job.values)?;
         }
-        if self.jobs_footprint.bytes() > RETAINED_BYTES {
+        if self.jobs.footprint.bytes() > RETAINED_BYTES {
             self.discard_jobs();
         }
         Ok(())
@@ -38,7 +48,7 @@ impl Context {
 
     /// Drops the work that a terminated script left behind.
     pub fn discard_jobs(&self) {
-        self.jobs.take();
-        self.jobs_footprint.set(&self.heap, 0);
+        self.jobs.queue.take();
+        self.jobs.footprint.set(&self.heap, 0);
     }
 }

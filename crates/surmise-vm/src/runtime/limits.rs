@@ -28,10 +28,11 @@ pub enum Termination {
 }
 
 const SAMPLE: u8 = 1 << 7;
+const SCRUB: u8 = 1 << 6;
 
 #[derive(Default)]
 struct Signals {
-    /// A bit for each [`Termination`], and [`SAMPLE`].
+    /// A bit for each [`Termination`], [`SAMPLE`] and [`SCRUB`].
     pending: AtomicU8,
     /// The address of the runtime's stack limit, or zero once it is gone.
     limit_word: Mutex<usize>,
@@ -117,6 +118,7 @@ impl Context {
         }
         self.heap.set_stack_base(base);
         let _leave = Leave(self);
+        self.scrub_stack_at_entry();
         in_own_frame(run)
     }
 
@@ -146,6 +148,23 @@ impl Context {
     pub fn request_sample(&self) {
         self.limits.signals.pending.fetch_or(SAMPLE, Ordering::SeqCst);
         self.stack_limit.store(usize::MAX, Ordering::SeqCst);
+    }
+
+    /// Has the next poll clear the stack beneath it.
+    pub(crate) fn request_scrub(&self) {
+        self.limits.signals.pending.fetch_or(SCRUB, Ordering::SeqCst);
+        self.stack_limit.store(usize::MAX, Ordering::SeqCst);
+    }
+
+    /// Starts to end the run if the host has asked for that, or its time is up, and says whether it has.
+    pub(crate) fn is_told_to_stop(&self) -> bool {
+        let pending = self.limits.signals.pending.load(Ordering::SeqCst);
+        let is_due = |&reason: &Termination| pending & 1 << reason as u8 != 0 || self.termination() == Some(reason);
+        [Termination::Interrupted, Termination::TimeLimit]
+            .into_iter()
+            .find(is_due)
+            .map(|reason| self.terminate(reason))
+            .is_some()
     }
 
     /// The address below which recursive native code must not go.
@@ -211,6 +230,7 @@ impl Context {
             return Err(self.terminate(reason));
         }
         self.reset_stack_limit();
+        self.scrub_stack_after_collection();
         if pending & SAMPLE != 0
             && let Ok(mut sampler) = self.limits.sampler.try_borrow_mut()
             && let Some(sampler) = &mut *sampler

@@ -6,16 +6,16 @@ mod jobs;
 mod limits;
 mod names;
 mod observer;
+mod realms;
 mod remarks;
 mod script;
 mod stack_trace;
 mod states;
 
-use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::VecDeque;
+use std::cell::Cell;
 use std::sync::atomic::AtomicUsize;
 
-use surmise_heap::{Footprint, Gc, Header, Heap};
+use surmise_heap::Heap;
 
 pub use error::{ErrorData, JsResult, Throw};
 pub use hooks::{Jit, Library, Trampoline};
@@ -27,8 +27,8 @@ pub use stack_trace::StackFrame;
 pub(crate) use states::States;
 
 use crate::cache::{AllocationSites, SharedCache};
+use crate::collector::Collector;
 use crate::interpreter::RegisterStack;
-use crate::memory::WeakHolders;
 use crate::memory::storage::Storage;
 use crate::operations::NumberStrings;
 use crate::shape::Shapes;
@@ -45,17 +45,26 @@ pub struct Config {
 /// A runtime. It never moves, since generated code knows its address, and it is used by one thread at a time.
 #[repr(C)]
 pub struct Context {
+    // What generated code uses most comes first, where offsets are short.
     /// The lowest address that the native stack may reach, or all ones to ask for an interrupt.
     pub(crate) stack_limit: AtomicUsize,
     /// The stack pointer of generated code at its latest call.
     pub exit_sp: Cell<usize>,
     pub(crate) stack: RegisterStack,
+
+    // Memory.
     pub heap: Heap,
+    pub(crate) collector: Collector,
+    pub(crate) empty_storage: Storage,
+
+    // Keys and shapes.
     pub names: names::Names,
     pub symbols: names::Symbols,
     pub(crate) atoms: Atoms,
     pub(crate) shapes: Shapes,
-    pub(crate) empty_storage: Storage,
+    next_hash: Cell<u32>,
+
+    // Caches, and the watchpoints that belong to no object.
     pub(crate) shared_cache: SharedCache,
     pub allocation_sites: AllocationSites,
     pub(crate) number_strings: NumberStrings,
@@ -64,30 +73,20 @@ pub struct Context {
     /// One that has fired.
     pub(crate) never: Watchpoint,
     pub no_buffer_detached: Watchpoint,
-    /// What a [`LeafStepFn`](crate::LeafStepFn) gave.
-    pub yielded: Cell<[Value; 2]>,
 
+    // The run in progress.
+    /// What the leaf form of an iterator's `next` gave.
+    pub yielded: Cell<[Value; 2]>,
     exception: Cell<Option<Value>>,
     limits: limits::Limits,
-    /// Realms live as long as their runtime.
-    pub(crate) realms: RefCell<Vec<Realm>>,
-    main_realm: Option<Realm>,
-    has_many_realms: Cell<bool>,
-    /// With many realms: the one that native code last entered, and how deep the native stack then was.
-    native_realm: Cell<Option<(Realm, usize)>>,
-    jobs: RefCell<VecDeque<Job>>,
-    jobs_footprint: Footprint,
-    states: States,
-    next_hash: Cell<u32>,
+    pub(crate) realms: realms::Realms,
+    jobs: jobs::JobQueue,
 
-    pub(crate) tenuring: RefCell<Vec<Gc<Header>>>,
-    pub(crate) weak_holders: WeakHolders,
-    pub(crate) is_collecting: Cell<bool>,
-
+    // The layers above.
     pub(crate) library: &'static Library,
-    jit: OnceCell<Box<dyn Jit>>,
-    trampoline: Cell<Option<Trampoline>>,
+    compilers: hooks::Compilers,
     listeners: remarks::Listeners,
+    states: States,
 }
 
 impl Context {
@@ -113,70 +112,21 @@ impl Context {
             heap,
             exception: Cell::new(None),
             limits: limits::Limits::default(),
-            realms: RefCell::default(),
-            main_realm: None,
-            has_many_realms: Cell::new(false),
-            native_realm: Cell::new(None),
-            jobs: RefCell::default(),
-            jobs_footprint: Footprint::default(),
+            realms: realms::Realms::default(),
+            jobs: jobs::JobQueue::default(),
             states: States::default(),
             next_hash: Cell::new(0),
-            tenuring: RefCell::default(),
-            weak_holders: WeakHolders::default(),
-            is_collecting: Cell::new(false),
+            collector: Collector::new(config.gc_stress.is_some()),
             library,
-            jit: OnceCell::new(),
-            trampoline: Cell::new(None),
+            compilers: hooks::Compilers::default(),
             listeners: remarks::Listeners::default(),
         });
         cx.never.fire(&cx);
         let unrooted = cx.heap.pause();
         let first = (names::Names::new(&cx), names::Symbols::new(&cx), Some(Realm::create(&cx)));
         drop(unrooted);
-        (cx.names, cx.symbols, cx.main_realm) = first;
+        (cx.names, cx.symbols, cx.realms.main) = first;
         cx
-    }
-
-    pub fn main_realm(&self) -> Realm {
-        self.main_realm.expect("the constructor makes a realm")
-    }
-
-    /// The realm of the running function. Nothing tracks it while there is only one.
-    #[inline(always)]
-    pub fn realm(&self) -> Realm {
-        if self.has_many_realms.get() { self.find_realm(0) } else { self.main_realm() }
-    }
-
-    /// The realm of whatever called the running JavaScript function.
-    pub(crate) fn caller_realm(&self) -> Realm {
-        self.find_realm(1)
-    }
-
-    #[cold]
-    fn find_realm(&self, skipped_frames: usize) -> Realm {
-        let frames = self.stack_trace(skipped_frames + 1);
-        let script = frames.get(skipped_frames).map(|frame| (frame.code.realm(), frame.native_address));
-        let innermost = [script, self.native_realm.get()].into_iter().flatten().min_by_key(|&(_, address)| address);
-        innermost.map_or(self.main_realm(), |(realm, _)| realm)
-    }
-
-    pub fn create_realm(&self) -> Realm {
-        self.has_many_realms.set(true);
-        Realm::create(self)
-    }
-
-    #[inline(always)]
-    pub fn in_realm<R>(&self, realm: Realm, run: impl FnOnce() -> R) -> R {
-        if self.has_many_realms.get() { self.switch_realm(realm, run) } else { run() }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn switch_realm<R>(&self, realm: Realm, run: impl FnOnce() -> R) -> R {
-        let outer = self.native_realm.replace(Some((realm, limits::stack_address())));
-        let result = limits::in_own_frame(run);
-        self.native_realm.set(outer);
-        result
     }
 
     /// This runtime's one `T`, made on first use. It is traced at every collection, so plain `Cell`s and
@@ -204,7 +154,7 @@ impl Context {
         self.yielded.trace(marker);
         self.jobs.trace(marker);
         self.states.trace(marker);
-        for &realm in self.realms.borrow().iter() {
+        for &realm in self.realms.all.borrow().iter() {
             realm.trace(marker);
             realm.trace_states(marker);
         }

@@ -4,8 +4,8 @@
 //! a prototype or a dictionary, and changes in place. Caches name a shape by its id, so a unique shape
 //! takes a new id when a change could make a cached fact wrong.
 //!
-//! Shapes are born old and tenure what they refer to. Only a full collection frees one, so changing an
-//! object's shape id needs no write barrier.
+//! Shapes are born old, and tenure what they come to refer to. An object's shape id is a reference like any other, so
+//! storing one takes the write barrier.
 
 mod registry;
 mod table;
@@ -13,7 +13,7 @@ mod transition;
 mod unique;
 mod watchpoint;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use surmise_heap::Header;
@@ -28,7 +28,7 @@ pub(crate) use unique::Lazy;
 pub use watchpoint::{Watchpoint, WatchpointCell};
 
 use crate::memory::cell_handle;
-use crate::{Boxed, Context, ElementsKind, Enumerator, Key, Kind, Marker, Object, Root, Trace};
+use crate::{Boxed, Context, ElementsKind, Enumerator, Key, Kind, Marker, Object, Tenured, TenuredBox, Trace};
 
 /// An index into the runtime's table of shapes, with the elements kind in its low bits.
 #[repr(transparent)]
@@ -115,15 +115,15 @@ pub struct ShapeCell {
     kind: Kind,
     /// For a root, how many more objects are made before the inline capacity is settled.
     trial_objects: Cell<u8>,
-    prototype: Cell<Option<Object>>,
+    prototype: Tenured<Option<Object>>,
     parent: Option<(Shape, Edge)>,
     /// Shared along a path of the tree: a shape sees only the first `slot_count` entries.
     table: Rc<RefCell<Table>>,
     transitions: RefCell<transition::Transitions>,
-    stability: Cell<Option<Watchpoint>>,
-    field_watch: Cell<Option<Watchpoint>>,
-    enumerator: Cell<Option<Boxed<Enumerator>>>,
-    unique: OnceCell<Box<unique::Extras>>,
+    stability: Tenured<Option<Watchpoint>>,
+    field_watch: Tenured<Option<Watchpoint>>,
+    enumerator: Tenured<Option<Boxed<Enumerator>>>,
+    unique: TenuredBox<unique::Extras>,
 }
 
 cell_handle!(pub Shape(ShapeCell): Kind::Shape);
@@ -223,8 +223,7 @@ impl Shape {
     }
 
     pub(crate) fn set_enumerator(self, cx: &Context, enumerator: Boxed<Enumerator>) {
-        cx.tenure(enumerator);
-        self.0.enumerator.set(Some(enumerator));
+        self.0.enumerator.set(cx, Some(enumerator));
     }
 
     /// A watchpoint that holds for as long as no object leaves this shape.
@@ -256,23 +255,53 @@ impl Shape {
     }
 
     pub(crate) fn trace_fields(self, marker: &mut Marker) {
-        let cell = &*self.0;
-        cell.prototype.trace(marker);
-        cell.stability.trace(marker);
-        cell.field_watch.trace(marker);
-        cell.enumerator.trace(marker);
-        match cell.parent {
-            Some((parent, edge)) => {
-                parent.trace(marker);
-                if let Edge::Add(key, _) = edge {
-                    key.trace(marker);
-                }
-            }
-            None if self.is_unique() => cell.table.trace(marker),
-            None => {}
+        // The transitions are weak, and swept by the registry.
+        let ShapeCell {
+            header: _,
+            id: _,
+            slot_count: _,
+            flags: _,
+            inline_start: _,
+            inline_capacity: _,
+            kind: _,
+            trial_objects: _,
+            transitions: _,
+            prototype,
+            parent,
+            table,
+            stability,
+            field_watch,
+            enumerator,
+            unique,
+        } = &*self.0;
+        prototype.trace(marker);
+        stability.trace(marker);
+        field_watch.trace(marker);
+        enumerator.trace(marker);
+        unique.trace(marker);
+        // A shared shape has its keys from its ancestors, and its table may list those of dead descendants too.
+        parent.trace(marker);
+        if self.is_unique() {
+            table.borrow().trace(marker);
         }
-        if let Some(extras) = cell.unique.get() {
-            extras.trace(marker);
-        }
+    }
+
+    /// Drops the weak links to what a major collection has found dead.
+    fn forget_dead(self, cx: &Context) {
+        self.0.transitions.borrow_mut().forget_dead(cx);
+        self.0.unique.get().inspect(|extras| extras.forget_dead(cx));
+    }
+
+    #[inline]
+    fn is_dead(self, cx: &Context) -> bool {
+        cx.heap.is_dead(self.0.header())
+    }
+}
+
+// SAFETY: the shape that has the id is visited, which keeps the id from being given to another.
+unsafe impl Trace for ShapeId {
+    #[inline]
+    fn trace(&self, marker: &mut Marker) {
+        marker.visit_shape_id(*self);
     }
 }

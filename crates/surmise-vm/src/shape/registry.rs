@@ -1,12 +1,14 @@
 //! The table from ids to shapes, and the roots of the transition trees.
 
 use std::any::TypeId;
-use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
+use std::cell::{Cell, RefCell, UnsafeCell};
 use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
 
 use super::{Edge, Shape, ShapeCell, ShapeFlags, ShapeId, Table};
 use crate::object::ObjectCell;
-use crate::{Context, ElementsKind, Kind, Marker, Object, Trace};
+use crate::{Context, ElementsKind, Kind, Marker, Object, Tenured, TenuredBox, TenuredVec, Trace};
 
 /// What the objects of one transition tree share, apart from their prototype.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -53,20 +55,35 @@ impl Layout {
     }
 }
 
+/// The first shape of the objects that have one prototype and one layout.
+#[derive(Trace)]
+pub(super) struct TreeRoot {
+    layout: Layout,
+    shape: Shape,
+}
+
+#[derive(Default)]
 pub(crate) struct Shapes {
     by_index: UnsafeCell<Vec<Option<Shape>>>,
     free: RefCell<Vec<u32>>,
+    /// Indices whose shapes have died, and that baseline code may still compare with.
+    retired: RefCell<Vec<u32>>,
+    /// Those of them that such code has claimed in this major collection.
+    claimed: RefCell<FxHashSet<u32>>,
+    /// While a major collection sweeps the table, the index that it has come to.
+    swept: Cell<Option<usize>>,
     /// The roots for objects with no prototype.
-    orphan_roots: RefCell<Vec<(Layout, Shape)>>,
+    orphan_roots: TenuredVec<TreeRoot>,
 }
 
 impl Shapes {
     pub fn new() -> Shapes {
         let mut by_index = Vec::with_capacity(64);
         by_index.resize(ShapeId::RESERVED, None);
-        Shapes { by_index: UnsafeCell::new(by_index), free: RefCell::default(), orphan_roots: RefCell::default() }
+        Shapes { by_index: UnsafeCell::new(by_index), ..Shapes::default() }
     }
 
+    /// The shape may be dead.
     #[inline(always)]
     pub fn get(&self, id: ShapeId) -> Option<Shape> {
         // SAFETY: no reference into the vector outlives a method of this type.
@@ -94,38 +111,48 @@ impl Shapes {
     }
 
     /// Swaps the ids of two shapes.
-    pub(super) fn exchange_ids(&self, a: Shape, b: Shape) {
+    pub(super) fn exchange_ids(&self, cx: &Context, a: Shape, b: Shape) {
+        // Either may move to where the sweep has been.
+        if self.swept.get().is_some() {
+            a.forget_dead(cx);
+            b.forget_dead(cx);
+        }
         // SAFETY: no reference into the vector outlives a method of this type.
         unsafe { &mut *self.by_index.get() }.swap(a.id().index(), b.id().index());
         a.0.id.swap(&b.0.id);
     }
 
-    /// Keeps the shape with this id, and so the id, from being freed.
-    #[inline]
-    pub fn trace_id(&self, id: ShapeId, marker: &mut Marker) {
-        self.get(id).trace(marker);
-    }
-
     pub fn trace(&self, marker: &mut Marker) {
-        self.orphan_roots.borrow().iter().for_each(|(_, root)| root.trace(marker));
+        self.orphan_roots.trace(marker);
     }
 
-    /// After a full collection's marking: frees the ids of dead shapes, and forgets weak links to them.
-    pub fn sweep(&self, marker: &Marker) {
-        // SAFETY: no reference into the vector outlives a method of this type.
-        for (index, entry) in unsafe { &mut *self.by_index.get() }.iter_mut().enumerate() {
-            match *entry {
-                Some(shape) if marker.is_live(shape.0) => {
-                    shape.0.transitions.borrow_mut().sweep(marker);
-                    shape.0.unique.get().inspect(|extras| extras.sweep(marker));
-                }
-                Some(_) => {
-                    *entry = None;
-                    self.free.borrow_mut().push(index as u32);
-                }
-                None => {}
+    /// While weak references are being cleared: keeps an id from being given out again, though its shape has died.
+    pub fn claim(&self, id: ShapeId) {
+        self.claimed.borrow_mut().insert(id.index() as u32);
+    }
+
+    pub fn start_sweeping(&self) {
+        self.swept.set(Some(ShapeId::RESERVED));
+    }
+
+    /// Goes through `count` more ids, to free those of dead shapes and drop the links to them. Says whether it is done.
+    pub fn sweep(&self, cx: &Context, count: usize) -> bool {
+        let Some(start) = self.swept.get() else { return true };
+        // SAFETY: no reference into the vector outlives a method of this type, and nothing below makes one.
+        let by_index = unsafe { &mut *self.by_index.get() };
+        let (end, mut retired) = (by_index.len().min(start + count), self.retired.borrow_mut());
+        for (index, entry) in (start as u32..).zip(&mut by_index[start..end]) {
+            if entry.take_if(|shape| shape.is_dead(cx)).is_some() {
+                retired.push(index);
             }
+            entry.inspect(|shape| shape.forget_dead(cx));
         }
+        self.swept.set((end < by_index.len()).then_some(end));
+        if self.swept.get().is_none() {
+            let claimed = self.claimed.take();
+            self.free.borrow_mut().extend(retired.extract_if(.., |index| !claimed.contains(index)));
+        }
+        self.swept.get().is_none()
     }
 }
 
@@ -146,14 +173,14 @@ impl Shape {
             inline_capacity: Cell::new(layout.inline_capacity),
             kind: layout.kind,
             trial_objects: Cell::new(0),
-            prototype: Cell::new(prototype),
+            prototype: Tenured::new(cx, prototype),
             parent,
             table,
             transitions: RefCell::default(),
-            stability: Cell::new(None),
-            field_watch: Cell::new(None),
-            enumerator: Cell::new(None),
-            unique: OnceCell::new(),
+            stability: Tenured::none(),
+            field_watch: Tenured::none(),
+            enumerator: Tenured::none(),
+            unique: TenuredBox::default(),
         }));
         cx.shapes.assign_id(shape, layout.elements);
         cx.heap.add_external(shape.side_bytes());
@@ -182,14 +209,14 @@ impl Shape {
     pub fn root(cx: &Context, prototype: Option<Object>, layout: Layout) -> Shape {
         let holder = prototype.map(|prototype| prototype.make_prototype(cx));
         let roots = holder.as_ref().map_or(&cx.shapes.orphan_roots, |holder| &holder.extras().roots);
-        if let Some(&(_, root)) = roots.borrow().iter().find(|(known, _)| *known == layout) {
-            return root;
+        if let Some(root) = roots.borrow().iter().find(|root| root.layout == layout) {
+            return root.shape;
         }
         let root = Shape::create(cx, layout, prototype, None, (Rc::default(), 0));
         if layout == Layout::CONSTRUCTED {
             root.0.trial_objects.set(Layout::TRIAL_OBJECTS);
         }
-        roots.borrow_mut().push((layout, root));
+        roots.push(cx, TreeRoot { layout, shape: root });
         root
     }
 
@@ -225,9 +252,9 @@ impl Shape {
 }
 
 impl Context {
-    /// The shape with this id, which something must have kept alive. Primitives have none.
+    /// The shape with this id, if it is alive. Primitives have none.
     #[inline]
     pub fn shape(&self, id: ShapeId) -> Option<Shape> {
-        self.shapes.get(id)
+        self.shapes.get(id).filter(|shape| !shape.is_dead(self))
     }
 }

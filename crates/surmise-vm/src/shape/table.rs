@@ -3,7 +3,7 @@
 use hashbrown::HashTable;
 
 use crate::string::spread;
-use crate::{Attributes, Context, Footprint, Key, Marker, Trace};
+use crate::{Attributes, Context, Footprint, Key, Marker, Progress, Trace};
 
 /// Up to this many entries, a scan beats a hash lookup.
 const SCAN_LIMIT: usize = 8;
@@ -30,6 +30,7 @@ pub(crate) struct Table {
     index: HashTable<u32>,
     removed: u32,
     footprint: Footprint,
+    traced: Progress,
 }
 
 impl Table {
@@ -48,6 +49,7 @@ impl Table {
     fn reindex(&mut self) {
         self.entries.retain(|entry| !entry.is_removed());
         self.removed = 0;
+        self.traced.restart();
         self.index.clear();
         if self.entries.len() > SCAN_LIMIT {
             self.fill_index(self.entries.len());
@@ -92,7 +94,8 @@ impl Table {
         self.position(key).map(|position| &mut self.entries[position])
     }
 
-    pub fn push(&mut self, entry: Entry) {
+    pub fn push(&mut self, cx: &Context, entry: Entry) {
+        cx.tenure(&entry.key);
         self.entries.push(entry);
         match self.entries.len() {
             0..=SCAN_LIMIT => {}
@@ -125,9 +128,10 @@ impl Table {
     }
 }
 
-// SAFETY: every key is visited. Those who add one tenure it.
+// SAFETY: every key is visited, and tenured when it is added.
 unsafe impl Trace for Table {
     fn trace(&self, marker: &mut Marker) {
-        self.entries.iter().for_each(|entry| entry.key.trace(marker));
+        let part = self.traced.next_part(marker, self.entries.len());
+        self.entries[part].iter().for_each(|entry| entry.key.trace(marker));
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::{Entry, Shape, ShapeFlags, Table, Watchpoint};
-use crate::{Attributes, Context, ElementsKind, Key, Kind, Layout, Marker, Object};
+use crate::{Attributes, Context, ElementsKind, Key, Kind, Layout, Object, Trace};
 
 /// A shape with more children than this is being used for maps with arbitrary keys.
 const MAX_CHILDREN: usize = 1024;
@@ -38,7 +38,7 @@ impl Integrity {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Trace)]
 pub(crate) enum Edge {
     Add(Key, Attributes),
     Elements(ElementsKind),
@@ -84,10 +84,10 @@ impl Transitions {
         }
     }
 
-    pub fn sweep(&mut self, marker: &Marker) {
+    pub fn forget_dead(&mut self, cx: &Context) {
         match self {
-            Transitions::One(child) if !marker.is_live(child.0) => *self = Transitions::None,
-            Transitions::Many(children) => children.retain(|_, child| marker.is_live(child.0)),
+            Transitions::One(child) if child.is_dead(cx) => *self = Transitions::None,
+            Transitions::Many(children) => children.retain(|_, child| !child.is_dead(cx)),
             _ => {}
         }
     }
@@ -99,22 +99,22 @@ impl Shape {
     }
 
     #[inline]
-    pub(crate) fn existing_child(self, edge: Edge) -> Option<Shape> {
-        self.0.transitions.borrow().find(edge)
+    pub(crate) fn existing_child(self, cx: &Context, edge: Edge) -> Option<Shape> {
+        self.0.transitions.borrow().find(edge).filter(|child| !child.is_dead(cx))
     }
 
     /// Whether an object that gains this property stays in the tree.
-    pub(crate) fn can_grow_by(self, edge: Edge, is_assignment: bool) -> bool {
+    pub(crate) fn can_grow_by(self, cx: &Context, edge: Edge, is_assignment: bool) -> bool {
         let crowded =
             matches!(&*self.0.transitions.borrow(), Transitions::Many(children) if children.len() >= MAX_CHILDREN);
         !crowded && self.slot_count() < if is_assignment { MAX_ASSIGNED_PROPERTIES } else { MAX_PROPERTIES }
-            || self.existing_child(edge).is_some()
+            || self.existing_child(cx, edge).is_some()
     }
 
     /// The shape at the end of `edge`.
     pub(crate) fn child(self, cx: &Context, edge: Edge) -> Shape {
         debug_assert!(!self.is_unique());
-        if let Some(child) = self.existing_child(edge) {
+        if let Some(child) = self.existing_child(cx, edge) {
             return child;
         }
         self.leave(cx);
@@ -122,11 +122,10 @@ impl Shape {
         let (mut layout, mut table, mut count) = (self.layout(), self.0.table.clone(), self.slot_count());
         match edge {
             Edge::Add(key, attributes) => {
-                cx.tenure(key.raw());
                 if table.borrow().len() != count as usize {
                     table = copy();
                 }
-                table.borrow_mut().push(Entry { key, slot: count, attributes, maybe_constant: true });
+                table.borrow_mut().push(cx, Entry { key, slot: count, attributes, maybe_constant: true });
                 count += 1;
             }
             Edge::Elements(kind) => layout.elements = kind,

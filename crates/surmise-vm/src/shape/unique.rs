@@ -10,8 +10,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::registry::TreeRoot;
 use super::{Entry, Integrity, Layout, Shape, ShapeFlags, Table, Watchpoint};
-use crate::{Attributes, BuiltinId, Context, ElementsKind, Key, Marker, Object, Realm, Trace};
+use crate::{
+    Attributes, BuiltinId, Context, ElementsKind, Key, Marker, Object, Realm, Tenured, TenuredVec, Trace, Value,
+};
 
 /// After this many new ids, a shape is no longer cached.
 const MAX_RENAMES: u8 = 12;
@@ -24,35 +27,46 @@ pub(crate) enum Lazy {
     Global,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Trace)]
+struct Unfilled {
+    realm: Realm,
+    lazy: Lazy,
+}
+
+#[derive(Default, Trace)]
 pub(super) struct Extras {
     /// The roots of the trees of the objects that inherit from this one.
-    pub roots: RefCell<Vec<(Layout, Shape)>>,
-    /// Weak.
-    watches: RefCell<FxHashMap<Key, Watchpoint>>,
-    /// Weak: the unique shapes whose watched lookups have come through this object.
-    children: RefCell<Vec<Shape>>,
+    pub roots: TenuredVec<TreeRoot>,
+    watchers: Watchers,
     free_slots: RefCell<Vec<u32>>,
-    lazy: Cell<Option<(Realm, Lazy)>>,
+    unfilled: Tenured<Option<Unfilled>>,
     renames: Cell<u8>,
 }
 
-impl Extras {
-    pub fn trace(&self, marker: &mut Marker) {
-        self.roots.borrow().iter().for_each(|(_, root)| root.trace(marker));
-        self.lazy.get().map(|(realm, _)| realm).trace(marker);
-    }
+#[derive(Default)]
+struct Watchers {
+    watches: RefCell<FxHashMap<Key, Watchpoint>>,
+    /// The unique shapes whose watched lookups have come through this object.
+    children: RefCell<Vec<Shape>>,
+}
 
-    pub fn sweep(&self, marker: &Marker) {
-        self.watches.borrow_mut().retain(|_, watch| marker.is_live(watch.0));
-        self.children.borrow_mut().retain(|child| marker.is_live(child.0));
+// SAFETY: these links are weak. The registry has them swept before any dead cell is finalized, and until then no dead one
+// is handed out.
+unsafe impl Trace for Watchers {
+    fn trace(&self, _: &mut Marker) {}
+}
+
+impl Extras {
+    pub fn forget_dead(&self, cx: &Context) {
+        self.watchers.watches.borrow_mut().retain(|_, &mut watch| !Value::from(watch).is_dead(cx));
+        self.watchers.children.borrow_mut().retain(|child| !child.is_dead(cx));
     }
 }
 
 impl Shape {
     pub(super) fn extras(&self) -> &Extras {
         debug_assert!(self.is_unique());
-        self.0.unique.get_or_init(Box::default)
+        self.0.unique.get_or_default()
     }
 
     /// A shape for one new object, with no properties.
@@ -63,19 +77,18 @@ impl Shape {
     }
 
     pub(crate) fn set_lazy(self, cx: &Context, realm: Realm, lazy: Lazy) {
-        cx.tenure(realm);
         self.insert(ShapeFlags::LAZY);
-        self.extras().lazy.set(Some((realm, lazy)));
+        self.extras().unfilled.set(cx, Some(Unfilled { realm, lazy }));
     }
 
     pub(crate) fn take_lazy(self) -> Option<(Realm, Lazy)> {
-        let lazy = self.0.unique.get()?.lazy.take()?;
+        let Unfilled { realm, lazy } = self.0.unique.get()?.unfilled.take()?;
         self.remove(ShapeFlags::LAZY);
-        Some(lazy)
+        Some((realm, lazy))
     }
 
     pub(crate) fn lazy(self) -> Option<Lazy> {
-        Some(self.0.unique.get()?.lazy.get()?.1)
+        Some(self.0.unique.get()?.unfilled.get()?.lazy)
     }
 
     /// A unique copy of this shared shape.
@@ -93,7 +106,7 @@ impl Shape {
     /// Takes a new id with this elements kind, if the old one is cached or has another kind. The caller
     /// stores the id in the object.
     pub(crate) fn rename(self, cx: &Context, elements: ElementsKind) {
-        self.0.enumerator.set(None);
+        self.0.enumerator.take();
         if !self.has(ShapeFlags::CACHED) {
             return self.0.id.set(super::ShapeId::new(self.id().index(), elements));
         }
@@ -101,7 +114,7 @@ impl Shape {
         let mut layout = Layout { elements, ..self.layout() };
         layout.flags |= ShapeFlags::UNIQUE | ShapeFlags::UNSTABLE | ShapeFlags::UNCACHEABLE;
         let placeholder = Shape::create(cx, layout, None, None, (Rc::default(), 0));
-        cx.shapes.exchange_ids(self, placeholder);
+        cx.shapes.exchange_ids(cx, self, placeholder);
         self.remove(ShapeFlags::CACHED);
         Watchpoint::fire_slot(cx, &self.0.stability);
         let renames = &self.extras().renames;
@@ -119,8 +132,7 @@ impl Shape {
     pub(crate) fn add_in_place(self, cx: &Context, key: Key, attributes: Attributes) {
         let slot = self.0.unique.get().and_then(|extras| extras.free_slots.borrow_mut().pop());
         let slot = slot.unwrap_or_else(|| self.0.slot_count.replace(self.slot_count() + 1));
-        cx.tenure(key.raw());
-        self.0.table.borrow_mut().push(Entry { key, slot, attributes, maybe_constant: true });
+        self.0.table.borrow_mut().push(cx, Entry { key, slot, attributes, maybe_constant: true });
         self.0.table.borrow().count(cx);
         self.key_changed(cx, key);
     }
@@ -149,7 +161,7 @@ impl Shape {
     }
 
     pub(crate) fn set_prototype_in_place(self, cx: &Context, prototype: Option<Object>) {
-        self.0.prototype.set(prototype);
+        self.0.prototype.set(cx, prototype);
         self.remove(ShapeFlags::LISTED);
         self.all_keys_changed(cx);
     }
@@ -161,20 +173,21 @@ impl Shape {
         let (mut first, mut previous) = (None, None::<Watchpoint>);
         let mut shape = self;
         loop {
-            let known = shape.extras().watches.borrow().get(&key).copied();
+            let known = shape.extras().watchers.watches.borrow().get(&key).copied();
+            let known = known.filter(|&watch| !Value::from(watch).is_dead(cx));
             let watch = known.unwrap_or_else(|| Watchpoint::new(cx));
-            previous.replace(watch).inspect(|previous| previous.0.lookup.set(Some((key, Some(watch)))));
+            previous.replace(watch).inspect(|previous| previous.0.lookup.set(cx, Some((key, Some(watch)))));
             first = first.or(Some(watch));
             if known.is_some() {
                 return first;
             }
-            watch.0.lookup.set(Some((key, None)));
-            shape.extras().watches.borrow_mut().insert(key, watch);
+            watch.0.lookup.set(cx, Some((key, None)));
+            shape.extras().watchers.watches.borrow_mut().insert(key, watch);
             let Some(prototype) = shape.prototype().filter(|_| !shape.shadows(key)) else { return first };
             let parent = prototype.shape(cx);
             if !shape.has(ShapeFlags::LISTED) {
                 shape.insert(ShapeFlags::LISTED);
-                parent.extras().children.borrow_mut().push(shape);
+                parent.extras().watchers.children.borrow_mut().push(shape);
             }
             shape = parent;
         }
@@ -187,8 +200,8 @@ impl Shape {
     /// The object's own `key` was added, removed, reconfigured, or overwritten while constant.
     #[inline]
     pub(crate) fn key_changed(self, cx: &Context, key: Key) {
-        self.0.enumerator.set(None);
-        if self.0.unique.get().is_some_and(|extras| !extras.watches.borrow().is_empty()) {
+        self.0.enumerator.take();
+        if self.0.unique.get().is_some_and(|extras| !extras.watchers.watches.borrow().is_empty()) {
             self.fire_downward(cx, key);
             self.fire_downward(cx, Key::ANY);
         }
@@ -197,14 +210,15 @@ impl Shape {
     fn fire_downward(self, cx: &Context, key: Key) {
         let mut pending = smallvec::SmallVec::<[Shape; 8]>::from_elem(self, 1);
         while let Some(shape) = pending.pop() {
-            let Some(watch) = shape.extras().watches.borrow_mut().remove(&key) else { continue };
+            let Some(watch) = shape.extras().watchers.watches.borrow_mut().remove(&key) else { continue };
             watch.fire(cx);
-            pending.extend(shape.extras().children.borrow().iter().copied().filter(|child| !child.shadows(key)));
+            pending
+                .extend(shape.extras().watchers.children.borrow().iter().copied().filter(|child| !child.shadows(key)));
         }
     }
 
     fn all_keys_changed(self, cx: &Context) {
-        let keys: Vec<Key> = self.extras().watches.borrow().keys().copied().collect();
+        let keys: Vec<Key> = self.extras().watchers.watches.borrow().keys().copied().collect();
         keys.into_iter().for_each(|key| self.fire_downward(cx, key));
     }
 }

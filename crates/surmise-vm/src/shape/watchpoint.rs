@@ -8,7 +8,7 @@ use std::cell::Cell;
 use surmise_heap::Header;
 
 use crate::memory::cell_handle;
-use crate::{Context, Key, Kind, Marker, Root};
+use crate::{Context, Key, Kind, Marker, Tenured, Trace};
 
 #[repr(C)]
 pub struct WatchpointCell {
@@ -16,7 +16,7 @@ pub struct WatchpointCell {
     pub(crate) holds: Cell<bool>,
     has_code: Cell<bool>,
     /// For a watched lookup: its key, and the watchpoint on the next prototype, which passes changes down.
-    pub(super) lookup: Cell<Option<(Key, Option<Watchpoint>)>>,
+    pub(super) lookup: Tenured<Option<(Key, Option<Watchpoint>)>>,
 }
 
 cell_handle!(pub Watchpoint(WatchpointCell): Kind::Watchpoint);
@@ -31,7 +31,7 @@ impl Watchpoint {
             header,
             holds: Cell::new(true),
             has_code: Cell::new(false),
-            lookup: Cell::new(None),
+            lookup: Tenured::none(),
         };
         Watchpoint(crate::memory::allocate_old(heap, Kind::Watchpoint, build))
     }
@@ -56,17 +56,16 @@ impl Watchpoint {
     }
 
     pub(crate) fn trace_fields(self, marker: &mut Marker) {
-        self.0.lookup.trace(marker);
+        let WatchpointCell { header: _, holds: _, has_code: _, lookup } = &*self.0;
+        lookup.trace(marker);
     }
 
-    pub(crate) fn get_or_create(cx: &Context, slot: &Cell<Option<Watchpoint>>) -> Watchpoint {
-        let watchpoint = slot.get().unwrap_or_else(|| Watchpoint::new(cx));
-        slot.set(Some(watchpoint));
-        watchpoint
+    pub(crate) fn get_or_create(cx: &Context, slot: &Tenured<Option<Watchpoint>>) -> Watchpoint {
+        slot.get_or_create(cx, || Watchpoint::new(cx))
     }
 
     #[inline]
-    pub(crate) fn fire_slot(cx: &Context, slot: &Cell<Option<Watchpoint>>) {
+    pub(crate) fn fire_slot(cx: &Context, slot: &Tenured<Option<Watchpoint>>) {
         if let Some(watchpoint) = slot.take() {
             watchpoint.fire(cx);
         }

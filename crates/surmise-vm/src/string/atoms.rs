@@ -17,6 +17,8 @@ pub(crate) struct Atoms {
     table: RefCell<HashTable<JsString>>,
     /// The entries that a young collection may free.
     young: RefCell<Vec<JsString>>,
+    /// While a major collection sweeps the table, the bucket that it has come to.
+    swept: Cell<Option<usize>>,
     hasher: foldhash::fast::RandomState,
     footprint: Footprint,
 }
@@ -38,6 +40,7 @@ impl Atoms {
             single_characters: [const { Cell::new(None) }; 256],
             table: RefCell::new(HashTable::with_capacity(112)),
             young: RefCell::default(),
+            swept: Cell::new(None),
             hasher: foldhash::fast::RandomState::default(),
             footprint: Footprint::default(),
         }
@@ -57,15 +60,22 @@ impl Atoms {
     }
 
     #[inline]
-    fn find(&self, hash: u32, chars: Chars) -> Option<JsString> {
-        let same = |atom: &JsString| atom.0.flags.get() >> HASH_SHIFT == hash && atom.flat_chars() == chars;
+    fn find(&self, cx: &Context, hash: u32, chars: Chars) -> Option<JsString> {
+        let same = |atom: &JsString| {
+            atom.0.flags.get() >> HASH_SHIFT == hash && atom.flat_chars() == chars && !cx.heap.is_dead(atom.0.header())
+        };
         self.table.borrow().find(spread(hash), same).copied()
     }
 
     fn insert(&self, string: JsString, hash: u32) -> JsString {
         let name = if string.flat_chars().to_array_index().is_none() { NAME } else { 0 };
         string.0.flags.set(string.0.flags.get() | INTERNED | name | hash << HASH_SHIFT);
-        self.table.borrow_mut().insert_unique(spread(hash), string, stored_hash);
+        let mut table = self.table.borrow_mut();
+        if table.len() == table.capacity() {
+            // The entries are about to move.
+            self.swept.set(self.swept.get().and(Some(0)));
+        }
+        table.insert_unique(spread(hash), string, stored_hash);
         if !string.0.header().is_old() {
             self.young.borrow_mut().push(string);
         }
@@ -74,7 +84,7 @@ impl Atoms {
 
     #[inline]
     fn intern(&self, cx: &Context, hash: u32, chars: Chars) -> JsString {
-        self.find(hash, chars).unwrap_or_else(|| {
+        self.find(cx, hash, chars).unwrap_or_else(|| {
             let copy = match chars {
                 Chars::Wide(units) if !fits_latin1(units) => {
                     JsString::build::<u16>(cx, chars.len(), |out| chars.copy_to(out))
@@ -101,22 +111,38 @@ impl Atoms {
         self.single_characters.trace(marker);
     }
 
-    pub fn sweep(&self, cx: &Context, marker: &Marker) {
+    pub fn sweep_young(&self, cx: &Context) {
         let mut table = self.table.borrow_mut();
-        let mut young = self.young.borrow_mut();
-        if marker.is_full() {
-            table.retain(|atom| marker.is_live(atom.0));
-            let room = table.len().max(1 << 14) * 4;
-            table.shrink_to(room, stored_hash);
-        } else {
-            for dead in young.iter().filter(|atom| !marker.is_live(atom.0)) {
-                if let Ok(entry) = table.find_entry(stored_hash(dead), |atom| atom == dead) {
-                    entry.remove();
-                }
+        for dead in self.young.borrow_mut().drain(..).filter(|atom| !atom.0.header().is_old()) {
+            if let Ok(entry) = table.find_entry(stored_hash(&dead), |&atom| atom == dead) {
+                entry.remove();
             }
         }
-        young.clear();
         self.footprint.hold(&cx.heap, table.allocation_size());
+    }
+
+    pub fn start_sweeping(&self) {
+        self.swept.set(Some(0));
+    }
+
+    /// Removes the dead atoms from `count` more buckets, and says whether it is done.
+    pub fn sweep_old(&self, cx: &Context, count: usize) -> bool {
+        let Some(start) = self.swept.get() else { return true };
+        let mut table = self.table.borrow_mut();
+        let end = table.num_buckets().min(start + count);
+        for bucket in start..end {
+            if let Ok(entry) = table.get_bucket_entry(bucket)
+                && cx.heap.is_dead(entry.get().0.header())
+            {
+                entry.remove();
+            }
+        }
+        self.swept.set((end < table.num_buckets()).then_some(end));
+        if self.swept.get().is_none() {
+            let room = table.len().max(1 << 14) * 4;
+            table.shrink_to(room, stored_hash);
+        }
+        self.swept.get().is_none()
     }
 }
 
@@ -134,7 +160,7 @@ impl JsString {
         }
         let (hash, chars) = (self.hash(cx), self.chars(cx));
         if !self.has(DEPENDENT | WIDE) {
-            return cx.atoms.find(hash, chars).unwrap_or_else(|| cx.atoms.insert(self, hash));
+            return cx.atoms.find(cx, hash, chars).unwrap_or_else(|| cx.atoms.insert(self, hash));
         }
         // A copy, so that a short key does not keep a long text alive.
         let atom = cx.atoms.intern(cx, hash, chars);

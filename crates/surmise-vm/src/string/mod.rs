@@ -24,7 +24,7 @@ pub use builder::StringBuilder;
 pub use chars::{Chars, Unit, is_whitespace};
 
 use crate::memory::cell_handle;
-use crate::{Context, JsResult, Kind, Marker, ShapeId};
+use crate::{Context, JsResult, Kind, ShapeId};
 
 pub const WIDE: u32 = 1;
 pub const ROPE: u32 = 2;
@@ -237,14 +237,33 @@ impl JsString {
         self.chars(cx).to_rust()
     }
 
+    /// A rope's right and left halves, or else the cell that holds a dependent string's characters.
     #[inline(always)]
-    pub(crate) fn trace_links(self, marker: &mut Marker) {
-        if self.has(ROPE | DEPENDENT) {
-            marker.visit(self.link().get());
-            if self.has(ROPE) {
-                marker.visit(self.left().0);
-            }
-        }
+    pub(crate) fn links(self) -> Option<(Gc<Header>, Option<Gc<Header>>)> {
+        self.has(ROPE | DEPENDENT).then(|| (self.link().get(), self.has(ROPE).then(|| self.left().0.erase())))
+    }
+
+    /// Makes a short dependent string depend on a copy of its characters alone. This never collects.
+    pub(crate) fn copy_out_of_owner(self, cx: &Context) {
+        assert!(self.has(DEPENDENT));
+        let characters = self.flat_chars().as_bytes();
+        let bytes = (size_of::<StringCell>() + characters.len()).next_multiple_of(8);
+        let copy = cx.heap.allocate_old(ShapeId::STRING.0, Kind::String as u8, bytes);
+        // SAFETY: the cell is fresh, and has room for a string's fields and these characters. Its header stays as it is.
+        let data = unsafe {
+            let (cell, flags) = (copy.as_ptr().cast::<StringCell>(), Cell::new(self.0.flags.get() & WIDE));
+            let data = cell.add(1).cast::<u8>();
+            data.copy_from_nonoverlapping(characters.as_ptr(), characters.len());
+            cell.write(StringCell {
+                header: copy.as_ptr().read(),
+                length: self.0.length,
+                flags,
+                data: Cell::new(data),
+            });
+            data
+        };
+        self.0.data.set(data);
+        self.link().set(copy);
     }
 }
 

@@ -98,7 +98,6 @@ impl Observer for Notes {
         self.take(|_, clues| {
             let shapes = clues.uncached.entry(ptr::from_ref(site).addr()).or_default();
             if shapes.len() < MAX_SHAPES && !shapes.contains(&shape) {
-                vm.tenure(shape);
                 shapes.push(shape);
             }
         });

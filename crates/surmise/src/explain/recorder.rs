@@ -49,9 +49,9 @@ pub(crate) struct Recorder(OnceCell<Session>);
 
 // SAFETY: the notes keep no other handles, and only this runtime shares them.
 unsafe impl Root for Recorder {
-    /// Code and shapes are born old, and so are at risk only in a full collection.
+    /// Code and shapes are born old, and so are at risk only in a major collection.
     fn trace(&self, marker: &mut Marker) {
-        if let Some(Session { notes, .. }) = self.0.get().filter(|_| marker.is_full()) {
+        if let Some(Session { notes, .. }) = self.0.get().filter(|_| marker.is_major()) {
             let log = notes.log.borrow();
             log.codes.iter().chain(&log.self_hosted).for_each(|code| code.trace(marker));
             notes.clues.borrow().uncached.values().for_each(|shapes| shapes.trace(marker));

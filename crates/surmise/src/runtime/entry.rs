@@ -111,16 +111,6 @@ impl Context {
     pub fn interrupt_handle(&self) -> InterruptHandle {
         InterruptHandle { interrupter: self.vm().interrupter(), waiter: self.host().waiter.clone() }
     }
-
-    /// The bytes that count toward the heap limit, garbage that has not been collected yet included.
-    pub fn heap_size(&self) -> usize {
-        self.vm().heap.used_bytes()
-    }
-
-    /// Frees all that is unreachable, now. The runtime does this by itself as it needs to.
-    pub fn collect_garbage(&mut self) {
-        self.vm().enter(|| self.vm().collect_garbage());
-    }
 }
 
 impl Runtime {

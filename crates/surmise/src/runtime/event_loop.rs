@@ -53,6 +53,7 @@ fn advance(cx: &mut Context, vm: &vm::Context, goal: Option<&Promise>) -> Fallib
     let (ignores_rejections, has_peers) = conformance_suite(vm);
     for event in 0..EVENTS_PER_POLL {
         vm.poll()?;
+        vm.scrub_stack();
         end_turn(vm)?;
         if goal.map_or(Ok(false), |goal| goal.is_settled(cx))? {
             return Ok(Progress::Settled);
@@ -75,6 +76,7 @@ fn advance(cx: &mut Context, vm: &vm::Context, goal: Option<&Promise>) -> Fallib
             let can_be_woken = !cx.host().tasks.is_empty() || has_peers && binary::has_pending_waits(vm);
             return Ok(if next.is_some() || can_be_woken { Progress::Waiting(next) } else { Progress::Idle });
         }
+        cx.host().idle_collector.note_activity();
     }
     Ok(Progress::Busy)
 }
@@ -118,6 +120,7 @@ impl Runtime {
 
     async fn drive(&mut self, goal: Option<&Promise>) -> Result<()> {
         let deadline = self.deadline();
+        self.host().idle_collector.note_activity();
         poll_fn(move |task| self.poll_events(task.waker(), goal, deadline)).await
     }
 
@@ -134,7 +137,10 @@ impl Runtime {
             Progress::Settled | Progress::Idle => return Poll::Ready(Ok(())),
             Progress::Busy => waker.wake_by_ref(),
             Progress::Waiting(next) => {
-                if let Some(time) = next.into_iter().chain(deadline).min() {
+                let next_step = self.host().idle_collector.work(self.vm());
+                if next_step.is_some_and(|time| time <= Instant::now()) {
+                    waker.wake_by_ref();
+                } else if let Some(time) = next.into_iter().chain(deadline).chain(next_step).min() {
                     let waiter = self.host().waiter.clone();
                     self.host().wake_up.get_or_init(|| Alarm::new(move || waiter.wake())).set(time)?;
                 }

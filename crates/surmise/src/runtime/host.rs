@@ -10,6 +10,7 @@ use surmise_vm::{self as vm, JsResult, Root, Termination};
 
 use super::EventSource;
 use super::alarm::{self, Alarm};
+use super::memory::IdleCollector;
 use super::tasks::{Tasks, Waiter};
 use crate::Context;
 use crate::convert::Copies;
@@ -27,6 +28,7 @@ pub(crate) struct Host {
     pub(super) waiter: Arc<Waiter>,
     /// Wakes the event loop for a timer.
     pub(super) wake_up: OnceCell<Alarm>,
+    pub(super) idle_collector: IdleCollector,
     pub(super) data: UnsafeCell<Vec<Box<dyn Any + Send>>>,
     pub(super) timeout: Cell<Option<Duration>>,
     pub(super) time_limit: OnceCell<Alarm>,

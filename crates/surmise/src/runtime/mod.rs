@@ -7,6 +7,7 @@ mod entry;
 mod event_loop;
 mod events;
 mod host;
+mod memory;
 mod tasks;
 
 use std::fmt;
@@ -18,6 +19,7 @@ pub use builder::{Builder, CompileMode, Dump, Tier};
 pub use context::{Context, Runtime};
 pub(crate) use events::EventSource;
 pub(crate) use host::Host;
+pub use memory::HeapStatistics;
 use surmise_vm::{Interrupter, Termination};
 pub(crate) use tasks::Tasks;
 

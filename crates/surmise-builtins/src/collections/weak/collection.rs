@@ -1,7 +1,7 @@
 //! `WeakMap` and `WeakSet`: <https://tc39.es/ecma262/#sec-weakmap-objects>
 
 use surmise_vm::member::{method, to_string_tag};
-use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, JsResult, Marker, NativeData, Object, Trace, Value};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, JsResult, NativeData, Object, Trace, Value};
 
 use super::table::Ephemerons;
 use super::weakly_held;
@@ -41,36 +41,17 @@ pub static WEAK_SET: Builtin = Builtin {
 type WeakMap = WeakCollection<true>;
 type WeakSet = WeakCollection<false>;
 
+#[derive(Trace)]
 struct WeakCollection<const IS_MAP: bool>(Ephemerons);
 
 impl<const IS_MAP: bool> NativeData for WeakCollection<IS_MAP> {
     const NAME: &'static str = if IS_MAP { "WeakMap" } else { "WeakSet" };
 }
 
-// SAFETY: it passes every call on to its table.
-unsafe impl<const IS_MAP: bool> Trace for WeakCollection<IS_MAP> {
-    fn trace(&self, marker: &mut Marker) {
-        self.0.trace(marker);
-    }
-
-    fn trace_ephemerons(&self, marker: &mut Marker) {
-        self.0.trace_ephemerons(marker);
-    }
-
-    fn sweep_weak(&self, cx: &Context, marker: &Marker) {
-        self.0.sweep_weak(cx, marker);
-    }
-
-    fn finalize(&self, cx: &Context) {
-        self.0.finalize(cx);
-    }
-}
-
 impl<const IS_MAP: bool> WeakCollection<IS_MAP> {
     fn create(cx: &Context, args: &Args, id: BuiltinId) -> JsResult<Object> {
         args.require_new(cx)?;
         let collection = Instance::new(cx, args.instance_prototype(cx, id)?, Self(Ephemerons::default()));
-        cx.register_weak(collection);
         Ok(collection.object())
     }
 }
@@ -105,13 +86,14 @@ fn get(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
 }
 
 fn set(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
-    map(cx, this, "WeakMap.prototype.set")?.0.set(cx, key(cx, args)?, args.get(1))?;
+    let map = map(cx, this, "WeakMap.prototype.set")?;
+    map.0.set(cx, map, key(cx, args)?, args.get(1))?;
     Ok(this)
 }
 
 fn get_or_insert(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (map, key) = (map(cx, this, "WeakMap.prototype.getOrInsert")?, key(cx, args)?);
-    map.0.get(key).map_or_else(|| map.0.set(cx, key, args.get(1)).map(|()| args.get(1)), Ok)
+    map.0.get(key).map_or_else(|| map.0.set(cx, map, key, args.get(1)).map(|()| args.get(1)), Ok)
 }
 
 fn get_or_insert_computed(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
@@ -121,12 +103,12 @@ fn get_or_insert_computed(cx: &Context, this: Value, args: &Args) -> JsResult<Va
         return Ok(value);
     }
     let value = compute.call(cx, Value::UNDEFINED, &[key])?;
-    map.0.set(cx, key, value)?;
+    map.0.set(cx, map, key, value)?;
     Ok(value)
 }
 
 fn add(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let set = this.receiver::<WeakSet>(cx, "WeakSet.prototype.add")?;
-    set.0.set(cx, weakly_held(cx, args.get(0), "in weak set")?, Value::TRUE)?;
+    set.0.set(cx, set, weakly_held(cx, args.get(0), "in weak set")?, Value::TRUE)?;
     Ok(this)
 }

@@ -37,13 +37,13 @@ impl NativeData for WeakRef {
     const NAME: &'static str = "WeakRef";
 }
 
-// SAFETY: the target is forgotten when it dies.
+// SAFETY: the target is set only once, is forgotten when it dies, and is not handed out in between.
 unsafe impl Trace for WeakRef {
-    fn trace(&self, _: &mut Marker) {}
-
-    fn sweep_weak(&self, _: &Context, marker: &Marker) {
-        if !self.target.get().is_live(marker) {
+    fn trace(&self, marker: &mut Marker) {
+        if marker.has_dead(&self.target.get()) {
             self.target.set(Value::UNDEFINED);
+        } else if !self.target.get().is_settled(marker.context()) {
+            marker.hold_weakly();
         }
     }
 }
@@ -51,6 +51,9 @@ unsafe impl Trace for WeakRef {
 impl WeakRef {
     fn keep_target(&self, cx: &Context) -> Value {
         let (kept, target) = (cx.state::<KeptObjects>(), self.target.get());
+        if target.is_undefined() || target.is_dead(cx) {
+            return Value::UNDEFINED;
+        }
         let turn = Some(kept.turn.get());
         if self.kept_in.replace(turn) != turn {
             let targets = kept.targets.get().unwrap_or_else(|| List::new(cx));
@@ -66,7 +69,6 @@ fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let data =
         WeakRef { target: Cell::new(weakly_held(cx, args.get(0), "as WeakRef target")?), kept_in: Cell::new(None) };
     let reference = Instance::new(cx, args.instance_prototype(cx, BuiltinId::WeakRef)?, data);
-    cx.register_weak(reference);
     reference.keep_target(cx);
     Ok(reference.into())
 }

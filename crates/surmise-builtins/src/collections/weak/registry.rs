@@ -7,8 +7,10 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
 use surmise_vm::member::{method, to_string_tag};
+use surmise_vm::memory::field_barrier;
 use surmise_vm::{
-    Args, Builtin, BuiltinId, Context, Footprint, Instance, Job, JsResult, Marker, NativeData, Object, Trace, Value,
+    Args, Builtin, BuiltinId, Context, Footprint, Instance, Job, JsResult, Marker, NativeData, Object, Progress,
+    Tenured, Trace, Value,
 };
 
 use super::weakly_held;
@@ -21,8 +23,7 @@ pub static FINALIZATION_REGISTRY: Builtin = Builtin {
 struct Registration {
     /// `None` once it has died.
     target: Option<Value>,
-    /// Tenured when it is stored.
-    held: Value,
+    held: Tenured<Value>,
     token: Option<Value>,
 }
 
@@ -42,6 +43,7 @@ struct Registry {
     /// The object that holds this.
     this: Cell<Value>,
     registrations: RefCell<Registrations>,
+    progress: Progress,
     footprint: Footprint,
 }
 
@@ -49,25 +51,36 @@ impl NativeData for Registry {
     const NAME: &'static str = "FinalizationRegistry";
 }
 
-// SAFETY: held values are tenured, and the other references are forgotten when they die.
+// SAFETY: held values are tenured, and the other references are forgotten when they die. Registering runs the barrier.
 unsafe impl Trace for Registry {
     fn trace(&self, marker: &mut Marker) {
         self.callback.trace(marker);
-        if marker.is_full() {
-            self.registrations.borrow().by_number.values().for_each(|registration| registration.held.trace(marker));
-        }
-    }
-
-    fn sweep_weak(&self, cx: &Context, marker: &Marker) {
+        marker.hold_weakly();
         let Registrations { by_number, by_token, next_number, first_young } = &mut *self.registrations.borrow_mut();
-        let first = if marker.is_full() { 0 } else { *first_young };
-        *first_young = *next_number;
-        for (&number, registration) in by_number.range_mut(first..) {
-            if let Some(token) = registration.token.take_if(|token| !token.is_live(marker)) {
+        let numbers: Vec<u64> = match marker.survivors() {
+            Some(survivors) if !survivors.is_major() => {
+                (std::mem::replace(first_young, *next_number)..*next_number).collect()
+            }
+            None if !marker.is_major() => return,
+            _ => {
+                let mut part = Vec::new();
+                self.progress.advance(marker, |start, count| {
+                    let mut numbers = by_number.range(start as u64..).map(|(&number, _)| number);
+                    part.extend(numbers.by_ref().take(count));
+                    (part.len(), numbers.next().map(|next| next as usize))
+                });
+                part
+            }
+        };
+        for number in numbers {
+            let Some(registration) = by_number.get_mut(&number) else { continue };
+            registration.held.trace(marker);
+            if let Some(token) = registration.token.take_if(|token| marker.has_dead(token)) {
                 by_token.remove(&(token.bits(), number));
             }
-            if registration.target.take_if(|target| !target.is_live(marker)).is_some() {
-                cx.enqueue_job(Job { run: clean_up, values: [self.this.get(), number.into(), Value::UNDEFINED] });
+            if registration.target.take_if(|target| marker.has_dead(target)).is_some() {
+                let values = [self.this.get(), number.into(), Value::UNDEFINED];
+                marker.context().enqueue_job(Job { run: clean_up, values });
             }
         }
     }
@@ -89,11 +102,11 @@ fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
         callback,
         this: Cell::new(Value::UNDEFINED),
         registrations: RefCell::default(),
+        progress: Progress::default(),
         footprint: Footprint::default(),
     };
     let registry = Instance::new(cx, prototype, data);
     registry.this.set(registry.into());
-    cx.register_weak(registry);
     Ok(registry.into())
 }
 
@@ -108,7 +121,8 @@ fn register(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
         return Err(cx.type_error("FinalizationRegistry.prototype.register: the target and the held value must differ"));
     }
     let token = args.get(2).defined().map(|value| token(cx, value)).transpose()?;
-    cx.tenure(held);
+    let held = Tenured::new(cx, held);
+    field_barrier(cx, &registry, &registry.registrations);
     let mut registrations = registry.registrations.borrow_mut();
     let number = registrations.next_number;
     registrations.next_number += 1;
@@ -136,5 +150,5 @@ fn unregister(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
 fn clean_up(cx: &Context, [registry, number, _]: [Value; 3]) -> JsResult<()> {
     let Some((registry, number)) = registry.downcast::<Registry>().zip(number.as_number()) else { return Ok(()) };
     let Some(registration) = registry.registrations.borrow_mut().remove(number as u64) else { return Ok(()) };
-    registry.callback.call(cx, Value::UNDEFINED, &[registration.held]).map(drop)
+    registry.callback.call(cx, Value::UNDEFINED, &[registration.held.get()]).map(drop)
 }

@@ -1,23 +1,19 @@
 //! A table of ephemerons: each value lives for as long as both the table and its key do.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
-use surmise_vm::{Context, Footprint, JsResult, Marker, Trace, Value};
+use surmise_vm::memory::{Owner, field_barrier};
+use surmise_vm::{Context, Footprint, JsResult, Marker, Progress, Survivors, Trace, Value};
 
+/// An entry may outstay its key for a while. No script has that key, and no new cell gets its address meanwhile.
 #[derive(Default)]
 pub struct Ephemerons {
     entries: RefCell<HashTable<(Value, Value)>>,
-    /// The keys of the entries that have a young key or value. It may repeat them, and list deleted ones.
-    young: RefCell<Vec<Value>>,
-    /// Whether the collection in progress has been told of the entries.
-    is_reported: Cell<bool>,
+    /// The keys of the entries that the next young collection must see. It may repeat them, and list deleted ones.
+    recent: RefCell<Vec<Value>>,
+    progress: Progress,
     footprint: Footprint,
-}
-
-fn is_young((key, value): (Value, Value)) -> bool {
-    [key, value].into_iter().filter_map(Value::as_cell).any(|cell| !cell.is_old())
 }
 
 fn hash((key, _): &(Value, Value)) -> u64 {
@@ -30,25 +26,23 @@ impl Ephemerons {
         self.entries.borrow().find(key.identity_hash(), |entry| entry.0 == key).map(|entry| entry.1)
     }
 
-    pub fn set(&self, cx: &Context, key: Value, value: Value) -> JsResult<()> {
+    /// `owner` is the cell that holds the table.
+    pub fn set(&self, cx: &Context, owner: impl Owner, key: Value, value: Value) -> JsResult<()> {
         if self.entries.borrow().len() == self.entries.borrow().capacity() {
             cx.check_allocation(2 * self.footprint.bytes())?;
+            self.progress.restart();
         }
-        let (mut entries, mut young) = (self.entries.borrow_mut(), self.young.borrow_mut());
-        let is_listed = match entries.entry(key.identity_hash(), |entry| entry.0 == key, hash) {
-            Entry::Occupied(mut entry) => is_young(std::mem::replace(entry.get_mut(), (key, value))),
-            Entry::Vacant(entry) => {
-                entry.insert((key, value));
-                false
-            }
-        };
-        if !is_listed && is_young((key, value)) {
-            young.push(key);
+        let (mut entries, mut recent) = (self.entries.borrow_mut(), self.recent.borrow_mut());
+        entries.entry(key.identity_hash(), |entry| entry.0 == key, hash).insert((key, value));
+        if !(key.is_settled(cx) && value.is_settled(cx)) {
+            field_barrier(cx, &owner, self);
+            recent.push(key);
         }
-        // A loop that sets and deletes without allocating never meets the collection that empties the list.
-        if young.len() > 2 * entries.capacity() {
-            young.clear();
-            young.extend(entries.iter().filter(|&&entry| is_young(entry)).map(|entry| entry.0));
+        // A loop that sets without allocating never meets the collection that empties the list.
+        if recent.len() > 2 * entries.capacity() {
+            recent.retain(|&key| entries.find(key.identity_hash(), |entry| entry.0 == key).is_some());
+            recent.sort_unstable_by_key(|key| key.bits());
+            recent.dedup();
         }
         self.footprint.set(&cx.heap, entries.allocation_size());
         Ok(())
@@ -56,48 +50,54 @@ impl Ephemerons {
 
     /// Whether there was such a key.
     pub fn delete(&self, key: Value) -> bool {
-        self.entries
-            .borrow_mut()
-            .find_entry(key.identity_hash(), |entry| entry.0 == key)
-            .map(|entry| entry.remove())
-            .is_ok()
+        let mut entries = self.entries.borrow_mut();
+        entries.find_entry(key.identity_hash(), |entry| entry.0 == key).map(|entry| entry.remove()).is_ok()
+    }
+
+    fn clear_dead(&self, marker: &mut Marker, survivors: Survivors) {
+        if !survivors.is_major() {
+            return self
+                .recent
+                .take()
+                .into_iter()
+                .filter(|key| marker.has_dead(key))
+                .for_each(|key| _ = self.delete(key));
+        }
+        let mut entries = self.entries.borrow_mut();
+        let part = self.progress.next_part(marker, entries.num_buckets());
+        for bucket in part.clone() {
+            if let Ok(entry) = entries.get_bucket_entry(bucket)
+                && entry.get().0.is_dead(marker.context())
+            {
+                entry.remove();
+            }
+        }
+        if part.end == entries.num_buckets() {
+            let room = entries.len() * 4;
+            entries.shrink_to(room, hash);
+            self.footprint.set(&marker.context().heap, entries.allocation_size());
+        }
     }
 }
 
-// SAFETY: an entry is reported while its key lives, and is removed when that dies.
+// SAFETY: an entry is reported while its key lives, and is removed when that dies. `set` runs the barrier.
 unsafe impl Trace for Ephemerons {
-    fn trace(&self, _: &mut Marker) {}
-
-    fn trace_ephemerons(&self, marker: &mut Marker) {
-        if self.is_reported.replace(true) {
-            return;
+    fn trace(&self, marker: &mut Marker) {
+        if let Some(survivors) = marker.survivors() {
+            return self.clear_dead(marker, survivors);
         }
-        let is_full = marker.is_full();
-        let mut report = |key: Value, value: Value| {
-            key.as_cell().zip(value.as_cell()).inspect(|&(key, value)| marker.visit_once_live(key, value));
-        };
-        if is_full {
-            self.entries.borrow().iter().for_each(|&(key, value)| report(key, value));
+        marker.hold_weakly();
+        if marker.is_major() {
+            let entries = self.entries.borrow();
+            for &(key, value) in
+                self.progress.next_part(marker, entries.num_buckets()).filter_map(|at| entries.get_bucket(at))
+            {
+                marker.visit_ephemeron(key, value);
+            }
         } else {
-            self.young
-                .borrow()
-                .iter()
-                .filter_map(|&key| Some((key, self.get(key)?)))
-                .for_each(|(key, value)| report(key, value));
-        }
-    }
-
-    fn sweep_weak(&self, cx: &Context, marker: &Marker) {
-        self.is_reported.set(false);
-        let young = self.young.take();
-        if marker.is_full() {
-            let mut entries = self.entries.borrow_mut();
-            entries.retain(|entry| entry.0.is_live(marker));
-            let room = entries.len() * 4;
-            entries.shrink_to(room, hash);
-            self.footprint.set(&cx.heap, entries.allocation_size());
-        } else {
-            young.into_iter().filter(|key| !key.is_live(marker)).for_each(|key| _ = self.delete(key));
+            for &key in self.recent.borrow().iter() {
+                self.get(key).inspect(|&value| marker.visit_ephemeron(key, value));
+            }
         }
     }
 }

@@ -127,6 +127,11 @@ impl Promise {
     }
 }
 
+/// Whether either of a pair from [`Promise::resolving_functions`] has been called, given its `resolve`.
+pub(super) fn was_called(resolve: Value) -> bool {
+    resolve.downcast::<NativeFunction>().is_some_and(|resolve| resolve.captures[0].get().is_undefined())
+}
+
 /// The `resolve` function holds the promise for both of the pair, until either is called.
 fn settle_once(cx: &Context, resolve: Value, outcome: Result<Value, Value>) -> JsResult<Value> {
     if let Some(resolve) = resolve.downcast::<NativeFunction>()

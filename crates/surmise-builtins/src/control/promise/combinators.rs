@@ -9,7 +9,7 @@ use surmise_vm::{
 };
 
 use super::capability::Functions;
-use super::{Handlers, Promise, constructor, originals};
+use super::{Handlers, Promise, Reaction, capability, constructor, originals};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Combinator {
@@ -32,7 +32,9 @@ impl Combinator {
 #[derive(Trace)]
 struct Combination {
     kind: Combinator,
-    target: Functions,
+    /// These let go of the combined promise once it is settled. An element that is pending for long must not keep it.
+    resolve: Value,
+    reject: Value,
     /// One for each element: the hole until it has settled.
     results: List,
     /// The holes, plus one while the iteration lasts.
@@ -40,23 +42,31 @@ struct Combination {
 }
 
 pub fn combine(cx: &Context, constructor: Value, iterable: Value, kind: Combinator) -> JsResult<Value> {
-    let target = Functions::new(cx, constructor)?;
-    let combination = Boxed::new(cx, Combination { kind, target, results: List::new(cx), remaining: Cell::new(1) });
+    let Functions { promise, resolve, reject } = Functions::new(cx, constructor)?;
+    let combination =
+        Boxed::new(cx, Combination { kind, resolve, reject, results: List::new(cx), remaining: Cell::new(1) });
     if let Err(reason) = cx.catch(subscribe_to_all(cx, constructor, iterable, combination))? {
-        combination.target.complete(cx, Err(reason))?;
+        combination.complete(cx, Err(reason))?;
     }
-    Ok(combination.target.promise)
+    Ok(promise)
+}
+
+static SETTLED: Handlers = Handlers {
+    fulfilled: |cx, [value, combination, index]| settled(cx, combination, index, Ok(value)).map(drop),
+    rejected: |cx, [reason, combination, index]| settled(cx, combination, index, Err(reason)).map(drop),
+};
+
+/// Whether the reaction serves a combined promise that has been settled already, and so would do nothing.
+pub(super) fn is_spent(reaction: &Reaction) -> bool {
+    let combination = Boxed::<Combination>::from_value(reaction.captures[0]);
+    std::ptr::eq(reaction.handlers, &SETTLED) && combination.is_some_and(|it| capability::was_called(it.resolve))
 }
 
 fn subscribe_to_all(cx: &Context, class: Value, iterable: Value, combination: Boxed<Combination>) -> JsResult<()> {
-    static SETTLED: Handlers = Handlers {
-        fulfilled: |cx, [value, combination, index]| settled(cx, combination, index, Ok(value)).map(drop),
-        rejected: |cx, [reason, combination, index]| settled(cx, combination, index, Err(reason)).map(drop),
-    };
     static FULFILLED: Method = Method::new("", 1, |cx, _, args| call_element(cx, args, Ok(args.get(0))));
     static REJECTED: Method = Method::new("", 1, |cx, _, args| call_element(cx, args, Err(args.get(0))));
 
-    let Combination { kind, target, results, remaining } = &*combination;
+    let Combination { kind, results, remaining, .. } = &*combination;
     let resolve = class.get(cx, cx.key("resolve"))?.to_callable(cx)?;
     let is_plain = class == cx.constructor(BuiltinId::Promise).into()
         && originals::is_native(cx, resolve.into(), constructor::resolve);
@@ -73,12 +83,12 @@ fn subscribe_to_all(cx: &Context, class: Value, iterable: Value, combination: Bo
             return Ok(());
         }
         let collector = |method| NativeFunction::create(cx, method, &captures).into();
-        let on_fulfilled = if kind.collects_values() { collector(&FULFILLED) } else { target.resolve };
-        let on_rejected = if kind.collects_reasons() { collector(&REJECTED) } else { target.reject };
+        let on_fulfilled = if kind.collects_values() { collector(&FULFILLED) } else { combination.resolve };
+        let on_rejected = if kind.collects_reasons() { collector(&REJECTED) } else { combination.reject };
         promise.invoke(cx, cx.names.then, &[on_fulfilled, on_rejected]).map(drop)
     })?;
     match combination.count_down(cx) {
-        Some(Ok(values)) => target.complete(cx, Ok(values)).map(drop),
+        Some(Ok(values)) => combination.complete(cx, Ok(values)).map(drop),
         Some(Err(error)) => Err(cx.throw(error)),
         None => Ok(()),
     }
@@ -96,7 +106,7 @@ fn settled(cx: &Context, combination: Value, index: Value, outcome: Result<Value
     let combination = Boxed::<Combination>::from_value(combination).expect("the capture is a combination");
     let (kind, index) = (combination.kind, index.to_number(cx)? as usize);
     if !outcome.map_or(kind.collects_reasons(), |_| kind.collects_values()) {
-        return combination.target.complete(cx, outcome);
+        return combination.complete(cx, outcome);
     }
     if !combination.results.at(index).is_hole() {
         return Ok(Value::UNDEFINED);
@@ -107,10 +117,14 @@ fn settled(cx: &Context, combination: Value, index: Value, outcome: Result<Value
         (_, Ok(result) | Err(result)) => result,
     };
     combination.results.set(cx, index, result);
-    combination.count_down(cx).map_or(Ok(Value::UNDEFINED), |outcome| combination.target.complete(cx, outcome))
+    combination.count_down(cx).map_or(Ok(Value::UNDEFINED), |outcome| combination.complete(cx, outcome))
 }
 
 impl Combination {
+    fn complete(&self, cx: &Context, outcome: Result<Value, Value>) -> JsResult<Value> {
+        Functions { promise: Value::UNDEFINED, resolve: self.resolve, reject: self.reject }.complete(cx, outcome)
+    }
+
     /// The combined outcome, if nothing is left to wait for.
     fn count_down(&self, cx: &Context) -> Option<Result<Value, Value>> {
         self.remaining.set(self.remaining.get() - 1);

@@ -229,6 +229,14 @@ impl Promise {
             Phase::Pending => {
                 let later = List::from_value(slots.result.get()).unwrap_or_else(|| List::new(cx));
                 slots.result.set(cx, slots, later.into());
+                // A promise that is raced again and again would otherwise grow without end.
+                if later.is_full() && !later.is_empty() {
+                    later.retain(cx, |it| {
+                        !Boxed::<Reaction>::from_value(it).is_some_and(|it| combinators::is_spent(&it))
+                    });
+                    // Without the room, the next line ends the run.
+                    _ = cx.has_room(2 * later.len() * size_of::<Value>()) && later.reserve(cx, later.len()).is_ok();
+                }
                 later.push_or_terminate(cx, Boxed::new(cx, reaction).into());
             }
             Phase::Rejected if slots.is_watched.get() => {

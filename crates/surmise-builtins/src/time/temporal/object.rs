@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use surmise_vm::{Args, BuiltinId, Context, Instance, JsBigInt, JsResult, Marker, NativeData, Trace, Value};
+use surmise_vm::{Args, BuiltinId, Context, Footprint, Instance, JsBigInt, JsResult, NativeData, Trace, Value};
 use temporal_rs::error::ErrorKind;
 use temporal_rs::unix_time::EpochNanoseconds;
 use temporal_rs::{
@@ -14,16 +14,8 @@ use timezone_provider::tzif::CompiledTzdbProvider;
 use crate::time::zone::Zones;
 
 /// The internal slots of any Temporal object. They are boxed, since they need more alignment than cells have.
-pub struct TemporalObject(Box<Slots>);
-
-// SAFETY: it holds no handle.
-unsafe impl Trace for TemporalObject {
-    fn trace(&self, _: &mut Marker) {}
-
-    fn finalize(&self, cx: &Context) {
-        cx.heap.remove_external(size_of::<Slots>());
-    }
-}
+#[derive(Trace)]
+pub struct TemporalObject(Box<Slots>, Footprint);
 
 impl NativeData for TemporalObject {
     const NAME: &'static str = "Temporal";
@@ -101,8 +93,9 @@ impl Slots {
     }
 
     fn into_object(self, cx: &Context, prototype: surmise_vm::Object) -> Value {
-        cx.heap.add_external(size_of::<Slots>());
-        Instance::new(cx, prototype, TemporalObject(Box::new(self))).into()
+        let footprint = Footprint::default();
+        footprint.set(&cx.heap, size_of::<Slots>());
+        Instance::new(cx, prototype, TemporalObject(Box::new(self), footprint)).into()
     }
 
     pub fn calendar(&self) -> Option<Calendar> {

@@ -35,6 +35,7 @@ pub struct Machine {
     pub stack_limit: Cell<usize>,
     pub cursor: Cell<u64>,
     limit: Cell<u64>,
+    settled_marks: u8,
     pub single_characters: [Cell<u64>; 256],
     pub features: Cell<Features>,
     /// The functions that a graph may declare.
@@ -58,6 +59,7 @@ impl Machine {
             stack_limit: Cell::new(0),
             cursor: Cell::new(0),
             limit: Cell::new(0),
+            settled_marks: surmise_heap::Header::OLD,
             single_characters: [const { Cell::new(0) }; 256],
             features: Cell::new(Features::detect()),
             functions: RefCell::default(),
@@ -103,6 +105,7 @@ impl Machine {
             stack_limit: offset_of!(Machine, stack_limit) as i32,
             heap_cursor: offset_of!(Machine, cursor) as i32,
             heap_limit: offset_of!(Machine, limit) as i32,
+            settled_marks: offset_of!(Machine, settled_marks) as i32,
             single_characters: self.single_characters.as_ptr() as usize,
             countdowns: None,
             stack_check: address(stack_check as _),

@@ -1,0 +1,115 @@
+//! When the program stops for the collector, and what is done in that pause.
+
+mod major;
+mod roots;
+mod young;
+
+use std::time::Instant;
+
+pub(crate) use major::{Major, Phase};
+pub(crate) use roots::PLAUSIBLE_ADDRESSES;
+
+use crate::client::Client;
+use crate::heap::Heap;
+use crate::policy::STEP_WORK;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Collection {
+    /// One step, for about as long as tracing so many bytes takes, of the major collection that is in progress.
+    Step(usize),
+    /// Frees only cells allocated since the last one.
+    Young,
+    /// A young collection, and the start of a major one unless that is in progress.
+    StartMajor,
+    /// Frees all that is unreachable now, in one pause.
+    Full,
+}
+
+impl Heap {
+    /// Collects now, or at the first allocation after the current pause.
+    pub fn collect(&self, collection: Collection, client: &impl Client) {
+        self.pause_for(0, Some(collection), client);
+    }
+
+    /// What an allocation of `bytes` does first. Code that gains only external memory calls it itself.
+    #[inline]
+    pub fn collect_if_due(&self, bytes: usize, client: &impl Client) {
+        let is_stressed = self.stress.as_ref().is_some_and(|stress| stress.count_allocation());
+        if self.pauses.get() == 0 && (is_stressed || self.deferred.get().is_some() || self.is_due(bytes)) {
+            let request = self.stress.as_ref().filter(|_| is_stressed).map(|stress| stress.choose(self));
+            self.pause_for(bytes, request, client);
+        }
+    }
+
+    /// Does what was requested, and what is due ahead of an allocation of `bytes`.
+    #[cold]
+    #[inline(never)]
+    fn pause_for(&self, bytes: usize, request: Option<Collection>, client: &impl Client) {
+        let request = self.deferred.take().max(request);
+        if self.pauses.get() > 0 || !self.can_scan_stack() {
+            return self.deferred.set(request);
+        }
+        let (_pause, started) = (self.pause(), Instant::now());
+        let young_collections = self.totals.get().young_collections;
+        // The collector's own frames lie beyond the mark, so the addresses that they leave on the stack are no roots.
+        self.with_stack_mark(|| self.work(bytes, request, client));
+        self.schedule();
+
+        let (mut totals, pause) = (self.totals.get(), started.elapsed());
+        totals.total_pause += pause;
+        totals.longest_pause = totals.longest_pause.max(pause);
+        self.totals.set(totals);
+        if totals.young_collections != young_collections {
+            client.collection_ended();
+        }
+    }
+
+    #[inline(never)]
+    fn work(&self, bytes: usize, request: Option<Collection>, client: &impl Client) {
+        let is_nursery_full = self.young_bytes().saturating_add(bytes) > self.policy.get().budget();
+        if request == Some(Collection::Full) {
+            self.collect_all(client);
+        } else if is_nursery_full || request >= Some(Collection::Young) {
+            self.collect_young(client);
+            let is_major_due = request == Some(Collection::StartMajor) || self.is_major_due();
+            if is_major_due && !self.is_collecting() {
+                self.start_marking(client);
+            }
+            self.enforce_limit(bytes, client);
+        }
+        if self.is_collecting() {
+            let paid = self.pay_for_allocation(bytes);
+            let asked = if let Some(Collection::Step(work)) = request { work } else { 0 };
+            self.step(asked.max(paid), client);
+        }
+    }
+
+    /// Collects as thoroughly as it takes to find room for `bytes`.
+    fn enforce_limit(&self, bytes: usize, client: &impl Client) {
+        if !self.can_allocate(bytes) {
+            self.finish_major(client);
+        }
+        if !self.can_allocate(bytes) {
+            self.collect_all(client);
+        }
+        if !self.can_allocate(bytes) {
+            client.limit_exceeded();
+        }
+    }
+
+    fn collect_all(&self, client: &impl Client) {
+        // A collection that is under way keeps what has died since it began.
+        self.finish_major(client);
+        if !self.is_collecting() {
+            self.collect_young(client);
+            self.start_marking(client);
+            self.finish_major(client);
+        }
+    }
+
+    fn finish_major(&self, client: &impl Client) {
+        while self.is_collecting() && !client.is_interrupted() {
+            self.step(STEP_WORK, client);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The VM as the collector's client. This is the one module that knows every root, every kind of cell and every weak table.
+
+mod cells;
+mod frames;
+mod scrub;
+mod slices;
+
+use surmise_heap::{Client, Collection, Contents, Gc, Header, NativeStack, Survivors, Tracer};
+
+pub use frames::MachineFrame;
+
+use crate::memory::storage::trace_words;
+use crate::{Context, Kind, Marker, Termination};
+
+#[derive(Default)]
+pub(crate) struct Collector {
+    scrubber: scrub::Scrubber,
+    short_slices: slices::ShortSlices,
+    /// Under stress, what frames no longer need is overwritten, so that a mistake about that shows at once.
+    is_stressed: bool,
+}
+
+impl Collector {
+    pub fn new(is_stressed: bool) -> Collector {
+        Collector { is_stressed, ..Collector::default() }
+    }
+}
+
+impl Context {
+    /// Runs a full collection.
+    pub fn collect_garbage(&self) {
+        self.heap.collect(Collection::Full, self);
+    }
+
+    /// Starts a major collection, or does a millisecond or two of the one in progress. Says whether more is left.
+    pub fn collect_in_steps(&self) -> bool {
+        const WORK: usize = 2 << 20;
+        self.heap
+            .collect(if self.heap.is_collecting() { Collection::Step(WORK) } else { Collection::StartMajor }, self);
+        self.heap.is_collecting()
+    }
+
+    /// Gives the memory that is free back to the system.
+    pub fn release_spare_memory(&self) {
+        self.heap.release_spare_memory();
+        surmise_heap::return_free_memory();
+    }
+}
+
+impl Client for Context {
+    fn other_stack_words(&self) -> impl Iterator<Item = usize> {
+        self.stack.used_words()
+    }
+
+    fn live_words(&self, stack: &NativeStack, words: &mut Vec<usize>) {
+        frames::live_words(self, stack, words);
+    }
+
+    fn trace_roots(&self, tracer: &mut Tracer) {
+        tracer.visit_leaf(self.empty_storage.cell());
+        let marker = &mut Marker::new(self, tracer);
+        self.trace_own_roots(marker);
+        self.atoms.trace(marker);
+        self.shapes.trace(marker);
+        if let Some(jit) = self.jit().filter(|_| marker.is_major()) {
+            jit.trace_roots(self, marker);
+        }
+    }
+
+    #[inline(always)]
+    fn trace_cell(&self, cell: Gc<Header>, tracer: &mut Tracer) {
+        cells::trace(self, cell, tracer);
+    }
+
+    fn trace_range(&self, large: Gc<Header>, start: usize, end: usize, tracer: &mut Tracer) {
+        if self.contents(large) == Contents::Words {
+            // SAFETY: the range is within the body of a cell of values.
+            unsafe { trace_words(start, end, tracer) };
+        }
+    }
+
+    fn contents(&self, cell: Gc<Header>) -> Contents {
+        match Kind::of(&cell) {
+            Kind::Raw | Kind::BigInt => Contents::NoReferences,
+            Kind::String if crate::Value::from_cell(cell).as_string().is_some_and(|it| it.links().is_none()) => {
+                Contents::NoReferences
+            }
+            Kind::Storage | Kind::Environment => Contents::Words,
+            _ => Contents::Other,
+        }
+    }
+
+    fn finish_marking(&self, tracer: &mut Tracer) -> bool {
+        self.collector.short_slices.detach(self, tracer)
+    }
+
+    fn clear_holder(&self, holder: Gc<Header>, survivors: Survivors) -> (usize, bool) {
+        Marker::clear(self, survivors, |marker| cells::trace_rust_data(holder, marker))
+    }
+
+    fn clear_tables(&self, survivors: Survivors) {
+        self.number_strings.clear();
+        if !survivors.is_major() {
+            return self.atoms.sweep_young(self);
+        }
+        self.shared_cache.clear();
+        self.atoms.start_sweeping();
+        self.shapes.start_sweeping();
+        self.jit().inspect(|jit| jit.discard_dead_code(self, survivors));
+    }
+
+    fn sweep_tables(&self, work: usize) -> bool {
+        /// An entry costs a cache miss or two.
+        const WORK_PER_ENTRY: usize = 48;
+        let count = work.div_ceil(WORK_PER_ENTRY);
+        self.atoms.sweep_old(self, count) && self.shapes.sweep(self, count)
+    }
+
+    fn finalize(&self, cell: Gc<Header>) {
+        // SAFETY: the heap finalizes a cell once, when it is dead.
+        unsafe { cells::finalize(self, cell) };
+    }
+
+    fn limit_exceeded(&self) {
+        self.terminate(Termination::HeapLimit);
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.is_told_to_stop()
+    }
+
+    fn collection_ended(&self) {
+        self.distrust_stack();
+    }
+}

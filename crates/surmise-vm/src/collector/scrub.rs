@@ -1,0 +1,73 @@
+//! Keeps the addresses of dead cells out of the frames of Rust code.
+//!
+//! Such a frame has words that it never writes, and those hold whatever an earlier call left there. A frame that lasts, or
+//! one that comes back to the same place again and again, would keep that cell alive for ever. So the stack is cleared
+//! beneath a call that may be of either kind: the first call at a site, and the first at each depth after a collection.
+
+use std::cell::Cell;
+use std::hint::black_box;
+
+use crate::Context;
+use crate::runtime::stack_address;
+
+/// Enough for the frames between a script and the callback of a built-in.
+const SHALLOW_WORDS: usize = 192;
+const DEEP_WORDS: usize = 1024;
+/// Setting up and running for long often takes only a few calls from the host, or a few jobs.
+const EARLY_CALLS: usize = 32;
+
+pub(super) struct Scrubber {
+    /// The stack beneath this address has been cleared since the last collection.
+    clean_below: Cell<usize>,
+    entries: Cell<usize>,
+}
+
+impl Default for Scrubber {
+    fn default() -> Scrubber {
+        Scrubber { clean_below: Cell::new(usize::MAX), entries: Cell::new(0) }
+    }
+}
+
+#[inline(never)]
+fn clear_stack<const WORDS: usize>() {
+    black_box(&mut [0usize; WORDS]);
+}
+
+impl Context {
+    pub(super) fn distrust_stack(&self) {
+        self.collector.scrubber.clean_below.set(0);
+        self.request_scrub();
+    }
+
+    /// Precedes a call that is made for the first time, or seldom.
+    #[inline(always)]
+    pub fn scrub_stack(&self) {
+        clear_stack::<SHALLOW_WORDS>();
+    }
+
+    /// Precedes a call that may be made very often.
+    #[inline(always)]
+    pub(crate) fn scrub_stack_after_collection(&self) {
+        let clean_below = &self.collector.scrubber.clean_below;
+        if stack_address() > clean_below.get() {
+            clean_below.set(stack_address());
+            clear_stack::<DEEP_WORDS>();
+        }
+    }
+
+    /// Precedes a call of which `earlier` have been made in the same series.
+    #[inline(always)]
+    pub(crate) fn scrub_stack_in_series(&self, earlier: usize) {
+        if earlier < EARLY_CALLS {
+            self.scrub_stack();
+        }
+        self.scrub_stack_after_collection();
+    }
+
+    /// Precedes a call from the host.
+    #[inline(always)]
+    pub(crate) fn scrub_stack_at_entry(&self) {
+        let entries = &self.collector.scrubber.entries;
+        self.scrub_stack_in_series(entries.replace(entries.get().saturating_add(1)));
+    }
+}
