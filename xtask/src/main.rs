@@ -5,6 +5,7 @@ mod bench;
 mod fuzz;
 mod leaks;
 mod limits;
+mod locale_data;
 mod parallel;
 mod process;
 mod test262;
@@ -30,6 +31,8 @@ enum Task {
     Leaks(leaks::Options),
     /// Measure how late runaway scripts stop, and how far past their heap limit
     Limits(limits::Options),
+    /// Write the tables of CLDR data that Intl reads
+    LocaleData(locale_data::Options),
 }
 
 fn main() -> ExitCode {
@@ -40,6 +43,7 @@ fn main() -> ExitCode {
         Task::Fuzz(options) => fuzz::run(&options),
         Task::Leaks(options) => leaks::run(&options),
         Task::Limits(options) => limits::run(&options),
+        Task::LocaleData(options) => locale_data::run(&options),
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");

@@ -7,6 +7,7 @@ pub mod binary;
 pub mod collections;
 pub mod control;
 pub mod fundamental;
+pub mod locale;
 pub mod regexp;
 pub mod string;
 pub mod time;

@@ -34,6 +34,7 @@
 //! | Feature | Default | Adds |
 //! |---|---|---|
 //! | `jit` | yes | The compilers. Without it, no machine code is ever generated. |
+//! | `intl` | yes | `Intl`. Without it, the locale methods know only en-US with the default options. |
 //! | `temporal` | yes | `Temporal` |
 //! | `serde` | yes | `Serde` |
 //! | `macros` | yes | The `class` attribute |

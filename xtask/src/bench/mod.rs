@@ -5,7 +5,7 @@
 
 mod ablation;
 mod engines;
-mod install;
+pub mod install;
 mod programs;
 mod report;
 mod scaling;

@@ -5,13 +5,15 @@ use num_traits::{FromPrimitive, One};
 use surmise_vm::member::{method, to_string_tag};
 use surmise_vm::{Args, Builtin, BuiltinId, Context, Hint, JsBigInt, JsResult, Value};
 
+use crate::locale;
+
 pub static BIGINT: Builtin = Builtin {
     statics: &[
         method("asUintN", 2, |cx, _, args| wrap(cx, args, false)),
         method("asIntN", 2, |cx, _, args| wrap(cx, args, true)),
     ],
     members: &[
-        method("toLocaleString", 0, |cx, this, _| Ok(this_bigint(cx, this, "toLocaleString")?.to_text(cx, 10)?.into())),
+        method("toLocaleString", 0, to_locale_string),
         method("toString", 0, to_string),
         method("valueOf", 0, |cx, this, _| Ok(this_bigint(cx, this, "valueOf")?.into())),
         to_string_tag("BigInt"),
@@ -34,6 +36,13 @@ fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
         cx.range_error(format!("The number {number} cannot be converted to a BigInt because it is not an integer"))
     })?;
     Ok(JsBigInt::new(cx, &integer)?.into())
+}
+
+/// Without `Intl`.
+fn to_locale_string(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    let integer = this_bigint(cx, this, "toLocaleString")?;
+    locale::check_arguments(cx, args, 0)?;
+    locale::grouped(cx, &integer.to_text(cx, 10)?.to_rust(cx))
 }
 
 /// Keeps the low bits of a BigInt, and reads them as two's complement if `signed`.

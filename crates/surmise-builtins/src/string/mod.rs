@@ -1,5 +1,6 @@
 //! `String`.
 
+mod collation;
 mod constructor;
 mod extract;
 mod find;
@@ -15,7 +16,9 @@ use surmise_vm::{
     Args, Builtin, BuiltinId, Chars, Context, Intrinsic, JsResult, JsString, Member, StringWrapper, Value,
 };
 
+pub use collation::{MAX_DIRECT_COLLATION, collate};
 pub(crate) use patterns::split_limit;
+pub use unicode::{to_lower_case, to_upper_case};
 
 static STRING: Builtin = Builtin {
     statics: constructor::STATICS,
@@ -37,7 +40,7 @@ static MEMBERS: &[Member] = &[
     method("indexOf", 1, search::index_of),
     method("isWellFormed", 0, unicode::is_well_formed),
     method("lastIndexOf", 1, search::last_index_of),
-    method("localeCompare", 1, unicode::locale_compare),
+    method("localeCompare", 1, collation::locale_compare),
     method("match", 1, patterns::match_),
     method("matchAll", 1, patterns::match_all),
     method("normalize", 0, unicode::normalize),
@@ -52,8 +55,8 @@ static MEMBERS: &[Member] = &[
     method("startsWith", 1, search::starts_with),
     method("substr", 2, extract::substr),
     method("substring", 2, extract::substring),
-    method("toLocaleLowerCase", 0, unicode::to_lower_case),
-    method("toLocaleUpperCase", 0, unicode::to_upper_case),
+    method("toLocaleLowerCase", 0, |cx, this, args| unicode::in_english(cx, this, args, to_lower_case)),
+    method("toLocaleUpperCase", 0, |cx, this, args| unicode::in_english(cx, this, args, to_upper_case)),
     method("toLowerCase", 0, unicode::to_lower_case),
     method("toString", 0, value_of),
     method("toUpperCase", 0, unicode::to_upper_case),
@@ -99,7 +102,7 @@ fn require_receiver(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
 
 /// The receiver of a generic method, as a string.
 #[inline(always)]
-fn this_string(cx: &Context, this: Value, args: &Args) -> JsResult<JsString> {
+pub fn this_string(cx: &Context, this: Value, args: &Args) -> JsResult<JsString> {
     #[cold]
     fn convert(cx: &Context, this: Value, args: &Args) -> JsResult<JsString> {
         require_receiver(cx, this, args)?.to_js_string(cx)

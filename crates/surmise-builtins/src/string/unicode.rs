@@ -1,14 +1,12 @@
-//! Case mapping, normalization, well-formedness and collation. There is one locale, the root.
+//! Case mapping, normalization and well-formedness.
 
-use std::cmp::Ordering;
-
-use icu_normalizer::properties::CanonicalCombiningClassMapBorrowed;
 use icu_normalizer::{ComposingNormalizerBorrowed as Composer, DecomposingNormalizerBorrowed as Decomposer};
 use icu_properties::CodePointSetData;
 use icu_properties::props::{CaseIgnorable, Cased};
-use surmise_vm::{Args, Chars, Context, JsResult, JsString, StringBuilder, Value};
+use surmise_vm::{Args, Chars, Context, JsResult, JsString, NativeFn, StringBuilder, Value};
 
 use super::this_string;
+use crate::locale::check_locales;
 
 fn as_ascii(chars: Chars<'_>) -> Option<&[u8]> {
     match chars {
@@ -69,14 +67,21 @@ fn ends_word(chars: Chars, index: usize) -> bool {
     is_next_cased((0..index).rev().filter_map(point)) && !is_next_cased((index + 1..chars.len()).filter_map(point))
 }
 
-pub(super) fn to_lower_case(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+pub fn to_lower_case(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let text = this_string(cx, this, args)?;
     let lower = |c, index| if c == 'Σ' && ends_word(text.chars(cx), index) { 'ς' } else { c }.to_lowercase();
     map_case(cx, text, u8::to_ascii_lowercase, lower)
 }
 
-pub(super) fn to_upper_case(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+pub fn to_upper_case(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     map_case(cx, this_string(cx, this, args)?, u8::to_ascii_uppercase, |c, _| c.to_uppercase())
+}
+
+/// Without `Intl`. English has no rules of its own.
+pub(super) fn in_english(cx: &Context, this: Value, args: &Args, map: NativeFn) -> JsResult<Value> {
+    let text = this_string(cx, this, args)?;
+    check_locales(cx, args.get(0))?;
+    map(cx, text.into(), args)
 }
 
 pub(super) fn normalize(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
@@ -129,50 +134,4 @@ pub(super) fn to_well_formed(cx: &Context, this: Value, args: &Args) -> JsResult
 
 fn well_formed(chars: Chars) -> impl Iterator<Item = char> {
     char::decode_utf16(chars.iter()).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER))
-}
-
-/// Printable ASCII without its capitals, in the order of Unicode's root collation.
-const ASCII_ORDER: &[u8] = b"\t\n\x0B\x0C\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz";
-
-/// The weight of each ASCII character when case is ignored. Control characters come first.
-const ASCII_WEIGHTS: [u8; 128] = {
-    let (mut weights, mut rank) = ([0; 128], 0);
-    while rank < ASCII_ORDER.len() {
-        weights[ASCII_ORDER[rank] as usize] = rank as u8 + 1;
-        weights[ASCII_ORDER[rank].to_ascii_uppercase() as usize] = rank as u8 + 1;
-        rank += 1;
-    }
-    weights
-};
-
-/// Orders as a dictionary does: by letters, then by accents, then with lower case first.
-pub(super) fn locale_compare(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
-    let (left, right) = (this_string(cx, this, args)?, args.get(0).to_js_string(cx)?);
-    let texts = [left.chars(cx), right.chars(cx)];
-    let order = match texts.map(as_ascii) {
-        [Some(left), Some(right)] => collate(cx, [left, right], |bytes| bytes.iter().map(|&byte| char::from(byte))),
-        _ => collate(cx, texts, |chars| Decomposer::new_nfd().normalize_iter(well_formed(chars))),
-    };
-    cx.poll().map(|()| Value::int(order as i32))
-}
-
-/// `read` gives a text decomposed. An interrupt cuts the comparison short, for the caller's poll to find.
-fn collate<T: Copy, I: Iterator<Item = char>>(cx: &Context, texts: [T; 2], read: impl Fn(T) -> I) -> Ordering {
-    fn is_accent(c: char) -> bool {
-        !c.is_ascii() && CanonicalCombiningClassMapBorrowed::new().get_u8(c) != 0
-    }
-    fn letter(c: char) -> Option<u32> {
-        match ASCII_WEIGHTS.get(c as usize) {
-            Some(&weight) => Some(weight.into()),
-            None => c.to_lowercase().next().filter(|_| !is_accent(c)).map(u32::from),
-        }
-    }
-    let by = |weight: fn(char) -> Option<u32>| {
-        let weights = |text| read(text).take_while(|_| cx.poll().is_ok()).filter_map(weight);
-        weights(texts[0]).cmp(weights(texts[1]))
-    };
-    by(letter)
-        .then_with(|| by(|c| Some(if is_accent(c) { c.into() } else { 0 })))
-        .then_with(|| by(|c| Some(c.is_uppercase().into())))
-        .then_with(|| by(|c| Some(c.into())))
 }

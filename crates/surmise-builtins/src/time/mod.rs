@@ -2,7 +2,7 @@
 
 mod date;
 #[cfg(feature = "temporal")]
-mod temporal;
+pub mod temporal;
 mod zone;
 
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -10,9 +10,11 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use surmise_vm::member::builtin;
 use surmise_vm::{Builtin, BuiltinId, Member};
 
-pub use date::Date;
+pub use date::calendar::{join, split, weekday};
+pub use date::{Date, now as now_in_milliseconds};
 #[cfg(feature = "temporal")]
 pub use temporal::TemporalObject;
+pub use zone::{MS_PER_DAY, Zone, Zones};
 
 pub static BUILTINS: &[&Builtin] = &[&date::DATE];
 

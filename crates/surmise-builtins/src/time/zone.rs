@@ -6,7 +6,7 @@
 use std::cell::{Cell, OnceCell};
 
 use jiff::Timestamp;
-use jiff::tz::{TimeZone, TimeZoneDatabase};
+use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 use surmise_vm::{Context, Root};
 use timezone_provider::provider::{TimeZoneId, TimeZoneProvider};
 use timezone_provider::tzif::CompiledTzdbProvider;
@@ -34,10 +34,17 @@ struct LocalZone {
     identifier: OnceCell<String>,
 }
 
+/// A zone that a script or the host has named.
+pub struct Zone {
+    rules: Rules,
+    /// In its usual case, or as an offset such as `+05:30`.
+    pub name: String,
+}
+
 enum Rules {
     /// A zone of the database, on which `Date` and `Temporal` so agree.
     Named(TimeZoneId),
-    /// A POSIX rule, or a file that is not known by a name.
+    /// An offset, a POSIX rule, or a file that is not known by a name.
     Unnamed(TimeZone),
 }
 
@@ -74,6 +81,31 @@ fn name_of_equal(zone: &TimeZone) -> Option<String> {
     equal.iana_name().map(str::to_owned)
 }
 
+/// The minutes of `+HH`, `+HHMM` or `+HH:MM`.
+fn parse_offset(text: &str) -> Option<i32> {
+    let (sign, hours, minutes) = match *text.as_bytes() {
+        [sign @ (b'+' | b'-'), a, b] => (sign, [a, b], *b"00"),
+        [sign @ (b'+' | b'-'), a, b, c, d] | [sign @ (b'+' | b'-'), a, b, b':', c, d] => (sign, [a, b], [c, d]),
+        _ => return None,
+    };
+    let below = |limit, [tens, ones]: [u8; 2]| {
+        let value = char::from(tens).to_digit(10)? * 10 + char::from(ones).to_digit(10)?;
+        (value < limit).then_some(value as i32)
+    };
+    let minutes = below(24, hours)? * 60 + below(60, minutes)?;
+    Some(if sign == b'-' { -minutes } else { minutes })
+}
+
+fn offset_name(minutes: i64) -> String {
+    format!("{}{:02}:{:02}", if minutes < 0 { '-' } else { '+' }, minutes.abs() / 60, minutes.abs() % 60)
+}
+
+impl LocalZone {
+    fn new(rules: Rules) -> LocalZone {
+        LocalZone { rules, days: vec![Cell::new((i32::MIN, 0)); CACHED_DAYS].into(), identifier: OnceCell::new() }
+    }
+}
+
 fn present_second() -> i64 {
     (super::now() / 1_000_000_000) as i64
 }
@@ -81,6 +113,32 @@ fn present_second() -> i64 {
 impl Zones {
     pub fn of(cx: &Context) -> &Zones {
         cx.state()
+    }
+
+    /// By an IANA name in any case, or by an offset.
+    pub fn find(&self, identifier: &str) -> Option<Zone> {
+        if let Some(minutes) = parse_offset(identifier) {
+            let fixed = TimeZone::fixed(Offset::from_seconds(minutes * 60).ok()?);
+            return Some(Zone { rules: Rules::Unnamed(fixed), name: offset_name(minutes.into()) });
+        }
+        let id = self.database.get(identifier.as_bytes()).ok()?;
+        Some(Zone { rules: Rules::Named(id), name: self.database.identifier(id).ok()?.into_owned() })
+    }
+
+    /// The name of which `identifier` is an alias, or else itself.
+    pub fn primary_name(&self, identifier: &str) -> Option<String> {
+        self.name_of(&self.find(identifier)?.rules)
+    }
+
+    /// How many milliseconds the clocks of `zone` are ahead at an instant.
+    pub fn offset_in(&self, zone: &Zone, time: i64) -> i64 {
+        self.offset_by(&zone.rules, time.div_euclid(1000)) * 1000
+    }
+
+    /// Takes the place of the system's zone. Call it before any script runs.
+    pub fn set_local(&self, zone: Zone) {
+        let is_utc = self.name_of(&zone.rules).is_some_and(|name| name == "UTC");
+        self.local.get_or_init(|| (!is_utc).then(|| LocalZone::new(zone.rules)));
     }
 
     /// A setting that names no zone means UTC, as it does to the C library.
@@ -93,8 +151,7 @@ impl Zones {
         if is_fixed(&system) && offset_in(&system, 0) == 0 {
             return None;
         }
-        let rules = self.namesake(&system).map_or(Rules::Unnamed(system), Rules::Named);
-        Some(LocalZone { rules, days: vec![Cell::new((i32::MIN, 0)); CACHED_DAYS].into(), identifier: OnceCell::new() })
+        Some(LocalZone::new(self.namesake(&system).map_or(Rules::Unnamed(system), Rules::Named)))
     }
 
     /// The database's zone of the same name, if it keeps the same time in each season. A file that is mounted over
@@ -129,10 +186,7 @@ impl Zones {
     /// The identifier of the local zone: its IANA name, or else its present offset, such as `+09:00`.
     pub fn local_name(&self) -> &str {
         let Some(zone) = self.local() else { return "UTC" };
-        let present_offset = || {
-            let minutes = self.offset_by(&zone.rules, present_second()) / 60;
-            format!("{}{:02}:{:02}", if minutes < 0 { '-' } else { '+' }, minutes.abs() / 60, minutes.abs() % 60)
-        };
+        let present_offset = || offset_name(self.offset_by(&zone.rules, present_second()) / 60);
         zone.identifier.get_or_init(|| self.name_of(&zone.rules).unwrap_or_else(present_offset))
     }
 

@@ -100,3 +100,8 @@ fn answers_are_right_in_every_tier() {
 fn the_web_globals_are_right_in_every_tier() {
     check_folder("faults/web", &["--tier interpreter", "--sync", "--eager"]);
 }
+
+#[test]
+fn locales_get_their_own_answers() {
+    check_folder("faults/locale", &[""]);
+}

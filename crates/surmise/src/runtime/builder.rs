@@ -9,6 +9,7 @@ use std::time::Duration;
 use surmise_vm as vm;
 
 use super::Host;
+use super::region::Region;
 use crate::module::Loader;
 use crate::{ModuleLoader, Remark, Result, Runtime, web};
 
@@ -80,6 +81,7 @@ pub struct Builder {
     data: Vec<Box<dyn Any + Send>>,
     pub(crate) web: web::Choices,
     loader: Option<Loader>,
+    region: Region,
     tier: Tier,
     mode: CompileMode,
     disabled: Vec<String>,
@@ -114,6 +116,27 @@ impl Builder {
     /// takes longer fails with [`ErrorKind::Timeout`](crate::ErrorKind), which a script cannot catch.
     pub fn timeout(mut self, timeout: Duration) -> Builder {
         self.timeout = Some(timeout);
+        self
+    }
+
+    /// Sets the locale of `Intl` and the `toLocale…` methods where a script names none. It is `en-US` by default.
+    /// [`Builder::build`] fails unless `tag` is a BCP 47 tag of a supported language, such as `de-CH` or `en-u-hc-h23`.
+    pub fn locale(mut self, tag: impl Into<String>) -> Builder {
+        self.region.locale = Some(tag.into());
+        self
+    }
+
+    /// Uses the operating system's locale, if it is supported and [`Builder::locale`] sets none.
+    #[cfg(feature = "intl")]
+    pub fn system_locale(mut self) -> Builder {
+        self.region.follows_system_locale = true;
+        self
+    }
+
+    /// Sets the local time of `Date`, `Temporal` and `Intl`. It is the system's by default. [`Builder::build`] fails
+    /// unless `zone` is an IANA name, such as `Europe/Zurich`, or an offset, such as `+05:30`.
+    pub fn time_zone(mut self, zone: impl Into<String>) -> Builder {
+        self.region.time_zone = Some(zone.into());
         self
     }
 
@@ -207,7 +230,7 @@ impl Builder {
     }
 
     /// Makes the runtime.
-    pub fn build(self) -> Result<Runtime> {
+    pub fn build(mut self) -> Result<Runtime> {
         #[cfg(feature = "jit")]
         for name in &self.disabled {
             let known = surmise_jit::switch_names();
@@ -216,10 +239,12 @@ impl Builder {
                 return Err(crate::Error::of(crate::ErrorKind::Usage, message));
             }
         }
+        let region = std::mem::take(&mut self.region);
         #[cfg(feature = "explain")]
         let mut runtime = if self.explain { self.assemble_recorded()? } else { self.assemble() };
         #[cfg(not(feature = "explain"))]
         let mut runtime = self.assemble();
+        runtime.split(|_, vm| region.apply(vm))?;
         // A heap limit too small for the globals shows here.
         runtime.enter_until(None, |_, _| Ok(()))?;
         Ok(runtime)
@@ -246,6 +271,8 @@ impl Builder {
                 self.listen(vm);
                 #[cfg(feature = "jit")]
                 surmise_jit::install(vm, self.jit_options());
+                #[cfg(feature = "intl")]
+                vm.extend_library(&surmise_intl::EXTENSION);
                 web::install(vm, self.web);
                 crate::module::install(vm, self.loader);
                 #[cfg(feature = "test262")]

@@ -8,6 +8,7 @@ mod event_loop;
 mod events;
 mod host;
 mod memory;
+mod region;
 mod tasks;
 
 use std::fmt;

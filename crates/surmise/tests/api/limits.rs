@@ -81,6 +81,7 @@ fn check_runaways(section: &'static str, builder: fn() -> Builder, check: fn(&mu
     let all = move || {
         for runaway in runaways::section(section)
             .filter(|it| cfg!(feature = "temporal") || !(it.name == "Temporal" || it.body.contains("Temporal")))
+            .filter(|it| cfg!(feature = "intl") || !it.name.starts_with("Intl") && !it.body.contains("Intl"))
         {
             let mut rt = builder().web_globals().build().unwrap();
             rt.eval::<()>(&format!("{}; {}", runaways::prelude(SMALL_HEAP / 8), runaway.setup)).expect(runaway.name);

@@ -13,6 +13,8 @@ mod functions;
 #[cfg(feature = "fetch")]
 mod http;
 mod interactive;
+#[cfg(feature = "intl")]
+mod intl;
 mod limits;
 mod modules;
 mod parser;

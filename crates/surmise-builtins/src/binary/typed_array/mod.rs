@@ -153,10 +153,10 @@ fn iterate(cx: &Context, this: Value, args: &Args, kind: IterationKind) -> JsRes
 fn join(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (array, length) = validate(cx, this, args)?;
     let separator = args.get(0).defined().map(|separator| separator.to_js_string(cx)).transpose()?;
-    join_elements(cx, *array, length as u64, separator, false)
+    join_elements(cx, *array, length as u64, separator, None)
 }
 
 fn to_locale_string(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (array, length) = validate(cx, this, args)?;
-    join_elements(cx, *array, length as u64, None, true)
+    join_elements(cx, *array, length as u64, None, Some(args))
 }

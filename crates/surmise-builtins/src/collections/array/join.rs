@@ -14,12 +14,12 @@ struct Joining(RefCell<Vec<Object>>);
 pub fn join(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (object, length) = array_like(cx, this, "join")?;
     let separator = args.get(0).defined().map(|separator| separator.to_js_string(cx)).transpose()?;
-    join_elements(cx, object, length, separator, false)
+    join_elements(cx, object, length, separator, None)
 }
 
-pub fn to_locale_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
+pub fn to_locale_string(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (object, length) = array_like(cx, this, "toLocaleString")?;
-    join_elements(cx, object, length, None, true)
+    join_elements(cx, object, length, None, Some(args))
 }
 
 #[derive(Default, Root)]
@@ -46,13 +46,13 @@ fn to_string(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
 }
 
 /// Joins the first `length` elements, by commas unless there is a `separator`. As in other engines, an object
-/// that contains itself gives the empty string the second time.
+/// that contains itself gives the empty string the second time. `localized` has the arguments of `toLocaleString`.
 pub fn join_elements(
     cx: &Context,
     object: Object,
     length: u64,
     separator: Option<JsString>,
-    localized: bool,
+    localized: Option<&Args>,
 ) -> JsResult<Value> {
     let joining = &cx.state::<Joining>().0;
     if length == 0 || joining.borrow().contains(&object) {
@@ -65,11 +65,17 @@ pub fn join_elements(
     text.map(Value::from)
 }
 
-fn build(cx: &Context, object: Object, length: u64, separator: JsString, localized: bool) -> JsResult<JsString> {
-    let stringify = |value: Value| match value {
+fn build(
+    cx: &Context,
+    object: Object,
+    length: u64,
+    separator: JsString,
+    localized: Option<&Args>,
+) -> JsResult<JsString> {
+    let stringify = |value: Value| match localized {
         _ if value.is_nullish() => Ok(cx.empty_string()),
-        _ if localized => value.invoke(cx, cx.key("toLocaleString"), &[])?.to_js_string(cx),
-        _ => value.to_js_string(cx),
+        Some(args) => value.invoke(cx, cx.key("toLocaleString"), &[args.get(0), args.get(1)])?.to_js_string(cx),
+        None => value.to_js_string(cx),
     };
     if length == 1 {
         return stringify(object.get_index(cx, 0)?);
@@ -84,7 +90,7 @@ fn build(cx: &Context, object: Object, length: u64, separator: JsString, localiz
         }
         let value = object.get_index(cx, index)?;
         match value.as_int() {
-            Some(int) if !localized => _ = write!(text, "{int}"),
+            Some(int) if localized.is_none() => _ = write!(text, "{int}"),
             _ => text.push(cx, stringify(value)?),
         }
         text.check(cx)?;

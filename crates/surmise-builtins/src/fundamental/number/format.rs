@@ -35,15 +35,20 @@ impl Decimal {
             // The extra digit may have been rounded up to this.
             decimal = Decimal::parse(&format!("{magnitude:.EXACT_DIGITS$e}"));
         }
-        let rounds_up = decimal.digits[count] >= b'5';
-        decimal.digits.truncate(count);
-        if rounds_up {
-            let last = decimal.digits.iter().rposition(|&digit| digit != b'9');
-            decimal.digits[last.map_or(0, |last| last + 1)..].fill(b'0');
-            decimal.digits[last.unwrap_or(0)] += 1;
-            decimal.exponent += i32::from(last.is_none());
-        }
+        decimal.cut(count);
         decimal
+    }
+
+    /// Keeps `count` digits, of more than that.
+    fn cut(&mut self, count: usize) {
+        let rounds_up = self.digits[count] >= b'5';
+        self.digits.truncate(count);
+        if rounds_up {
+            let last = self.digits.iter().rposition(|&digit| digit != b'9');
+            self.digits[last.map_or(0, |last| last + 1)..].fill(b'0');
+            self.digits[last.unwrap_or(0)] += 1;
+            self.exponent += i32::from(last.is_none());
+        }
     }
 
     /// The digits, with a point after the first `whole` unless that is all of them.
@@ -58,6 +63,18 @@ impl Decimal {
     fn scientific(&self) -> String {
         format!("{}e{:+}", self.with_point(1), self.exponent)
     }
+}
+
+/// The shortest digits, rounded to at most three places, and with no exponent.
+pub fn to_thousandths(magnitude: f64) -> String {
+    const PLACES: usize = 3;
+    let mut decimal = Decimal::shortest(magnitude);
+    decimal.digits.splice(..0, (decimal.exponent..0).map(|_| b'0'));
+    decimal.exponent = decimal.exponent.max(0);
+    let count = decimal.exponent as usize + 1 + PLACES;
+    decimal.digits.resize(count + 1, b'0');
+    decimal.cut(count);
+    decimal.with_point(decimal.exponent as usize + 1).trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
 fn signed(number: f64, magnitude: String) -> String {

@@ -10,6 +10,8 @@ pub(super) use parse::{PARSE_FLOAT, PARSE_INT};
 use surmise_vm::member::{constant, method};
 use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, Intrinsic, JsResult, Value, Wrapper};
 
+use crate::locale;
+
 const MAX_SAFE_INTEGER: f64 = ((1u64 << 53) - 1) as f64;
 
 pub static NUMBER: Builtin = Builtin {
@@ -37,9 +39,7 @@ pub static NUMBER: Builtin = Builtin {
         method("toPrecision", 1, to_precision),
         method("toString", 1, to_string),
         method("valueOf", 0, |cx, this, _| Ok(this_number(cx, this, "valueOf")?.into())),
-        method("toLocaleString", 0, |cx, this, _| {
-            Ok(cx.number_to_string(this_number(cx, this, "toLocaleString")?).into())
-        }),
+        method("toLocaleString", 0, to_locale_string),
     ],
     ..Builtin::class(BuiltinId::Number, "Number", 1, construct)
 };
@@ -109,4 +109,16 @@ fn to_string(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
         return Ok(cx.number_to_string(number).into());
     }
     Ok(cx.string(&format::in_radix(number, radix)).into())
+}
+
+/// Without `Intl`.
+fn to_locale_string(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    let number = this_number(cx, this, "toLocaleString")?;
+    locale::check_arguments(cx, args, 0)?;
+    if number.is_nan() {
+        return Ok(cx.number_to_string(number).into());
+    }
+    let sign = if number.is_sign_negative() { "-" } else { "" };
+    let digits = if number.is_finite() { &format::to_thousandths(number.abs()) } else { "∞" };
+    locale::grouped(cx, &[sign, digits].concat())
 }

@@ -1,4 +1,4 @@
-//! Dates as text. The locale forms are those of American English.
+//! Dates as text.
 
 use super::calendar::{MONTHS, split, weekday};
 use crate::time::zone::Zones;
@@ -11,9 +11,17 @@ pub enum Style {
     Date,
     Time,
     Utc,
-    Locale,
-    LocaleDate,
-    LocaleTime,
+}
+
+/// The numeric forms of American English.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "temporal"), expect(dead_code))]
+pub enum English {
+    DateAndTime,
+    Date,
+    Time,
+    YearMonth,
+    MonthDay,
 }
 
 pub fn iso(time: i64) -> String {
@@ -41,9 +49,19 @@ pub fn format(zones: &Zones, time: i64, style: Style) -> String {
             format!("{hour:02}:{minute:02}:{second:02} GMT{sign}{:02}{:02} ({name})", minutes / 60, minutes % 60)
         }
         Style::Utc => format!("{weekday}, {day:02} {month_name} {year:0width$} {hour:02}:{minute:02}:{second:02} GMT"),
-        Style::Locale => both(Style::LocaleDate, ", ", Style::LocaleTime),
-        Style::LocaleDate => format!("{}/{day}/{year}", month + 1),
-        Style::LocaleTime => {
+    }
+}
+
+/// `local` is what a clock shows, in milliseconds since it showed the start of 1970.
+pub fn english(local: i64, form: English) -> String {
+    let [year, month, day, hour, minute, second, _] = split(local);
+    let (year_of_era, month) = (if year > 0 { year } else { 1 - year }, month + 1);
+    match form {
+        English::DateAndTime => english(local, English::Date) + ", " + &english(local, English::Time),
+        English::Date => format!("{month}/{day}/{year_of_era}"),
+        English::YearMonth => format!("{month}/{year_of_era}"),
+        English::MonthDay => format!("{month}/{day}"),
+        English::Time => {
             format!("{}:{minute:02}:{second:02} {}", (hour + 11) % 12 + 1, if hour < 12 { "AM" } else { "PM" })
         }
     }

@@ -2,8 +2,8 @@
 //!
 //! <https://tc39.es/ecma262/#sec-date-objects>
 
-mod calendar;
-mod format;
+pub(super) mod calendar;
+pub(super) mod format;
 mod parse;
 
 use std::cell::Cell;
@@ -16,7 +16,7 @@ use surmise_vm::{
 use self::Clock::{Local, Utc};
 use super::zone::{MS_PER_DAY, Zones};
 use calendar::Part;
-use format::Style;
+use format::{English, Style};
 
 pub static DATE: Builtin = Builtin {
     statics: &[
@@ -59,9 +59,9 @@ pub static DATE: Builtin = Builtin {
         method("toDateString", 0, |cx, this, _| to_text(cx, this, Style::Date)),
         method("toTimeString", 0, |cx, this, _| to_text(cx, this, Style::Time)),
         method("toUTCString", 0, |cx, this, _| to_text(cx, this, Style::Utc)),
-        method("toLocaleString", 0, |cx, this, _| to_text(cx, this, Style::Locale)),
-        method("toLocaleDateString", 0, |cx, this, _| to_text(cx, this, Style::LocaleDate)),
-        method("toLocaleTimeString", 0, |cx, this, _| to_text(cx, this, Style::LocaleTime)),
+        method("toLocaleString", 0, |cx, this, args| to_english(cx, this, args, English::DateAndTime)),
+        method("toLocaleDateString", 0, |cx, this, args| to_english(cx, this, args, English::Date)),
+        method("toLocaleTimeString", 0, |cx, this, args| to_english(cx, this, args, English::Time)),
         alias("toGMTString", "toUTCString"),
         method("toISOString", 0, to_iso_string),
         method("toJSON", 1, to_json),
@@ -141,7 +141,7 @@ pub(super) fn this_date(cx: &Context, this: Value) -> JsResult<Instance<Date>> {
     this.downcast().ok_or_else(|| cx.type_error("this is not a Date object."))
 }
 
-fn now() -> f64 {
+pub fn now() -> f64 {
     super::now().div_euclid(1_000_000) as f64
 }
 
@@ -230,6 +230,13 @@ fn get_timezone_offset(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
 fn to_text(cx: &Context, this: Value, style: Style) -> JsResult<Value> {
     let text = this_date(cx, this)?.time().map(|time| format::format(Zones::of(cx), time, style));
     Ok(cx.string(text.as_deref().unwrap_or("Invalid Date")).into())
+}
+
+/// Without `Intl`.
+fn to_english(cx: &Context, this: Value, args: &Args, form: English) -> JsResult<Value> {
+    let Some(time) = this_date(cx, this)?.time() else { return Ok(cx.string("Invalid Date").into()) };
+    crate::locale::check_arguments(cx, args, 0)?;
+    Ok(cx.string(&format::english(Local.reading(cx, time), form)).into())
 }
 
 fn to_iso_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {

@@ -10,6 +10,7 @@
 mod table;
 
 mod duration;
+mod english;
 mod fields;
 mod instant;
 mod now;
@@ -25,22 +26,29 @@ mod zoned_date_time;
 use surmise_vm::member::{builtin, to_string_tag};
 use surmise_vm::{Builtin, BuiltinId};
 
-pub use instant::date_to_instant;
-pub use object::TemporalObject;
+pub use duration::DURATION;
+pub use instant::{INSTANT, date_to_instant};
+pub use object::{Class, OrThrow, Slots, TemporalObject, database, receiver};
+pub use plain_date::PLAIN_DATE;
+pub use plain_date_time::PLAIN_DATE_TIME;
+pub use plain_month_day::PLAIN_MONTH_DAY;
+pub use plain_time::PLAIN_TIME;
+pub use plain_year_month::PLAIN_YEAR_MONTH;
+pub use zoned_date_time::ZONED_DATE_TIME;
 
 pub static TEMPORAL: Builtin = Builtin::object(
     BuiltinId::Other(&TEMPORAL),
     "Temporal",
     &[
         builtin("Now", BuiltinId::Other(&now::NOW)),
-        builtin("Duration", BuiltinId::Other(&duration::DURATION)),
-        builtin("Instant", BuiltinId::Other(&instant::INSTANT)),
-        builtin("PlainDate", BuiltinId::Other(&plain_date::PLAIN_DATE)),
-        builtin("PlainDateTime", BuiltinId::Other(&plain_date_time::PLAIN_DATE_TIME)),
-        builtin("PlainMonthDay", BuiltinId::Other(&plain_month_day::PLAIN_MONTH_DAY)),
-        builtin("PlainTime", BuiltinId::Other(&plain_time::PLAIN_TIME)),
-        builtin("PlainYearMonth", BuiltinId::Other(&plain_year_month::PLAIN_YEAR_MONTH)),
-        builtin("ZonedDateTime", BuiltinId::Other(&zoned_date_time::ZONED_DATE_TIME)),
+        builtin("Duration", BuiltinId::Other(&DURATION)),
+        builtin("Instant", BuiltinId::Other(&INSTANT)),
+        builtin("PlainDate", BuiltinId::Other(&PLAIN_DATE)),
+        builtin("PlainDateTime", BuiltinId::Other(&PLAIN_DATE_TIME)),
+        builtin("PlainMonthDay", BuiltinId::Other(&PLAIN_MONTH_DAY)),
+        builtin("PlainTime", BuiltinId::Other(&PLAIN_TIME)),
+        builtin("PlainYearMonth", BuiltinId::Other(&PLAIN_YEAR_MONTH)),
+        builtin("ZonedDateTime", BuiltinId::Other(&ZONED_DATE_TIME)),
         to_string_tag("Temporal"),
     ],
 );

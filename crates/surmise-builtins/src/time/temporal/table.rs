@@ -87,7 +87,9 @@ macro_rules! class {
             members: &surmise_vm::joined![surmise_vm::Member: $($members,)* &[
                 method("toString", 0, |cx, this, args| object::to_string::<$class>(cx, this, args, args.get(0))),
                 method("toJSON", 0, object::to_json::<$class>),
-                method("toLocaleString", 0, object::to_json::<$class>),
+                method("toLocaleString", 0, |cx, this, args| {
+                    super::english::to_locale_string(cx, object::Class::into_slots(object::receiver::<$class>(cx, this, args)?), args)
+                }),
                 method("valueOf", 0, object::value_of),
                 to_string_tag(concat!("Temporal.", stringify!($class))),
             ]],
