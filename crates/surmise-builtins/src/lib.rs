@@ -34,6 +34,8 @@ macro_rules! library {
             start_async: control::start_async,
             dynamic_import: control::dynamic_import,
             import_meta: control::import_meta,
+            stack_accessor: fundamental::stack_accessor,
+            add_awaiting_frames: control::add_awaiting_frames,
         };
     };
 }

@@ -22,6 +22,8 @@ pub struct FunctionBytecode {
     pub instrs: Box<[Instr]>,
     /// For each instruction, a byte offset into `source`.
     pub positions: Box<[u32]>,
+    /// The same for each resume point of a coroutine, from the first on.
+    pub suspension_positions: Box<[u32]>,
     /// Leaves out `this` and a rest parameter. A missing argument is undefined.
     pub parameter_count: u16,
     /// The registers below this that hold neither `this` nor an argument start as undefined.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use surmise_syntax::{Arena, Error, EvalContext, FunctionFlags, FunctionKind, ModuleInfo, Options, Source, Text, Unit};
 
-use crate::{CodeKind, FunctionTemplate, generator};
+use crate::{CodeKind, FunctionTemplate, Home, generator};
 
 /// A module, ready to link. Its closure needs two environments, both made by the caller:
 ///
@@ -77,7 +77,7 @@ pub fn compile_dynamic_function(
     options: &Options,
 ) -> Result<Arc<FunctionTemplate>, Error> {
     let function = surmise_syntax::parse_dynamic_function(source, parameters_end, options)?;
-    Ok(FunctionTemplate::lazy(function, Text::from("anonymous")))
+    Ok(FunctionTemplate::lazy(function, Text::from("anonymous"), Home::None))
 }
 
 fn top_level(
@@ -90,6 +90,6 @@ fn top_level(
     let mut flags = flags | unit.flags | FunctionFlags::SIMPLE_PARAMETERS;
     flags.set(FunctionFlags::STRICT, unit.strict);
     let (name, range) = (&Text::from(""), 0..source.bytes().len() as u32);
-    let job = generator::Job { unit, source, kind, flags, name, range, options: *options };
+    let job = generator::Job { unit, source, kind, flags, name, home: &Home::None, range, options: *options };
     Ok(FunctionTemplate::top_level(kind, flags, generator::generate(job)?))
 }

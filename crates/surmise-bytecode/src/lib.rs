@@ -31,7 +31,7 @@ pub use surmise_syntax::{
     Error, ErrorKind, EvalContext, FunctionFlags, FunctionKind, IndirectExport, Language, LocalExport, ModuleInfo,
     Options, STAND_IN_PROCESS, Source, Text, Units, Watch,
 };
-pub use template::{CodeKind, FunctionTemplate};
+pub use template::{CodeKind, FunctionTemplate, Home};
 
 const _: () = {
     const fn can_be_shared<T: Send + Sync>() {}

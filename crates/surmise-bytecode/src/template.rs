@@ -15,11 +15,24 @@ pub enum CodeKind {
     Function(FunctionKind),
 }
 
+/// Where a function was written, which stack traces add to its name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Home {
+    None,
+    /// It is a member of a class of this name, or of an object literal, whose name is `Object`.
+    Type(Text),
+    /// It has a computed key, whose expression is at this place in the source.
+    ComputedKey(Range<u32>),
+    /// It is assigned to the property at this place in the source.
+    Target(Range<u32>),
+}
+
 /// A function that compiles on its first call, or top-level code, which is compiled from the start.
 #[derive(Debug)]
 pub struct FunctionTemplate {
     /// The `name` of its closures, inferred from the context if need be. Empty if it is anonymous.
     pub name: Text,
+    pub home: Home,
     /// The `length` of its closures.
     pub length: u32,
     pub kind: CodeKind,
@@ -37,9 +50,10 @@ enum BytecodeSource {
 }
 
 impl FunctionTemplate {
-    pub(crate) fn lazy(function: LazyFunction, name: Text) -> Arc<Self> {
+    pub(crate) fn lazy(function: LazyFunction, name: Text, home: Home) -> Arc<Self> {
         Arc::new(Self {
             name,
+            home,
             length: function.record.length,
             kind: CodeKind::Function(function.record.kind),
             flags: function.record.flags,
@@ -53,7 +67,9 @@ impl FunctionTemplate {
         let source = bytecode.source.clone();
         let range = 0..source.bytes().len() as u32;
         let code = BytecodeSource::TopLevel(Arc::new(bytecode));
-        Arc::new(Self { name: Text::from(""), length: 0, kind, flags, source, range, code })
+        // CommonJS is called on its exports.
+        let home = if matches!(kind, CodeKind::Function(_)) { Home::Type("Object".into()) } else { Home::None };
+        Arc::new(Self { name: Text::from(""), home, length: 0, kind, flags, source, range, code })
     }
 
     /// The first function that this top-level code declares. `None` if anything else holds either of them.
@@ -93,8 +109,16 @@ impl FunctionTemplate {
         let arena = Arena::new();
         let unit = surmise_syntax::parse_function(&arena, function, options)?;
         let (kind, flags, name, source) = (self.kind, self.flags, &self.name, &self.source);
-        let job =
-            generator::Job { unit: &unit, source, kind, flags, name, range: self.range.clone(), options: *options };
+        let job = generator::Job {
+            unit: &unit,
+            source,
+            kind,
+            flags,
+            name,
+            home: &self.home,
+            range: self.range.clone(),
+            options: *options,
+        };
         let bytecode = generator::generate(job)?;
         Ok(cache.get_or_init(|| Arc::new(bytecode)))
     }

@@ -1,8 +1,8 @@
 //! `surmise explain`: runs a program, and says why it was slow.
 
+use std::fs;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
@@ -11,7 +11,7 @@ use surmise::{Finding, Report};
 use crate::arguments::Run;
 use crate::diagnostics::Diagnostics;
 use crate::failure::Failure;
-use crate::{output, overwrite, run};
+use crate::{output, overwrite, run, source};
 
 #[derive(Args)]
 pub struct Explain {
@@ -52,7 +52,7 @@ pub fn explain(arguments: &Explain) -> Result<(), Failure> {
     if matches!(result, Err(Failure::Usage(_))) {
         return result;
     }
-    let report = ManuallyDrop::new(runtime.report_with_source_maps(read_map)?);
+    let report = ManuallyDrop::new(runtime.report_with_source_maps(source::read_map)?);
     match (result, present(&report, arguments)) {
         (Err(failure), Err(other)) => {
             other.report();
@@ -60,12 +60,6 @@ pub fn explain(arguments: &Explain) -> Result<(), Failure> {
         }
         (result, presented) => result.and(presented),
     }
-}
-
-/// A script chooses the path, and reading a pipe or a device might never end.
-fn read_map(path: &str) -> io::Result<String> {
-    overwrite::check_input(Path::new(path));
-    if fs::metadata(path)?.is_file() { fs::read_to_string(path) } else { Err(io::Error::other("it is not a file")) }
 }
 
 fn write(path: &Path, text: String) -> Result<(), Failure> {

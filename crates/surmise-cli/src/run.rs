@@ -48,7 +48,7 @@ pub fn configure(options: &Engine, program: Option<&Program>) -> Builder {
     });
     let mut builder = Runtime::builder().tier(tier).compile_mode(mode).console(output::log).web_globals();
     builder = builder.console_colors(output::has_colors(&stdout()) && output::has_colors(&stderr()));
-    builder = builder.file_loader(loader(program)).system_locale();
+    builder = builder.file_loader(loader(program)).source_maps(source::read_map).system_locale();
     builder = options.disable.iter().fold(builder, Builder::disable);
     builder = options.max_heap.into_iter().fold(builder, Builder::max_heap);
     builder = options.deopts_to_disable.into_iter().fold(builder, Builder::deopts_to_disable);

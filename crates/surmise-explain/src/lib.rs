@@ -22,6 +22,7 @@ use std::io;
 
 pub use findings::{Finding, Kind};
 pub use recording::*;
+pub use source_map::SourceMap;
 pub use sources::Place;
 
 use crate::profile::Profile;

@@ -81,6 +81,17 @@ fn is_code(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
 }
 
+impl SourceMap {
+    /// The text of one of its sources, which is read if the map does not hold it.
+    pub fn text_of(&mut self, name: &str, read: ReadMap) -> Option<&str> {
+        let (_, text) = self.sources.iter_mut().find(|(own, _)| own == name)?;
+        if text.is_none() && is_code(name) {
+            *text = read(name).ok();
+        }
+        text.as_deref()
+    }
+}
+
 #[derive(Default)]
 pub struct Sources {
     pub texts: HashMap<String, Text>,

@@ -206,8 +206,7 @@ impl Printer<'_> {
     }
 
     fn error(&self, error: Object, names: &Names) -> String {
-        let [name, message, stack] =
-            [self.cx.names.name, self.cx.names.message, self.cx.names.stack].map(|key| self.text_of(error, key));
+        let [name, message] = [self.cx.names.name, self.cx.names.message].map(|key| self.text_of(error, key));
         // A subclass seldom sets its `name`.
         let name = name.unwrap_or_else(|| "Error".into());
         let mut text = match names.class.clone().filter(|class| name.ends_with("Error") && class != "Error") {
@@ -216,7 +215,7 @@ impl Printer<'_> {
             None => name,
         };
         text.extend(message.filter(|message| !message.is_empty()).map(|message| format!(": {message}")));
-        let frames = stack.as_deref().and_then(|stack| Some(&stack[stack.find("\n    at ")?..]));
+        let frames = self.cx.frame_lines_of(error);
         let text = frames
             .filter(|_| !self.style.single_line)
             .map_or_else(|| format!("[{text}]"), |frames| format!("{text}{frames}"));

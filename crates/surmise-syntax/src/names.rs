@@ -45,7 +45,7 @@ well_known! {
     words {
         EMPTY b"" UNDEFINED b"undefined" LENGTH b"length" PROTO b"__proto__" PROTOTYPE b"prototype"
         CONSTRUCTOR b"constructor" AS b"as" ASYNC b"async" FROM b"from" GET b"get" SET b"set" META b"meta" OF b"of"
-        TARGET b"target" PROCESS b"process" ENV b"env"
+        TARGET b"target" PROCESS b"process" ENV b"env" OBJECT b"Object"
 
         EXPORTS b"exports" REQUIRE b"require" MODULE b"module" FILENAME b"__filename" DIRNAME b"__dirname"
 

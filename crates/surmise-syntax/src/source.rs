@@ -28,6 +28,8 @@ pub struct Source {
     name: Box<str>,
     text: Box<[u8]>,
     language: Language,
+    source_url: OnceLock<Option<Box<str>>>,
+    eval_origin: OnceLock<Box<str>>,
     line_starts: OnceLock<Box<[u32]>>,
     /// The code units before each stride of bytes, so that a column in minified code is found without reading its line.
     strides: OnceLock<Box<[u32]>>,
@@ -63,6 +65,8 @@ impl Source {
             name: name.into(),
             text: text.into(),
             language,
+            source_url: OnceLock::new(),
+            eval_origin: OnceLock::new(),
             line_starts: OnceLock::new(),
             strides: OnceLock::new(),
         })
@@ -70,6 +74,25 @@ impl Source {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The name that the text gives itself in a `//# sourceURL=` comment.
+    pub fn source_url(&self) -> Option<&str> {
+        self.source_url.get_or_init(|| find_source_url(&self.text).map(Box::from)).as_deref()
+    }
+
+    /// The name for people. Only [`Source::name`] says where the text came from.
+    pub fn display_name(&self) -> &str {
+        self.source_url().unwrap_or(&self.name)
+    }
+
+    /// For text that a script gave to `eval` or `Function`: where it did so.
+    pub fn eval_origin(&self) -> Option<&str> {
+        self.eval_origin.get().map(|origin| &**origin)
+    }
+
+    pub fn set_eval_origin(&self, origin: String) {
+        self.eval_origin.get_or_init(|| origin.into());
     }
 
     pub fn language(&self) -> Language {
@@ -148,6 +171,17 @@ impl Source {
             starts.into()
         })
     }
+}
+
+/// The last such comment counts. Text that merely builds one has a quote after it, or an open template around it.
+fn find_source_url(text: &[u8]) -> Option<&str> {
+    const MARKER: &[u8] = b" sourceURL=";
+    const MAX_BYTES: usize = 2048;
+    let is_comment = |&at: &usize| text[..at].ends_with(b"//#") || text[..at].ends_with(b"//@");
+    let rest = &text[memchr::memmem::find_iter(text, MARKER).filter(is_comment).last()? + MARKER.len()..];
+    let url = str::from_utf8(&rest[..wtf8::line_end(rest)]).ok()?.trim();
+    let is_url = (1..=MAX_BYTES).contains(&url.len()) && !url.contains([' ', '\t', '"', '\'', '`']);
+    (is_url && memchr::memchr_iter(b'`', rest).count().is_multiple_of(2)).then_some(url)
 }
 
 impl fmt::Debug for Source {

@@ -23,6 +23,7 @@ pub mod operations;
 mod realm;
 mod runtime;
 mod shape;
+mod stack_trace;
 pub mod string;
 mod value;
 
@@ -44,10 +45,13 @@ pub use object::{
 pub use operations::{Hint, IteratorRecord};
 pub use realm::{Builtin, BuiltinId, Extension, Member, Realm, RealmData, RecordLayout, joined, member};
 pub use runtime::{
-    Config, Context, ErrorData, Interrupter, Interruption, Jit, Job, JsResult, Library, Observer, StackFrame,
-    Termination, Throw, Trampoline,
+    Config, Context, ErrorData, Interrupter, Interruption, Jit, Job, JsResult, Library, Observer, Termination, Throw,
+    Trampoline,
 };
 pub use shape::{Entry, Family, Integrity, Layout, Location, Shape, ShapeFlags, ShapeId, Watchpoint};
+pub use stack_trace::{
+    CapturedStack, FrameInfo, Manner, SourceMapper, SourcePlace, StackFrame, TraceEntry, TraceStart,
+};
 pub use string::{Chars, JsString, StringBuilder};
 pub use surmise_bytecode as bytecode;
 pub use surmise_derive::{Root, Trace, jit_abi};

@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::fmt::Write;
 use std::time::Instant;
 
 use surmise_inspect::{Style, inspect};
@@ -114,8 +113,7 @@ fn assert(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
 }
 
 fn trace(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
-    let mut text = headed(cx, "Trace", args.values)?;
-    cx.stack_trace(10).iter().for_each(|frame| _ = write!(text, "\n    at {frame}"));
+    let text = headed(cx, "Trace", args.values)? + &cx.current_frame_lines();
     write(cx, Level::Error, &text)
 }
 

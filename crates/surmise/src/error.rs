@@ -8,10 +8,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use surmise_vm::bytecode::{self, Source};
-use surmise_vm::{self as vm, BuiltinId, ErrorData, Root, Termination, Throw, Trace};
+use surmise_vm::{self as vm, BuiltinId, CapturedStack, ErrorData, Root, SourcePlace, Termination, Throw, Trace};
 
+use crate::frame::position;
 use crate::host::Collectable;
-use crate::{Context, Value};
+use crate::{Context, Frame, Value};
 
 /// The result of everything that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -75,12 +76,32 @@ struct Details {
     name: Option<String>,
     message: String,
     stack: Option<String>,
-    origin: Option<(Arc<Source>, u32)>,
+    frames: Vec<Frame>,
+    origin: Option<Origin>,
     value: Option<Value>,
     /// What a script sees, unless there is a `value`.
     class: BuiltinId,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
     cause: Option<Error>,
+}
+
+#[derive(Clone)]
+enum Origin {
+    /// A byte offset into the text that ran.
+    Text(Arc<Source>, u32),
+    /// Where a source map leads from there, and the line if it is known.
+    Mapped(SourcePlace, Option<String>),
+}
+
+impl Origin {
+    fn new(vm: &vm::Context, source: Arc<Source>, offset: u32) -> Origin {
+        let mapped = vm.source_mapper().and_then(|mapper| {
+            let place = mapper.original(vm, &source, offset)?;
+            let line = mapper.line_text(vm, &source, &place);
+            Some(Origin::Mapped(place, line))
+        });
+        mapped.unwrap_or(Origin::Text(source, offset))
+    }
 }
 
 impl Error {
@@ -95,6 +116,7 @@ impl Error {
             name: None,
             message,
             stack: None,
+            frames: Vec::new(),
             origin: None,
             value: None,
             class,
@@ -155,17 +177,26 @@ impl Error {
         self.0.stack.as_deref()
     }
 
+    /// The calls on the stack when the thrown object was made, whatever its `stack` now says: the innermost first,
+    /// and at most 200.
+    pub fn frames(&self) -> &[Frame] {
+        &self.0.frames
+    }
+
     /// Where the error was made or thrown.
     pub fn position(&self) -> Option<Position> {
-        let (source, offset) = self.0.origin.as_ref()?;
-        let at = source.line_column(*offset);
-        Some(Position { file: source.name().to_owned(), line: at.line, column: at.column })
+        Some(position(match self.0.origin.as_ref()? {
+            Origin::Text(source, offset) => SourcePlace::of(source, *offset),
+            Origin::Mapped(place, _) => place.clone(),
+        }))
     }
 
     /// The text of the line that holds [`Error::position`].
     pub fn source_line(&self) -> Option<String> {
-        let (source, offset) = self.0.origin.as_ref()?;
-        source.line_text(source.line_column(*offset).line)
+        match self.0.origin.as_ref()? {
+            Origin::Text(source, offset) => source.line_text(source.line_column(*offset).line),
+            Origin::Mapped(_, line) => line.clone(),
+        }
     }
 
     /// The thrown value.
@@ -186,7 +217,7 @@ impl Error {
                 error.with_class(BuiltinId::RangeError, "RangeError")
             }
         };
-        error.0.origin = Some((source.clone(), failure.position));
+        error.0.origin = Some(Origin::Text(source.clone(), failure.position));
         error
     }
 
@@ -215,14 +246,19 @@ impl Error {
     }
 
     fn with_causes(cx: &Context, vm: &vm::Context, value: vm::Value, causes: usize) -> Error {
+        /// A script sets the limit of its traces, and no limit covers these copies.
+        const MAX_FRAMES: usize = 200;
         let object = value.as_object();
         let text_of = |key| surmise_inspect::text_property(vm, object?, key);
         let message = text_of(vm.names.message).unwrap_or_else(|| surmise_inspect::describe(vm, value));
         let mut error = Error::of(ErrorKind::Thrown, message);
         error.0.name = object.and_then(|object| object.constructor_name(vm));
-        error.0.stack =
-            text_of(vm.names.stack).and_then(|stack| Some(stack[stack.find("\n    at ")? + 1..].to_owned()));
-        error.0.origin = vm.origin_of(value);
+        error.0.stack = object.and_then(|object| vm.frame_lines_of(object)).map(|lines| lines[1..].to_owned());
+        if let Some(captured) = object.and_then(|object| CapturedStack::of(vm, object)) {
+            error.0.frames =
+                captured.entries.iter().take(MAX_FRAMES).map(|entry| Frame(vm.describe_frame(entry))).collect();
+        }
+        error.0.origin = vm.origin_of(value).map(|(source, offset)| Origin::new(vm, source, offset));
         if let Some(host) = object.and_then(|object| HostError::of(vm, object)) {
             let Error(original) = &*host.0;
             error.0.source = original.source.clone();

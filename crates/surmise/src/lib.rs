@@ -40,6 +40,7 @@
 //! | `macros` | yes | The `class` attribute |
 //! | `explain` | no | `Builder::explain` and `Report`, which say why a script is slow |
 //! | `files` | no | `FileLoader`, which loads modules from files and npm packages |
+//! | `source-maps` | no | `Builder::source_maps`, for stack traces and the places of errors |
 //! | `url` | no | `URL`, `URLSearchParams` and `URLPattern` among the [web globals](Builder::web_globals) |
 //! | `fetch` | no | `fetch`, `Request`, `Response` and `Headers`; `Builder::fetch` and `Body` |
 //! | `crypto` | no | `crypto` |
@@ -55,6 +56,7 @@ mod error;
 mod explain;
 #[cfg(feature = "files")]
 mod files;
+mod frame;
 mod host;
 mod interactive;
 mod module;
@@ -63,6 +65,8 @@ mod runtime;
 mod script;
 #[cfg(feature = "serde")]
 mod serde;
+#[cfg(feature = "source-maps")]
+mod source_maps;
 #[cfg(feature = "test262")]
 mod test262;
 mod value;
@@ -74,6 +78,7 @@ pub use error::{Error, ErrorKind, Position, Result};
 pub use explain::{Finding, Report};
 #[cfg(feature = "files")]
 pub use files::{FileLoader, Program};
+pub use frame::Frame;
 pub use host::{Class, ClassBuilder, HostFunction, Instance, Param, Rest, This};
 pub use module::{Module, ModuleLoader};
 pub use remark::Remark;

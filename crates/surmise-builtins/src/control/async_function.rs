@@ -7,6 +7,7 @@ use surmise_vm::bytecode::coroutine::{ResumeMode, SENT_SLOT, Status};
 use surmise_vm::member::to_string_tag;
 use surmise_vm::{Attributes, Builtin, BuiltinId, Closure, Context, Environment, JsResult, Value};
 
+use super::awaiting::Waiter;
 use super::coroutine::Coroutine;
 use super::promise::{Handlers, Promise};
 use crate::fundamental::create_dynamic_function;
@@ -36,7 +37,15 @@ fn resume(cx: &Context, mode: ResumeMode, [sent, closure, state]: [Value; 3]) ->
     let (closure, state) = closure.cast::<Closure>().zip(state.cast()).expect("the captures are a coroutine");
     let coroutine = Coroutine { closure, state };
     let promise = Promise::captured(state.get(SENT_SLOT));
-    cx.in_realm(closure.code().realm(), || run(cx, coroutine, promise, (mode, sent)))
+    cx.run_job_for(promise.into(), || cx.in_realm(closure.code().realm(), || run(cx, coroutine, promise, (mode, sent))))
+}
+
+pub(super) fn waiter(handlers: &Handlers, [closure, state]: [Value; 2]) -> Option<Waiter> {
+    if !std::ptr::eq(handlers, &RESUME) {
+        return None;
+    }
+    let coroutine = Coroutine { closure: closure.cast()?, state: state.cast()? };
+    Some((coroutine.awaiting_entry(), coroutine.state.get(SENT_SLOT)))
 }
 
 fn run(cx: &Context, coroutine: Coroutine, promise: Promise, input: (ResumeMode, Value)) -> JsResult<()> {

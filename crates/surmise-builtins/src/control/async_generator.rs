@@ -11,6 +11,7 @@ use surmise_vm::{
     Trace, Value,
 };
 
+use super::awaiting::Waiter;
 use super::coroutine::Coroutine;
 use super::promise::{Handlers, Promise, await_value};
 use crate::fundamental::create_dynamic_function;
@@ -65,8 +66,8 @@ type Generator = Instance<AsyncGenerator>;
 
 /// After an `await` in the body.
 static RESUME: Handlers = Handlers {
-    fulfilled: |cx, [value, generator, _]| serve(cx, captured(generator), (ResumeMode::Next, value)),
-    rejected: |cx, [reason, generator, _]| serve(cx, captured(generator), (ResumeMode::Throw, reason)),
+    fulfilled: |cx, [value, generator, _]| resume(cx, captured(generator), (ResumeMode::Next, value)),
+    rejected: |cx, [reason, generator, _]| resume(cx, captured(generator), (ResumeMode::Throw, reason)),
 };
 
 /// After the value given to `return` has settled, when the body has finished.
@@ -77,6 +78,20 @@ static RETURN: Handlers = Handlers {
 
 fn captured(generator: Value) -> Generator {
     generator.downcast().expect("the capture is an async generator")
+}
+
+/// The promise of the request that is being served.
+fn recipient(generator: Generator) -> Value {
+    generator.current.get().map_or(Value::UNDEFINED, |request| request.promise.into())
+}
+
+fn resume(cx: &Context, generator: Generator, input: (ResumeMode, Value)) -> JsResult<()> {
+    cx.run_job_for(recipient(generator), || serve(cx, generator, input))
+}
+
+pub(super) fn waiter(handlers: &Handlers, [generator, _]: [Value; 2]) -> Option<Waiter> {
+    let generator = std::ptr::eq(handlers, &RESUME).then(|| captured(generator))?;
+    Some((generator.coroutine.get()?.awaiting_entry(), recipient(generator)))
 }
 
 pub fn start_async_generator(cx: &Context, closure: Closure, state: Environment) -> JsResult<Value> {

@@ -3,6 +3,7 @@
 mod async_function;
 mod async_generator;
 mod async_iterator;
+mod awaiting;
 mod coroutine;
 mod disposable;
 mod generator;
@@ -12,6 +13,7 @@ pub mod promise;
 pub use async_function::start_async;
 pub use async_generator::start_async_generator;
 pub use async_iterator::async_from_sync_iterator;
+pub(crate) use awaiting::add_awaiting_frames;
 pub use generator::start_generator;
 pub use module::{dynamic_import, import_meta};
 pub use promise::Promise;

@@ -56,7 +56,7 @@ pub fn create_dynamic_function(cx: &Context, args: &Args, kind: BuiltinId) -> Js
     }
     text.push_str("\n}");
 
-    let source = cx.source_from_string("<function>", text.finish(cx)?)?;
+    let source = cx.source_for_eval("<function>", text.finish(cx)?)?;
     let template = compile_dynamic_function(&source, source.offset_of_utf16(parameters_end), &cx.parser_options())
         .map_err(|error| cx.syntax_failure(&error, &source))?;
     let prototype = args.instance_prototype(cx, kind)?;

@@ -14,6 +14,7 @@ mod proxy;
 mod reflect;
 mod symbol;
 
+pub(crate) use error::stack_accessor;
 pub use function::create_dynamic_function;
 pub use json::parse_json;
 pub(crate) use object::prototype::to_string as object_to_string;

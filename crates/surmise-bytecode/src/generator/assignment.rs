@@ -63,6 +63,7 @@ impl Generator<'_> {
     pub(super) fn naming_for(&self, target: &Pattern) -> Naming {
         match target.kind {
             PatternKind::Identifier(id) if !target.parenthesized => Naming::Static(self.scopes[id].name),
+            PatternKind::Member(member) => Naming::Target(member.start, member.end),
             _ => Naming::NONE,
         }
     }

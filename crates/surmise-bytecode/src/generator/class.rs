@@ -5,14 +5,31 @@ use surmise_syntax::{BindingKind, FunctionKind, Location, Name, PrivateKind, Ref
 
 use super::Generator;
 use super::place::Key;
-use crate::{ElementSite, FunctionId, FunctionTemplate, Instr, MethodFlags, Reg, RuntimeOp};
+use crate::{ElementSite, FunctionId, FunctionTemplate, Home, Instr, MethodFlags, Reg, RuntimeOp};
 
 /// What to call a function that has no name of its own.
 #[derive(Clone, Copy)]
 pub(super) enum Naming {
     Static(Name),
-    /// After the property key in a register.
-    Computed(Reg),
+    Member(Name, Holder),
+    /// After the property key in a register. The offsets are those of its expression.
+    Computed(Reg, u32, u32),
+    /// Nothing, but stack traces go by the property between these offsets, to which it is assigned.
+    Target(u32, u32),
+    /// It holds the fields of the class of this name.
+    Initializer {
+        class: Name,
+        is_static: bool,
+    },
+}
+
+/// What a member belongs to.
+#[derive(Clone, Copy)]
+pub(super) enum Holder {
+    Literal,
+    Class(Name),
+    /// The class whose fields this unit initializes.
+    OwnClass,
 }
 
 impl Naming {
@@ -41,11 +58,24 @@ impl Generator<'_> {
         }
     }
 
-    pub(super) fn naming_for_key(&self, key: PropertyKey, evaluated: Key) -> Naming {
+    pub(super) fn naming_for_key(&self, key: PropertyKey, evaluated: Key, holder: Holder) -> Naming {
         match (key, evaluated) {
-            (PropertyKey::Named(name), _) | (_, Key::Name(name)) => Naming::Static(name),
-            (_, Key::Private(id)) => Naming::Static(self.scopes[id].name),
-            (_, Key::Value(reg)) => Naming::Computed(reg),
+            (PropertyKey::Named(name), _) | (_, Key::Name(name)) => Naming::Member(name, holder),
+            (PropertyKey::Private(id), _) | (_, Key::Private(id)) => Naming::Member(self.scopes[id].name, holder),
+            (PropertyKey::Computed(expr), Key::Value(reg)) => Naming::Computed(reg, expr.start, expr.end),
+        }
+    }
+
+    fn home_for(&self, naming: Naming) -> Home {
+        match naming {
+            Naming::Static(_) => Home::None,
+            Naming::Member(_, Holder::Literal) => Home::Type(self.text(Name::OBJECT).clone()),
+            Naming::Member(_, Holder::Class(class)) | Naming::Initializer { class, .. } => {
+                Home::Type(self.text(class).clone())
+            }
+            Naming::Member(_, Holder::OwnClass) => self.job.home.clone(),
+            Naming::Computed(_, start, end) => Home::ComputedKey(start..end),
+            Naming::Target(start, end) => Home::Target(start..end),
         }
     }
 
@@ -58,16 +88,19 @@ impl Generator<'_> {
         let (prefix, flags) = accessor_marks(lazy.record.kind);
         let name = match (&lazy.record.name, naming) {
             (Some(own), _) => own.clone(),
-            (None, Naming::Computed(_)) => self.text(Name::EMPTY).clone(),
-            (None, Naming::Static(name)) if prefix.is_empty() => self.text(name).clone(),
-            (None, Naming::Static(name)) => {
+            (None, Naming::Computed(..) | Naming::Target(..)) => self.text(Name::EMPTY).clone(),
+            (None, Naming::Initializer { is_static: true, .. }) => "<static_initializer>".into(),
+            (None, Naming::Initializer { is_static: false, .. }) => "<instance_members_initializer>".into(),
+            (None, Naming::Static(name) | Naming::Member(name, _)) if prefix.is_empty() => self.text(name).clone(),
+            (None, Naming::Static(name) | Naming::Member(name, _)) => {
                 Text::from_utf16(&prefix.encode_utf16().chain(self.text(name).to_utf16()).collect::<Vec<_>>())
             }
         };
         let env = self.environment();
-        let function = FunctionId(self.add(|draft| &mut draft.functions, FunctionTemplate::lazy(lazy.clone(), name)));
+        let template = FunctionTemplate::lazy(lazy.clone(), name, self.home_for(naming));
+        let function = FunctionId(self.add(|draft| &mut draft.functions, template));
         self.emit(Instr::NewClosure { dst, env, function });
-        if let (None, Naming::Computed(key)) = (&lazy.record.name, naming) {
+        if let (None, Naming::Computed(key, ..)) = (&lazy.record.name, naming) {
             self.perform(RuntimeOp::SetFunctionName, &[dst, key], flags.bits());
         }
     }
@@ -97,9 +130,10 @@ impl Generator<'_> {
         dst
     }
 
-    pub(super) fn define_method(&mut self, object: Reg, key: PropertyKey, method: Method, flags: MethodFlags) {
+    pub(super) fn define_method(&mut self, object: Reg, key: PropertyKey, method: Method, holder: Holder) {
         let evaluated = self.converted_key(key);
-        let function = self.method(method, self.naming_for_key(key, evaluated), object);
+        let function = self.method(method, self.naming_for_key(key, evaluated, holder), object);
+        let flags = if matches!(holder, Holder::Literal) { MethodFlags::ENUMERABLE } else { MethodFlags::empty() };
         let flags = flags | accessor_marks(self.kind_of(method.function)).1;
         if let Key::Private(id) = evaluated {
             let slot = match self.scopes[id].kind {
@@ -126,12 +160,15 @@ impl Generator<'_> {
             None => self.emit(Instr::LoadHole { dst: prototype }),
         }
         let body = self.open_scope(Some(class.body_scope));
-        let env = self.unfurnished_method(constructor, class.constructor, class.name.map_or(naming, Naming::Static));
+        let naming = class.name.map_or(naming, Naming::Static);
+        let name = if let Naming::Static(name) | Naming::Member(name, _) = naming { name } else { Name::EMPTY };
+        let env = self.unfurnished_method(constructor, class.constructor, naming);
         self.position = class.heritage.map_or(position, |heritage| heritage.start);
         self.compute(RuntimeOp::CreateClass, prototype, &[constructor, prototype], 0);
         self.furnish(class.constructor, env, BindingKind::HomeObject, prototype);
         if let Some(initializer) = class.instance_initializer {
-            let initializer = self.method(initializer, Naming::NONE, prototype);
+            let initializer =
+                self.method(initializer, Naming::Initializer { class: name, is_static: false }, prototype);
             self.furnish(class.constructor, env, BindingKind::FieldInitializer, initializer);
         }
         for element in class.elements {
@@ -141,7 +178,7 @@ impl Generator<'_> {
                         if is_static { constructor } else { prototype },
                         key,
                         method,
-                        MethodFlags::empty(),
+                        Holder::Class(name),
                     );
                 }
                 ClassElement::FieldKey { key, binding } => {
@@ -155,7 +192,8 @@ impl Generator<'_> {
             self.initialize_binding(binding, class.body_scope, constructor);
         }
         if let Some(initializer) = class.static_initializer {
-            let initializer = self.method(initializer, Naming::NONE, constructor);
+            let initializer =
+                self.method(initializer, Naming::Initializer { class: name, is_static: true }, constructor);
             self.position = position;
             self.call_method(initializer, initializer, constructor, None);
         }
@@ -167,7 +205,7 @@ impl Generator<'_> {
     pub(super) fn define_field(&mut self, this: RefId, key: PropertyKey, value: Option<&Expr>) {
         let (position, object, evaluated) = (self.position, self.read_name(this, None), self.key(key, &[]));
         let value = match value {
-            Some(value) => self.named_value(value, self.naming_for_key(key, evaluated), None),
+            Some(value) => self.named_value(value, self.naming_for_key(key, evaluated, Holder::OwnClass), None),
             None => self.undefined(),
         };
         self.position = position;

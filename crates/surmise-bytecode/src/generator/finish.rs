@@ -19,6 +19,7 @@ pub(super) fn finish(mut draft: Draft, mut register_count: u16, source: Arc<Sour
         Some(coroutine) => coroutine.spills(&draft, register_count),
         None => Spills::choose(&draft, register_count, &[], &[], Reg(register_count), 0),
     };
+    let suspension_positions = draft.coroutine.as_ref().map(|it| it.positions(&draft)).unwrap_or_default();
     let expansion = draft.coroutine.take().map(|it| Expansion::new(it, &mut draft, register_count, &spills));
     let local_count = if expansion.is_some() { register_count } else { draft.local_count };
     let mut prologue = Vec::new();
@@ -57,6 +58,7 @@ pub(super) fn finish(mut draft: Draft, mut register_count: u16, source: Arc<Sour
         reads_arguments: draft.instrs.iter().any(Instr::reads_arguments),
         instrs: draft.instrs.into(),
         positions: draft.positions.into(),
+        suspension_positions,
         parameter_count: draft.parameter_count,
         local_count,
         register_count,

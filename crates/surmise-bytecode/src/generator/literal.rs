@@ -4,10 +4,10 @@ use surmise_syntax::ast::{Expr, ExprKind, Property, PropertyKey};
 use surmise_syntax::{FunctionKind, Name};
 
 use super::Generator;
-use super::class::Naming;
+use super::class::{Holder, Naming};
 use super::expression::number_literal;
 use super::place::array_index;
-use crate::{AllocationSite, Constant, Instr, LiteralId, MAX_LITERAL_OPERANDS, MethodFlags, Reg, RuntimeOp};
+use crate::{AllocationSite, Constant, Instr, LiteralId, MAX_LITERAL_OPERANDS, Reg, RuntimeOp};
 
 impl Generator<'_> {
     pub(super) fn array_literal(&mut self, elements: &[&Expr], dst: Option<Reg>) -> Reg {
@@ -69,8 +69,12 @@ impl Generator<'_> {
             let dst = self.temporary();
             first.get_or_insert(dst);
             self.with_temporaries(|this| match *property {
-                Property::Method { method, .. } => this.closure(dst, method.function, Naming::Static(name)),
-                Property::Value { value, .. } => _ = this.named_value(value, Naming::Static(name), Some(dst)),
+                Property::Method { method, .. } => {
+                    this.closure(dst, method.function, Naming::Member(name, Holder::Literal))
+                }
+                Property::Value { value, .. } => {
+                    _ = this.named_value(value, Naming::Member(name, Holder::Literal), Some(dst))
+                }
                 Property::Prototype(_) | Property::Spread(_) => {}
             });
         }
@@ -101,10 +105,10 @@ impl Generator<'_> {
         match *property {
             Property::Value { key, value } => {
                 let evaluated = self.converted_key(key);
-                let value = self.named_value(value, self.naming_for_key(key, evaluated), None);
+                let value = self.named_value(value, self.naming_for_key(key, evaluated, Holder::Literal), None);
                 self.define(object, evaluated, value);
             }
-            Property::Method { key, method } => self.define_method(object, key, method, MethodFlags::ENUMERABLE),
+            Property::Method { key, method } => self.define_method(object, key, method, Holder::Literal),
             Property::Prototype(value) => {
                 let value = self.value(value);
                 self.perform(RuntimeOp::SetLiteralPrototype, &[object, value], 0);

@@ -39,7 +39,7 @@ use surmise_syntax::{Error, ErrorKind, FunctionFlags, Name, Options, Scopes, Sou
 
 use self::draft::Draft;
 use self::registers::Registers;
-use crate::{CodeKind, FunctionBytecode, Reg};
+use crate::{CodeKind, FunctionBytecode, Home, Reg};
 
 /// How much native stack a limit of zero allows.
 const DEFAULT_STACK: usize = 256 << 10;
@@ -53,6 +53,7 @@ pub(crate) struct Job<'a> {
     pub kind: CodeKind,
     pub flags: FunctionFlags,
     pub name: &'a Text,
+    pub home: &'a Home,
     pub range: Range<u32>,
     pub options: Options<'a>,
 }

@@ -59,6 +59,10 @@ impl Coroutine {
         Spills::choose(draft, register_count, &pinned, &self.resumptions(), self.state, FIRST_REGISTER_SLOT)
     }
 
+    pub fn positions(&self, draft: &Draft) -> Box<[u32]> {
+        self.suspensions.iter().map(|suspension| draft.positions[suspension.index as usize]).collect()
+    }
+
     /// The index of each suspension's second stand-in.
     fn resumptions(&self) -> Vec<u32> {
         self.suspensions.iter().map(|suspension| suspension.index + 1).collect()

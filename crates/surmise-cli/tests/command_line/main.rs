@@ -255,3 +255,20 @@ fn no_output_replaces_an_input() {
     project.run(&["run", "--remarks", "old.jsonl", "a.js"]).prints("");
     assert_eq!(fs::read_to_string(project.0.join("old.jsonl")).unwrap(), "");
 }
+
+#[test]
+fn an_uncaught_error_follows_its_source_map() {
+    let project = Project::new(
+        "mapped",
+        &[
+            ("out/a.js", "function f(){null.x}f()\n//# sourceMappingURL=a.js.map"),
+            (
+                "out/a.js.map",
+                r#"{ "version": 3, "sources": ["../src/a.ts"], "names": [], "mappings": "AAAA,kBACO,EACP" }"#,
+            ),
+            ("src/a.ts", "function f(): void {\n  null.x }\nf()"),
+        ],
+    );
+    let place = " --> src/a.ts:2:8\n2 |   null.x }\n  |        ^\n    at f (src/a.ts:2:8)\n    at src/a.ts:3:1\n";
+    project.run(&["out/a.js"]).fails(1, place);
+}

@@ -7,7 +7,7 @@ fn check_all(folders: &[&str], flag_sets: &[&str]) {
     all_pass(programs.iter().flat_map(|program| flag_sets.iter().map(|flags| check(program, flags))));
 }
 
-const ALL: &[&str] = &["cases/limits", "cases/reported", "cases/speculation", "tiers", "typescript"];
+const ALL: &[&str] = &["cases/limits", "cases/reported", "cases/speculation", "stacks", "tiers", "typescript"];
 const SPECULATION: &[&str] = &["cases/speculation"];
 
 macro_rules! configurations {

@@ -128,7 +128,7 @@ impl Jit for Engine {
         self.walk(cx, |code, frame| {
             let places = code.compilation.inlining_chain(frame.site.origin);
             places
-                .filter_map(|place| StackFrame::at(place.code, place.index, frame.stack_pointer(), true))
+                .filter_map(|place| StackFrame::of_any_code(place.code, place.index, frame.stack_pointer(), true))
                 .all(&mut *visit)
         });
     }

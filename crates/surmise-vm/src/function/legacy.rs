@@ -68,5 +68,9 @@ fn callee_of(cx: &Context, frames: &[StackFrame], at: usize) -> Option<Closure> 
     if is_optimized {
         return cx.jit()?.optimized_callee(cx, depth);
     }
-    cx.stack.frames().filter(|frame| frame.describe().is_some()).nth(depth).map(|frame| frame.callee)
+    cx.stack
+        .frames()
+        .filter(|frame| frame.describe().is_some_and(|it| !it.code.is_builtin()))
+        .nth(depth)
+        .map(|frame| frame.callee)
 }

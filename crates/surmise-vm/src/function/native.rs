@@ -91,7 +91,8 @@ unsafe fn enter(
     cx.check_stack()?;
     cx.scrub_stack_after_collection();
     let arguments = Args { values, callee, new_target };
-    cx.in_realm(callee.realm, || (callee.method.function)(cx, this, &arguments))
+    let call = || cx.in_realm(callee.realm, || (callee.method.function)(cx, this, &arguments));
+    cx.native_frames.with_frame(Some(&arguments), this, call)
 }
 
 pub struct Args<'a> {

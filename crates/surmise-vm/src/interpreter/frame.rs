@@ -168,7 +168,8 @@ impl FrameRef {
     }
 
     pub(crate) fn describe(self) -> Option<StackFrame> {
-        (!self.is_hidden()).then(|| StackFrame::at(self.callee.code(), self.index(), self.native_address, false))?
+        (!self.is_hidden())
+            .then(|| StackFrame::of_any_code(self.callee.code(), self.index(), self.native_address, false))?
     }
 }
 

@@ -191,7 +191,9 @@ pub fn step(cx: &Context, frame: FrameRef) -> JsResult<()> {
         Instr::TypeOfIs { kind, dst, src } => (dst, (get(src).type_name() == kind).into()),
 
         Instr::Throw { src } => {
-            if let Some(at) = frame.describe().filter(|_| get(src).downcast::<crate::ErrorData>().is_none()) {
+            if let Some(at) =
+                frame.describe().filter(|at| !at.code.is_builtin() && get(src).downcast::<crate::ErrorData>().is_none())
+            {
                 cx.note_origin(get(src), &at.code.template().source, at.offset);
             }
             return Err(cx.throw(get(src)));

@@ -1,14 +1,13 @@
 //! Exceptions. A thrown value waits in the context, and callers pass on a zero-sized [`Throw`].
 
 use std::cell::{Cell, RefCell};
-use std::fmt::Write;
 use std::sync::Arc;
 
 use surmise_bytecode::Source;
 
 use crate::{
-    Array, Attributes, BuiltinId, Code, Context, Instance, JsString, Key, NativeData, Object, Root, StringBuilder,
-    Trace, Unpacked, Value,
+    Array, Attributes, BuiltinId, CapturedStack, Code, Context, Instance, JsString, NativeData, Object, Root, Trace,
+    TraceEntry, TraceStart, Unpacked, Value,
 };
 
 /// Proof that an exception or a termination is pending.
@@ -23,8 +22,6 @@ impl Throw {
 }
 
 pub type JsResult<T> = Result<T, Throw>;
-
-const DEFAULT_STACK_FRAMES: usize = 10;
 
 /// The internal slot of error objects.
 #[derive(Default, Trace)]
@@ -41,7 +38,7 @@ pub struct Origin {
 
 impl NativeData for ErrorData {
     const NAME: &'static str = "Error";
-    const INLINE_SLOTS: u8 = 4;
+    const INLINE_SLOTS: u8 = 5;
 }
 
 /// Where the latest value that does not know its own origin came from.
@@ -91,42 +88,27 @@ impl Context {
         }
     }
 
-    /// An error object with a `stack` and maybe a `message`. It runs no script.
-    pub fn create_error(&self, prototype: Object, message: Option<JsString>, skip_through: Option<Code>) -> Object {
-        // The place of interest is the call of a built-in, or the `new` of a subclass, and not their insides.
-        let is_origin = |frame: &crate::StackFrame| Some(frame.code) != skip_through;
-        let further_out = || self.stack_trace(8).into_iter().find(is_origin);
-        let frame = self.top_frame().filter(is_origin).or_else(further_out);
-        let origin = frame.map(|frame| Origin { code: frame.code, offset: frame.offset });
-        let error = Instance::new(self, prototype, ErrorData { origin }).object();
-        let stack = self.format_stack(error, message, skip_through);
-        error.add_property(self, self.names.stack, stack, Attributes::HIDDEN);
-        message.inspect(|&message| error.add_property(self, self.names.message, message, Attributes::HIDDEN));
-        error
+    /// An error object with a `stack` and maybe a `message`. It runs no script. The stack starts at the `new` of
+    /// `constructor`, and not inside it.
+    pub fn create_error(&self, prototype: Object, message: Option<JsString>, constructor: Option<Code>) -> Object {
+        let start = constructor.map_or(TraceStart::Here, TraceStart::BelowConstructor);
+        let (entries, origin) = self.capture_stack(start, self.stack_trace_limit());
+        self.error_with_trace(prototype, message, entries, origin.map(|(code, offset)| Origin { code, offset }))
     }
 
-    /// The text of `error.stack`. Frames down to and including the innermost one of `skip_through` are left out.
-    pub fn format_stack(&self, error: Object, message: Option<JsString>, skip_through: Option<Code>) -> JsString {
-        let text_of = |key: Key| error.peek(self, key).and_then(|property| property.value.as_string());
-        let mut text = StringBuilder::new();
-        match text_of(self.names.name) {
-            Some(name) => text.push(self, name),
-            None => text.push_str("Error"),
-        }
-        if let Some(message) = message.or_else(|| text_of(self.names.message)).filter(|message| !message.is_empty()) {
-            text.push_str(if text.is_empty() { "" } else { ": " });
-            text.push(self, message);
-        }
-        let limit = self.constructor(BuiltinId::Error).peek(self, self.key("stackTraceLimit"));
-        let limit =
-            limit.map_or(DEFAULT_STACK_FRAMES, |limit| limit.value.as_number().map_or(0, |limit| limit as usize));
-        const MAX_SKIPPED: usize = 32;
-        let frames = self.stack_trace(limit.saturating_add(skip_through.map_or(0, |_| MAX_SKIPPED)));
-        let skipped = frames.iter().position(|frame| Some(frame.code) == skip_through).map_or(0, |last| last + 1);
-        for frame in frames.iter().skip(skipped).take(limit) {
-            _ = write!(text, "\n    at {frame}");
-        }
-        JsString::from_chars(self, text.as_chars())
+    pub(super) fn error_with_trace(
+        &self,
+        prototype: Object,
+        message: Option<JsString>,
+        entries: Vec<TraceEntry>,
+        origin: Option<Origin>,
+    ) -> Object {
+        let error = Instance::new(self, prototype, ErrorData { origin }).object();
+        let accessor = (self.library.stack_accessor)(self);
+        error.add_property(self, self.names.stack, accessor, Attributes::ACCESSOR | Attributes::CONFIGURABLE);
+        CapturedStack::attach(self, error, entries);
+        message.inspect(|&message| error.add_property(self, self.names.message, message, Attributes::HIDDEN));
+        error
     }
 
     pub fn new_error(&self, class: BuiltinId, message: &str) -> Object {

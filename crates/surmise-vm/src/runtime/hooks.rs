@@ -32,6 +32,10 @@ pub struct Library {
     /// `import(specifier, options)` from the given code.
     pub dynamic_import: fn(&Context, Value, Value, Code) -> JsResult<Value>,
     pub import_meta: fn(&Context, Code) -> JsResult<Value>,
+    /// The accessor of an error's `stack`.
+    pub stack_accessor: fn(&Context) -> Value,
+    /// Adds the async functions that wait for [a job's result](Context::run_job_for) to a trace, up to a limit.
+    pub add_awaiting_frames: fn(Value, &mut Vec<crate::TraceEntry>, usize),
 }
 
 /// Calls generated code from Rust: the arguments of a [`CallEntry`], and then that entry.

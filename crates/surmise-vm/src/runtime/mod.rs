@@ -9,7 +9,6 @@ mod observer;
 mod realms;
 mod remarks;
 mod script;
-mod stack_trace;
 mod states;
 
 use std::cell::Cell;
@@ -23,7 +22,6 @@ pub use jobs::Job;
 pub(crate) use limits::stack_address;
 pub use limits::{Interrupter, Termination};
 pub use observer::{Interruption, Observer};
-pub use stack_trace::StackFrame;
 pub(crate) use states::States;
 
 use crate::cache::{AllocationSites, SharedCache};
@@ -51,6 +49,7 @@ pub struct Context {
     /// The stack pointer of generated code at its latest call.
     pub exit_sp: Cell<usize>,
     pub(crate) stack: RegisterStack,
+    pub(crate) native_frames: crate::stack_trace::NativeFrames,
 
     // Memory.
     pub heap: Heap,
@@ -97,6 +96,7 @@ impl Context {
             stack_limit: AtomicUsize::new(0),
             exit_sp: Cell::new(0),
             stack: RegisterStack::new(),
+            native_frames: Default::default(),
             names: names::Names::UNSET,
             symbols: names::Symbols::UNSET,
             atoms: Atoms::new(),

@@ -1,11 +1,10 @@
 //! From source text to closures.
 
-use std::fmt::Write;
 use std::sync::Arc;
 
 use surmise_bytecode::{Error, ErrorKind, EvalContext, FunctionTemplate, Options, Source, Text, Units, Watch};
 
-use crate::{Attributes, BuiltinId, Chars, Closure, Code, Context, JsResult, JsString, Key, Throw, Value};
+use crate::{BuiltinId, Chars, Closure, Code, Context, JsResult, JsString, Key, Throw, TraceEntry, TraceStart, Value};
 
 fn chars_of(text: &Text) -> Chars<'_> {
     match text.units() {
@@ -51,6 +50,13 @@ impl Context {
         })
     }
 
+    /// The source of what the running script gives to `eval` or `Function`.
+    pub fn source_for_eval(&self, name: &str, text: JsString) -> JsResult<Arc<Source>> {
+        let source = self.source_from_string(name, text)?;
+        source.set_eval_origin(self.eval_origin());
+        Ok(source)
+    }
+
     /// Throws what the parser or the generator reported. The error's stack starts with the place in `source`.
     #[cold]
     pub fn syntax_failure(&self, error: &Error, source: &Arc<Source>) -> Throw {
@@ -58,11 +64,9 @@ impl Context {
             return Throw::pending();
         }
         let class = if error.kind == ErrorKind::Range { BuiltinId::RangeError } else { BuiltinId::SyntaxError };
-        let object = self.new_error(class, &error.message);
-        let at = source.line_column(error.position);
-        let mut stack = format!("{error}\n    at {}:{}:{}", source.name(), at.line, at.column);
-        self.stack_trace(9).iter().for_each(|frame| _ = write!(stack, "\n    at {frame}"));
-        object.put_property(self, self.names.stack, crate::Property::data(self.string(&stack), Attributes::HIDDEN));
+        let (mut entries, _) = self.capture_stack(TraceStart::Here, self.stack_trace_limit().saturating_sub(1));
+        entries.insert(0, TraceEntry::Text { source: source.clone(), offset: error.position });
+        let object = self.error_with_trace(self.prototype(class), Some(self.string(&error.message)), entries, None);
         self.note_origin(object.into(), source, error.position);
         self.throw(object)
     }
@@ -99,7 +103,7 @@ impl Context {
         module: Value,
     ) -> JsResult<Value> {
         let Some(text) = text.as_string() else { return Ok(text) };
-        let source = self.source_from_string("<eval>", text)?;
+        let source = self.source_for_eval("<eval>", text)?;
         let template = surmise_bytecode::compile_eval(&source, context, &self.parser_options());
         let code =
             Code::new(self, self.realm(), template.map_err(|error| self.syntax_failure(&error, &source))?, module);

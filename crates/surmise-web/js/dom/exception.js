@@ -69,12 +69,7 @@ function withStackOf(original, copy) {
  */
 function createError(Class, state) {
   const error = setPrototypeOf(new Error(), Class.prototype);
-  defineHidden(error, "name", state.name);
-  defineHidden(error, "message", state.message);
   captureStackTrace(error, Class);
-  defineHidden(error, "stack", error.stack);
-  delete error.message;
-  delete error.name;
   return attach(error, state).object;
 }
 

@@ -82,6 +82,8 @@ pub struct Builder {
     pub(crate) web: web::Choices,
     loader: Option<Loader>,
     region: Region,
+    #[cfg(feature = "source-maps")]
+    source_maps: Option<crate::source_maps::Read>,
     tier: Tier,
     mode: CompileMode,
     disabled: Vec<String>,
@@ -150,6 +152,15 @@ impl Builder {
     #[cfg(feature = "files")]
     pub fn file_loader(mut self, loader: crate::FileLoader) -> Builder {
         self.loader = Some(Loader::Files(Box::new(loader)));
+        self
+    }
+
+    /// Makes stack traces and the positions of errors follow source maps. Inline maps need nothing more. `read` gives
+    /// the text of any other that a script names, and of each source that a map names but does not hold. The script
+    /// chooses those paths, which are resolved against its name. A map that is missing or broken is ignored.
+    #[cfg(feature = "source-maps")]
+    pub fn source_maps(mut self, read: impl FnMut(&str) -> std::io::Result<String> + Send + 'static) -> Builder {
+        self.source_maps = Some(Box::new(read));
         self
     }
 
@@ -275,6 +286,8 @@ impl Builder {
                 vm.extend_library(&surmise_intl::EXTENSION);
                 web::install(vm, self.web);
                 crate::module::install(vm, self.loader);
+                #[cfg(feature = "source-maps")]
+                self.source_maps.into_iter().for_each(|read| crate::source_maps::install(vm, read));
                 #[cfg(feature = "test262")]
                 self.test262.into_iter().for_each(|print| crate::test262::install(vm, print, (self.tier, self.mode)));
             })

@@ -26,6 +26,7 @@ mod serde_model;
 mod serialization;
 mod stacks;
 mod surface;
+mod traces;
 mod values;
 mod web;
 

@@ -115,7 +115,7 @@ fn every_global_loads_and_hides_its_text() {
 
     let error = failure(&mut rt, "\nstructuredClone(() => {})");
     assert_eq!((error.message(), error.position().unwrap().line), ("function could not be cloned", 2));
-    assert_eq!(error.stack().unwrap().lines().count(), 1);
+    assert_eq!(error.stack(), Some("    at structuredClone (<anonymous>)\n    at <eval>:2:1"));
 }
 
 #[test]

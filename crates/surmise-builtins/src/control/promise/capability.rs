@@ -132,6 +132,11 @@ pub(super) fn was_called(resolve: Value) -> bool {
     resolve.downcast::<NativeFunction>().is_some_and(|resolve| resolve.captures[0].get().is_undefined())
 }
 
+/// The promise of such a `resolve`, until then.
+pub(super) fn unsettled(resolve: Value) -> Option<Value> {
+    resolve.downcast::<NativeFunction>()?.captures[0].get().defined()
+}
+
 /// The `resolve` function holds the promise for both of the pair, until either is called.
 fn settle_once(cx: &Context, resolve: Value, outcome: Result<Value, Value>) -> JsResult<Value> {
     if let Some(resolve) = resolve.downcast::<NativeFunction>()

@@ -5,11 +5,12 @@ use std::cell::Cell;
 
 use surmise_vm::{
     Args, Array, Attributes, Boxed, BuiltinId, Context, JsResult, List, Method, NativeFunction, RecordLayout, Trace,
-    Value,
+    TraceEntry, Value,
 };
 
 use super::capability::Functions;
 use super::{Handlers, Promise, Reaction, capability, constructor, originals};
+use crate::control::awaiting::Waiter;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Combinator {
@@ -60,6 +61,18 @@ static SETTLED: Handlers = Handlers {
 pub(super) fn is_spent(reaction: &Reaction) -> bool {
     let combination = Boxed::<Combination>::from_value(reaction.captures[0]);
     std::ptr::eq(reaction.handlers, &SETTLED) && combination.is_some_and(|it| capability::was_called(it.resolve))
+}
+
+pub fn waiter(handlers: &Handlers, [combination, index]: [Value; 2]) -> Option<Waiter> {
+    let combination = Boxed::<Combination>::from_value(combination).filter(|_| std::ptr::eq(handlers, &SETTLED))?;
+    let name = match combination.kind {
+        Combinator::All => Some("all"),
+        Combinator::AllSettled => Some("allSettled"),
+        Combinator::Any => Some("any"),
+        Combinator::Race => None,
+    };
+    let index = index.as_number()? as u32;
+    Some((name.map(|name| TraceEntry::Combinator { name, index }), capability::unsettled(combination.resolve)?))
 }
 
 fn subscribe_to_all(cx: &Context, class: Value, iterable: Value, combination: Boxed<Combination>) -> JsResult<()> {

@@ -135,6 +135,17 @@ impl Promise {
         }
     }
 
+    /// The promise that this is, or that this [`Capability`] settles.
+    pub(super) fn of_recipient(recipient: Value) -> Option<Promise> {
+        Promise::from_value(Boxed::<Functions>::from_value(recipient).map_or(recipient, |functions| functions.promise))
+    }
+
+    /// The handlers and the captures of the one reaction that waits, if there is exactly one.
+    pub(super) fn sole_reaction(self) -> Option<(&'static Handlers, [Value; 2])> {
+        let Reaction { handlers, captures: [first, _, second] } = self.0.first_reaction.get()?;
+        self.0.result.get().is_undefined().then_some((handlers, [first, second]))
+    }
+
     /// Keeps a rejection from being reported as unhandled.
     #[inline]
     pub fn mark_handled(self) {
@@ -211,10 +222,6 @@ impl Promise {
 
     /// PerformPromiseThen. A handler that is not callable passes the outcome on to `target`.
     pub fn then(self, cx: &Context, on_fulfilled: Value, on_rejected: Value, target: Capability) {
-        static CALL: Handlers = Handlers {
-            fulfilled: |cx, [value, handler, target]| react(cx, handler, Ok(value), target),
-            rejected: |cx, [reason, handler, target]| react(cx, handler, Err(reason), target),
-        };
         self.subscribe(cx, Reaction { handlers: &CALL, captures: [on_fulfilled, on_rejected, target.into()] });
     }
 
@@ -248,6 +255,15 @@ impl Promise {
     }
 }
 
+static CALL: Handlers = Handlers {
+    fulfilled: |cx, [value, handler, target]| react(cx, handler, Ok(value), target),
+    rejected: |cx, [reason, handler, target]| react(cx, handler, Err(reason), target),
+};
+
+pub(super) fn waiter(handlers: &Handlers, captures: [Value; 2]) -> Option<super::awaiting::Waiter> {
+    if std::ptr::eq(handlers, &CALL) { Some((None, captures[1])) } else { combinators::waiter(handlers, captures) }
+}
+
 /// Await: runs one of `handlers` as a job, once `value` has settled. If this throws, neither will run.
 #[inline]
 pub fn await_value(cx: &Context, value: Value, handlers: &'static Handlers, captures: [Value; 2]) -> JsResult<()> {
@@ -264,7 +280,7 @@ pub fn await_value(cx: &Context, value: Value, handlers: &'static Handlers, capt
 fn react(cx: &Context, handler: Value, mut outcome: Result<Value, Value>, target: Value) -> JsResult<()> {
     if handler.is_callable() {
         let (Ok(argument) | Err(argument)) = outcome;
-        outcome = cx.catch(handler.call(cx, Value::UNDEFINED, &[argument]))?;
+        outcome = cx.catch(cx.run_job_for(target, || handler.call(cx, Value::UNDEFINED, &[argument])))?;
     }
     Capability::captured(target).complete(cx, outcome)
 }

@@ -1,17 +1,19 @@
 //! The error classes: <https://tc39.es/ecma262/#sec-error-objects>
-//!
-//! `Error.captureStackTrace` and `Error.stackTraceLimit` are no part of the standard, but libraries count on them.
 
+mod call_site;
+mod stack;
+
+pub use stack::stack_accessor;
 use surmise_vm::member::{constant, method, text};
 use surmise_vm::{
-    Args, Array, Attributes, Builtin, BuiltinId, Closure, Code, Context, Descriptor, ErrorData, JsResult, Object,
+    Args, Array, Attributes, Builtin, BuiltinId, Closure, Code, Context, ErrorData, JsResult, JsString, Object,
     StringBuilder, Value,
 };
 
 pub static ERROR: Builtin = Builtin {
     statics: &[
         method("isError", 1, |_, _, args| Ok(args.get(0).downcast::<ErrorData>().is_some().into())),
-        method("captureStackTrace", 2, capture_stack_trace),
+        method("captureStackTrace", 2, stack::capture),
         constant("stackTraceLimit", 10.0).with(Attributes::DEFAULT),
     ],
     members: &[text("name", "Error"), text("message", ""), method("toString", 0, to_string)],
@@ -81,15 +83,13 @@ fn construct_suppressed(cx: &Context, _: Value, args: &Args) -> JsResult<Value> 
     Ok(error.into())
 }
 
-fn capture_stack_trace(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
-    let object = args.get(0).require_object(cx, "The target of Error.captureStackTrace")?;
-    let stack = cx.format_stack(object, None, args.get(1).as_object().and_then(code_of));
-    object.define_or_throw(cx, cx.names.stack, Descriptor::data(stack, Attributes::HIDDEN))?;
-    Ok(Value::UNDEFINED)
-}
-
 fn to_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
     let error = this.as_object().ok_or_else(|| cx.incompatible_receiver("Error.prototype.toString", this))?;
+    summary(cx, error).map(Value::from)
+}
+
+/// The name and the message.
+fn summary(cx: &Context, error: Object) -> JsResult<JsString> {
     let part =
         |key, default| error.get(cx, key)?.defined().map_or_else(|| Ok(cx.string(default)), |it| it.to_js_string(cx));
     let (name, message) = (part(cx.names.name, "Error")?, part(cx.names.message, "")?);
@@ -99,5 +99,5 @@ fn to_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
         text.push_str(": ");
     }
     text.push(cx, message);
-    Ok(text.finish(cx)?.into())
+    text.finish(cx)
 }

@@ -1,8 +1,6 @@
 //! The running functions, from the register stack and from optimized frames, in one order.
 
-use std::fmt;
-
-use surmise_bytecode::{CodeKind, Instr, RuntimeOp};
+use surmise_bytecode::{Instr, RuntimeOp};
 use surmise_remarks::Position;
 
 use crate::{Code, Context};
@@ -20,12 +18,16 @@ pub struct StackFrame {
 }
 
 impl StackFrame {
-    /// The frame of `code` at its instruction `index`; `None` where that would repeat the frame above, and for
-    /// self-hosted code, since its built-in has no frame.
+    /// The frame of a script's `code` at its instruction `index`.
     pub fn at(code: Code, index: u32, native_address: usize, is_optimized: bool) -> Option<StackFrame> {
+        StackFrame::of_any_code(code, index, native_address, is_optimized).filter(|_| !code.is_builtin())
+    }
+
+    /// The same for the code of a built-in too. `None` where the frame would repeat the one above.
+    pub fn of_any_code(code: Code, index: u32, native_address: usize, is_optimized: bool) -> Option<StackFrame> {
         let bytecode = code.bytecode();
         let starts_itself = matches!(bytecode.instrs[index as usize], Instr::Runtime { op: RuntimeOp::StartAsync, .. });
-        (!starts_itself && !code.is_builtin()).then(|| StackFrame {
+        (!starts_itself).then(|| StackFrame {
             code,
             index,
             offset: bytecode.positions[index as usize],
@@ -49,34 +51,28 @@ impl Code {
     }
 }
 
-impl fmt::Display for StackFrame {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let template = self.code.template();
-        let (file, at) = (template.source.name(), template.source.line_column(self.offset));
-        match template.kind {
-            CodeKind::Function(_) if !template.name.is_empty() => {
-                write!(f, "{} ({file}:{}:{})", template.name, at.line, at.column)
-            }
-            _ => write!(f, "{file}:{}:{}", at.line, at.column),
-        }
-    }
-}
-
 impl Context {
-    /// Up to `limit` frames, innermost first. They keep their code alive only while they are running.
-    pub fn stack_trace(&self, limit: usize) -> Vec<StackFrame> {
+    /// Shows `visit` the frames of all JavaScript, innermost first, until it says false. Gives true if it never does.
+    pub(super) fn walk_stack(&self, visit: &mut dyn FnMut(StackFrame) -> bool) -> bool {
         let mut interpreted = self.stack.frames().filter_map(|frame| frame.describe()).peekable();
-        let mut frames = Vec::new();
+        let mut goes_on = true;
         if let Some(jit) = self.jit() {
             jit.optimized_frames(self, &mut |optimized| {
                 let inner = |frame: &StackFrame| frame.native_address < optimized.native_address;
-                frames.extend(std::iter::from_fn(|| interpreted.next_if(inner)).take(limit));
-                frames.push(optimized);
-                frames.len() < limit
+                goes_on = std::iter::from_fn(|| interpreted.next_if(inner)).all(&mut *visit) && visit(optimized);
+                goes_on
             });
         }
-        frames.extend(interpreted.take(limit.saturating_sub(frames.len())));
-        frames.truncate(limit);
+        goes_on && interpreted.all(visit)
+    }
+
+    /// Up to `limit` frames of scripts, innermost first. They keep their code alive only while they are running.
+    pub fn stack_trace(&self, limit: usize) -> Vec<StackFrame> {
+        let mut frames = Vec::new();
+        self.walk_stack(&mut |frame| {
+            frames.extend(Some(frame).filter(|_| !frame.code.is_builtin() && limit > 0));
+            frames.len() < limit
+        });
         frames
     }
 

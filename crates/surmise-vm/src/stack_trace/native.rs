@@ -1,0 +1,65 @@
+//! The frames of Rust code that a trace needs. Each lives on the native stack, and points to the one outside it.
+
+use std::cell::Cell;
+use std::ptr::null;
+
+use crate::{Args, Context, Value};
+
+pub(super) struct NativeFrame<'a> {
+    outer: *const NativeFrame<'static>,
+    /// `None` for a job.
+    pub call: Option<&'a Args<'a>>,
+    /// The receiver of the call, or what will get the job's result.
+    pub subject: Value,
+}
+
+pub(crate) struct NativeFrames(Cell<*const NativeFrame<'static>>);
+
+impl Default for NativeFrames {
+    fn default() -> NativeFrames {
+        NativeFrames(Cell::new(null()))
+    }
+}
+
+/// Unlinks a frame however it ends.
+struct Unlink<'f>(&'f NativeFrames, &'f NativeFrame<'f>);
+
+impl Drop for Unlink<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.0.set(self.1.outer);
+    }
+}
+
+impl NativeFrames {
+    #[inline(always)]
+    pub(crate) fn with_frame<R>(&self, call: Option<&Args>, subject: Value, run: impl FnOnce() -> R) -> R {
+        let frame = NativeFrame { outer: self.0.get(), call, subject };
+        self.0.set(std::ptr::from_ref(&frame).cast());
+        let _unlink = Unlink(self, &frame);
+        run()
+    }
+
+    /// Gives `read` the frames, innermost first.
+    pub(super) fn read<R>(&self, read: impl for<'f> FnOnce(&mut dyn Iterator<Item = &'f NativeFrame<'f>>) -> R) -> R {
+        // SAFETY: a frame is linked only while `with_frame` runs, which for these is further up this same stack. No
+        // reference outlives `read`.
+        let follow = |frame: *const NativeFrame<'static>| unsafe { frame.as_ref() };
+        read(&mut std::iter::successors(follow(self.0.get()), |frame| follow(frame.outer)))
+    }
+}
+
+impl NativeFrame<'_> {
+    /// Orders it among the frames of JavaScript.
+    pub fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+}
+
+impl Context {
+    /// Runs a job whose result goes to `recipient`. A trace goes on with the async functions that wait for that.
+    #[inline(always)]
+    pub fn run_job_for<R>(&self, recipient: Value, run: impl FnOnce() -> R) -> R {
+        self.native_frames.with_frame(None, recipient, run)
+    }
+}
