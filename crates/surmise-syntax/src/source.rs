@@ -7,6 +7,8 @@ use std::sync::{Arc, OnceLock};
 use crate::{Text, wtf8};
 
 const STRIDE: u32 = 1024;
+/// A line that starts within so many bytes of a listed one is not listed, so that the list stays small beside the text.
+const LINE_SPACING: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -30,9 +32,16 @@ pub struct Source {
     language: Language,
     source_url: OnceLock<Option<Box<str>>>,
     eval_origin: OnceLock<Box<str>>,
-    line_starts: OnceLock<Box<[u32]>>,
+    line_starts: OnceLock<Box<[LineStart]>>,
     /// The code units before each stride of bytes, so that a column in minified code is found without reading its line.
     strides: OnceLock<Box<[u32]>>,
+}
+
+#[derive(Clone, Copy)]
+struct LineStart {
+    offset: u32,
+    /// Counts from one.
+    line: u32,
 }
 
 /// Both count from one. Columns count UTF-16 code units.
@@ -58,6 +67,22 @@ impl Source {
 
     pub fn from_utf16(name: &str, text: &[u16]) -> Arc<Self> {
         Self::from_wtf8(name, wtf8::from_units(text.iter().copied()), Language::JavaScript)
+    }
+
+    /// `None` once `should_stop` says so, which it is asked every so often.
+    pub fn from_units(
+        name: &str,
+        units: impl Iterator<Item = u16>,
+        should_stop: impl Fn() -> bool,
+    ) -> Option<Arc<Self>> {
+        let mut text = Vec::with_capacity(units.size_hint().0);
+        for (count, unit) in units.enumerate() {
+            if count % STRIDE as usize == 0 && should_stop() {
+                return None;
+            }
+            wtf8::push(&mut text, unit.into());
+        }
+        Some(Self::from_wtf8(name, text, Language::JavaScript))
     }
 
     fn from_wtf8(name: &str, text: Vec<u8>, language: Language) -> Arc<Self> {
@@ -125,14 +150,15 @@ impl Source {
     }
 
     pub fn line_column(&self, offset: u32) -> LineColumn {
-        let starts = self.line_starts();
-        let line = starts.partition_point(|&start| start <= offset);
-        let start = starts[line - 1];
+        let listed = self.line_starts();
+        let nearest = listed[listed.partition_point(|start| start.offset <= offset) - 1];
+        let LineStart { offset: start, line } =
+            self.lines_near(nearest).take_while(|start| start.offset <= offset).last().unwrap_or(nearest);
         let before = match offset - start {
             ..STRIDE => wtf8::utf16_length(self.clamped(start..offset)) as u32,
             _ => self.units_before(offset) - self.units_before(start),
         };
-        LineColumn { line: line as u32, column: before + 1 }
+        LineColumn { line, column: before + 1 }
     }
 
     fn units_before(&self, offset: u32) -> u32 {
@@ -149,7 +175,9 @@ impl Source {
 
     /// A line without its terminator, counting from one. Lone surrogates become U+FFFD.
     pub fn line_text(&self, line: u32) -> Option<String> {
-        let start = *self.line_starts().get((line as usize).checked_sub(1)?)?;
+        let listed = self.line_starts();
+        let nearest = listed[listed.partition_point(|start| start.line <= line).checked_sub(1)?];
+        let start = self.lines_near(nearest).find(|start| start.line == line)?.offset;
         let rest = &self.text[start as usize..];
         Some(String::from_utf16_lossy(&wtf8::to_utf16(&rest[..wtf8::line_end(rest)])))
     }
@@ -159,16 +187,32 @@ impl Source {
         &self.text[end.min(range.start as usize)..end]
     }
 
-    fn line_starts(&self) -> &[u32] {
+    /// `first` and the lines after it whose terminators begin before `end`.
+    fn lines_from(&self, first: LineStart, end: usize) -> impl Iterator<Item = LineStart> {
+        // The longest terminator has three bytes.
+        let text = &self.text[..self.text.len().min(end + 2)];
+        std::iter::successors(Some(first), move |&LineStart { offset, line }| {
+            let line_end = offset as usize + wtf8::line_end(&text[offset as usize..]);
+            let next = line_end + wtf8::line_terminator(&text[line_end..]);
+            (line_end < end.min(text.len())).then_some(LineStart { offset: next as u32, line: line + 1 })
+        })
+    }
+
+    /// A listed line, and those that were left out for being close to it.
+    fn lines_near(&self, listed: LineStart) -> impl Iterator<Item = LineStart> {
+        self.lines_from(listed, listed.offset as usize + LINE_SPACING)
+    }
+
+    fn line_starts(&self) -> &[LineStart] {
         self.line_starts.get_or_init(|| {
-            let mut starts = vec![0];
-            let mut offset = wtf8::line_end(&self.text);
-            while offset < self.text.len() {
-                offset += wtf8::line_terminator(&self.text[offset..]);
-                starts.push(offset as u32);
-                offset += wtf8::line_end(&self.text[offset..]);
+            let (mut listed, mut due) = (Vec::new(), 0);
+            for start in self.lines_from(LineStart { offset: 0, line: 1 }, self.text.len()) {
+                if start.offset as usize >= due {
+                    listed.push(start);
+                    due = start.offset as usize + LINE_SPACING;
+                }
             }
-            starts.into()
+            listed.into()
         })
     }
 }
@@ -187,5 +231,29 @@ fn find_source_url(text: &[u8]) -> Option<&str> {
 impl fmt::Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Source({:?}, {} bytes)", self.name, self.text.len())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_line_is_found_whether_it_is_listed_or_not() {
+        let terminators = ["\n", "\r\n", "\u{2028}", "\r", "\u{2029}"];
+        let lines: Vec<_> = (0..400).map(|number| "x".repeat(number * number % 71 * (number % 3))).collect();
+        let (mut text, mut starts) = (String::new(), Vec::new());
+        for (line, terminator) in lines.iter().zip(terminators.iter().cycle()) {
+            starts.push(text.len() as u32);
+            text.extend([line, *terminator]);
+        }
+        let source = Source::new("lines", &text);
+        for ((line, start), text) in (1..).zip(starts).zip(&lines) {
+            let length = text.len() as u32;
+            assert_eq!(source.line_column(start), LineColumn { line, column: 1 });
+            assert_eq!(source.line_column(start + length), LineColumn { line, column: length + 1 });
+            assert_eq!(source.line_text(line).as_ref(), Some(text));
+        }
+        assert_eq!([0, 401, 402].map(|line| source.line_text(line)), [None, Some(String::new()), None]);
     }
 }

@@ -43,11 +43,16 @@ impl Context {
 
     pub fn source_from_string(&self, name: &str, text: JsString) -> JsResult<Arc<Source>> {
         let chars = text.chars(self);
-        self.check_allocation(chars.len() * if text.is_wide() { 3 } else { 1 })?;
-        Ok(match chars {
-            Chars::Latin1(bytes) => Source::from_latin1(name, bytes),
-            Chars::Wide(units) => Source::from_utf16(name, units),
-        })
+        // A code unit takes up to three bytes.
+        let bytes = match chars {
+            Chars::Latin1(bytes) if bytes.is_ascii() => {
+                return self.check_allocation(bytes.len()).map(|()| Source::from_latin1(name, bytes));
+            }
+            Chars::Latin1(bytes) => 2 * bytes.len(),
+            Chars::Wide(units) => 3 * units.len(),
+        };
+        self.check_allocation(bytes)?;
+        Source::from_units(name, chars.iter(), || self.poll().is_err()).ok_or_else(Throw::pending)
     }
 
     /// The source of what the running script gives to `eval` or `Function`.
