@@ -69,7 +69,7 @@ impl State {
     ) -> JsResult<JsString> {
         let pattern = regexp.pattern.get();
         let names = pattern.regex.names();
-        let template = Template::parse(text.chars(cx), pattern.regex.group_count(), !names.is_empty());
+        let template = Template::parse(cx, text.chars(cx), pattern.regex.group_count(), !names.is_empty())?;
         if template.is_literal() && !pattern.flags().contains(Flags::GLOBAL) {
             let found = self.match_once(cx, regexp, subject, |_, captures| Ok(captures.whole()))?;
             return found.map_or(Ok(subject), |range| splice(cx, subject, range, text));

@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::fmt::Display;
 
-use surmise_regexp::{Abort, Anchor, Captures, Flags, Host, Regex, Scratch, Text};
+use surmise_regexp::{Abort, Anchor, Captures, Flags, Host, Regex, Scratch, SyntaxError, Text};
 use surmise_vm::{Boxed, Chars, Context, Footprint, JsResult, JsString, Key, List, Root, Throw, Trace, Value};
 
 const CACHE_SETS: usize = 64;
@@ -44,7 +44,10 @@ impl Pattern {
 
     fn parse(cx: &Context, source: JsString, flags: Flags) -> JsResult<Boxed<Pattern>> {
         let chars = source.chars(cx);
-        cx.check_allocation(chars.len().min(Regex::MAX_PATTERN_LENGTH) * Regex::PARSER_BYTES_PER_UNIT)?;
+        if chars.len() > Regex::MAX_PATTERN_LENGTH {
+            return Err(cx.syntax_error(complaint(chars, flags, SyntaxError::TooLarge)));
+        }
+        cx.check_allocation(chars.len() * Regex::PARSER_BYTES_PER_UNIT)?;
         let (claim, has_failed) = (Footprint::default(), Cell::new(false));
         let should_stop = |bytes| {
             has_failed.set(cx.poll().and_then(|()| cx.extend_claim(&claim, bytes)).is_err());
@@ -133,7 +136,7 @@ fn complaint(source: Chars, flags: Flags, reason: impl Display) -> String {
 
 pub(super) fn parse_flags(cx: &Context, letters: JsString) -> JsResult<Flags> {
     Flags::parse(letters.chars(cx).iter()).ok_or_else(|| {
-        cx.syntax_error(format!("Invalid flags supplied to RegExp constructor '{}'", letters.to_rust(cx)))
+        cx.syntax_error(format!("Invalid flags supplied to RegExp constructor '{}'", letters.excerpt(cx)))
     })
 }
 

@@ -176,7 +176,7 @@ fn replacement_for(
         Replacer::Template(text) => {
             let groups = groups.map(|groups| groups.to_object(cx)).transpose()?;
             let (mut out, whole) = (StringBuilder::new(), position..subject.len().min(position + matched.len()));
-            let template = Template::parse(text.chars(cx), values.len(), groups.is_some());
+            let template = Template::parse(cx, text.chars(cx), values.len(), groups.is_some())?;
             template.expand(cx, &mut out, subject.chars(cx), whole, |out, reference| {
                 let value = match reference {
                     Reference::Number(group) => values.at(group),

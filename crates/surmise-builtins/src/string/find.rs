@@ -13,6 +13,7 @@ const WINDOW: usize = 1 << 18;
 /// The first occurrence at or after `from`.
 #[inline]
 pub(super) fn find(cx: &Context, haystack: Chars, needle: Chars, mut from: usize) -> JsResult<Option<usize>> {
+    check_room(cx, haystack, needle)?;
     loop {
         let next = from + window(needle);
         let end = haystack.len().min(next + needle.len());
@@ -27,6 +28,7 @@ pub(super) fn find(cx: &Context, haystack: Chars, needle: Chars, mut from: usize
 
 /// The last occurrence that starts at or before `limit`.
 pub(super) fn find_last(cx: &Context, haystack: Chars, needle: Chars, limit: usize) -> JsResult<Option<usize>> {
+    check_room(cx, haystack, needle)?;
     let mut limit = limit.min(haystack.len());
     loop {
         let from = limit.saturating_sub(window(needle));
@@ -36,6 +38,18 @@ pub(super) fn find_last(cx: &Context, haystack: Chars, needle: Chars, limit: usi
         }
         limit = from;
         cx.poll()?;
+    }
+}
+
+/// [`find_linear`] copies the needle, and keeps a number for each of its units.
+#[inline]
+fn check_room(cx: &Context, haystack: Chars, needle: Chars) -> JsResult<()> {
+    if needle.len() <= SHORT_NEEDLE || needle.len() > haystack.len() {
+        return Ok(());
+    }
+    match (haystack, needle) {
+        (Chars::Latin1(_), Chars::Latin1(_)) => Ok(()),
+        _ => cx.check_allocation(needle.len() * (size_of::<u16>() + size_of::<u32>())),
     }
 }
 

@@ -117,7 +117,7 @@ fn replace_occurrences(cx: &Context, this: Value, args: &Args, all: bool) -> JsR
             out.push(cx, call(function, range.start)?);
             out.check(cx)
         })?,
-        Replacer::Template(replacement) => match Template::parse(replacement.chars(cx), 1, false) {
+        Replacer::Template(replacement) => match Template::parse(cx, replacement.chars(cx), 1, false)? {
             template if template.is_literal() && !all => splice(cx, text, first, replacement)?,
             template => rebuild(&|out, range| {
                 template.expand(cx, out, chars, range, |out, _| {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use surmise_vm::{Chars, Context, JsResult, JsString, Object, StringBuilder, Value};
+use surmise_vm::{Chars, Context, Footprint, JsResult, JsString, Object, StringBuilder, Value};
 
 use super::find::first_occurrence;
 use super::join;
@@ -44,20 +44,27 @@ pub(crate) struct Template<'a> {
     text: Chars<'a>,
     /// Each `$` pattern, and where it stands in the text.
     specials: SmallVec<[(Range<usize>, Special<'a>); 3]>,
+    _claim: Footprint,
 }
 
 impl<'a> Template<'a> {
     /// `group_count` includes the whole match.
     #[inline]
-    pub fn parse(text: Chars<'a>, group_count: usize, mut has_names: bool) -> Template<'a> {
-        let (mut specials, mut at) = (SmallVec::new(), 0);
+    pub fn parse(cx: &Context, text: Chars<'a>, group_count: usize, mut has_names: bool) -> JsResult<Template<'a>> {
+        let (mut specials, claim, mut at) = (SmallVec::new(), Footprint::default(), 0);
         while at + 1 < text.len() {
+            cx.poll()?;
             let found = if text.at(at) == b'$'.into() { special(text, at, group_count, &mut has_names) } else { None };
-            let length = found.map_or(1, |(length, _)| length);
-            specials.extend(found.map(|(_, special)| (at..at + length, special)));
+            let Some((length, special)) = found else {
+                at += 1;
+                continue;
+            };
+            // The vector doubles as it grows.
+            cx.extend_claim(&claim, 2 * size_of_val(&*specials))?;
+            specials.push((at..at + length, special));
             at += length;
         }
-        Template { text, specials }
+        Ok(Template { text, specials, _claim: claim })
     }
 
     pub fn is_literal(&self) -> bool {

@@ -86,7 +86,7 @@ pub(super) fn in_english(cx: &Context, this: Value, args: &Args, map: NativeFn) 
 
 pub(super) fn normalize(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let text = this_string(cx, this, args)?;
-    let form = args.get(0).defined().map(|form| form.to_js_string(cx)).transpose()?.map(|form| form.to_rust(cx));
+    let form = args.get(0).defined().map(|form| form.to_js_string(cx)).transpose()?.map(|form| form.excerpt(cx));
     let (composes, is_compatible) = match form.as_deref().unwrap_or("NFC") {
         "NFC" => (true, false),
         "NFD" => (false, false),

@@ -24,6 +24,9 @@ pub static GLOBALS: &[Member] = &[
     builtin("Temporal", BuiltinId::Other(&temporal::TEMPORAL)),
 ];
 
+/// No date is written at such length. Parsing has no polls, and works on a copy.
+const MAX_TEXT_LENGTH: usize = 1 << 16;
+
 /// The system clock, in nanoseconds since the epoch.
 fn now() -> i128 {
     match SystemTime::now().duration_since(UNIX_EPOCH) {

@@ -147,7 +147,7 @@ impl Object {
     /// A function's `name`, found without running a script.
     pub fn function_name(self, cx: &Context) -> String {
         let name = self.ordinary_get_own(cx, cx.names.name).and_then(|property| property.value.as_string());
-        name.map(|name| name.to_rust(cx)).unwrap_or_default()
+        name.map(|name| name.excerpt(cx)).unwrap_or_default()
     }
 
     /// Gives a lazy object its properties, unless `key` is known not to be among them.

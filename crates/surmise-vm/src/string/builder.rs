@@ -106,12 +106,13 @@ impl StringBuilder {
         }
     }
 
-    /// Throws if the text has passed a limit. Loops that a script can make long call this as they go.
+    /// Polls, and throws if the text has passed a limit. Loops that a script can make long call this as they go.
     #[inline]
     pub fn check(&self, cx: &Context) -> JsResult<()> {
         if self.refused != 0 || self.len() > JsString::MAX_LENGTH {
             return Err(self.refusal(cx));
         }
+        cx.poll()?;
         // As much again is needed for the finished string, and until then for the vector's spare room.
         cx.extend_claim(&self.footprint, 2 * self.as_chars().as_bytes().len())
     }

@@ -237,6 +237,13 @@ impl JsString {
         self.chars(cx).to_rust()
     }
 
+    /// For a message, which has no use for all of a long string. Its copies would not count toward the heap limit.
+    pub fn excerpt(self, cx: &Context) -> String {
+        const LONGEST: usize = 1000;
+        let text = self.chars(cx).slice(0..self.len().min(LONGEST)).to_rust();
+        if self.len() > LONGEST { text + "…" } else { text }
+    }
+
     /// A rope's right and left halves, or else the cell that holds a dependent string's characters.
     #[inline(always)]
     pub(crate) fn links(self) -> Option<(Gc<Header>, Option<Gc<Header>>)> {

@@ -94,7 +94,7 @@ impl Key {
     pub fn display(self, cx: &Context) -> String {
         match (self.as_index(), self.as_name(), self.as_symbol()) {
             (Some(index), ..) => index.to_string(),
-            (_, Some(name), _) => name.to_rust(cx),
+            (_, Some(name), _) => name.excerpt(cx),
             (.., Some(symbol)) => symbol.display(cx),
             _ => "[elements]".to_owned(),
         }

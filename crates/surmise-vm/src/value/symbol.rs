@@ -46,7 +46,7 @@ impl Symbol {
 
     /// `Symbol(description)`, or `#name` for a private name.
     pub fn display(self, cx: &Context) -> String {
-        let description = self.description().map(|text| text.to_rust(cx)).unwrap_or_default();
+        let description = self.description().map(|text| text.excerpt(cx)).unwrap_or_default();
         if self.is_private() { description } else { format!("Symbol({description})") }
     }
 }

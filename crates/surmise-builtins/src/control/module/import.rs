@@ -12,6 +12,8 @@ pub fn dynamic_import(cx: &Context, specifier: Value, options: Value, code: Code
     let promise = Promise::new(cx);
     let loaded = specifier.to_js_string(cx).and_then(|specifier| {
         let kind = ModuleKind::from_attributes(cx, &attributes(cx, options)?, BuiltinId::TypeError)?;
+        // The host, the registry and a message may each make a copy.
+        cx.check_allocation(specifier.len() * 3 * char::MAX.len_utf8())?;
         Module::load(cx, &specifier.to_rust(cx), &referrer(cx, code), kind)
     });
     match cx.catch(loaded)? {

@@ -16,6 +16,9 @@ pub struct Parsed {
 }
 
 pub fn parse(text: Chars) -> Option<Parsed> {
+    if text.len() > crate::time::MAX_TEXT_LENGTH {
+        return None;
+    }
     let text: SmallVec<[u8; 64]> = text.iter().map(simplify).collect();
     let mut rest = Cursor(&text);
     let start = iso_date(&mut rest)?;

@@ -136,12 +136,16 @@ pub fn integer(cx: &Context, value: Value, name: &str) -> JsResult<f64> {
 
 /// A value that must be a string already.
 pub fn text(cx: &Context, value: Value, what: &str) -> JsResult<String> {
-    let text = value.as_string().map(|text| text.to_rust(cx));
-    text.ok_or_else(|| cx.type_error(format!("{} is not a valid {what}", value.describe(cx))))
+    let invalid = || format!("{} is not a valid {what}", value.describe(cx));
+    let text = value.as_string().ok_or_else(|| cx.type_error(invalid()))?;
+    if text.len() > crate::time::MAX_TEXT_LENGTH {
+        return Err(cx.range_error(invalid()));
+    }
+    Ok(text.to_rust(cx))
 }
 
 fn era(cx: &Context, value: Value) -> JsResult<TinyAsciiStr<19>> {
-    let name = value.to_js_string(cx)?.to_rust(cx);
+    let name = value.to_js_string(cx)?.excerpt(cx);
     name.parse().map_err(|_| cx.range_error(format!("Unknown era: {name}")))
 }
 

@@ -52,7 +52,7 @@ impl<'a> Options<'a> {
     pub fn word<T: FromStr>(self, name: &str) -> JsResult<Option<T>> {
         let Some(value) = self.get(name)? else { return Ok(None) };
         let text = value.to_js_string(self.cx)?;
-        text.to_rust(self.cx).parse().map(Some).map_err(|_| self.invalid(name, text.into()))
+        text.excerpt(self.cx).parse().map(Some).map_err(|_| self.invalid(name, text.into()))
     }
 
     pub fn required_word<T: FromStr>(self, name: &str) -> JsResult<T> {
