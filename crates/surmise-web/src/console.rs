@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use surmise_inspect::{Style, inspect};
 use surmise_vm::member::{self, to_string_tag};
-use surmise_vm::{Args, Attributes, Context, JsResult, Member, NativeFn, Object, Property, Root, Value};
+use surmise_vm::{Args, Attributes, Context, JsResult, JsString, Member, NativeFn, Object, Property, Root, Value};
 
 use super::format::{format, table};
 
@@ -88,8 +88,20 @@ fn style(cx: &Context) -> Style {
 fn write(cx: &Context, level: Level, text: &str) -> JsResult<Value> {
     let console = cx.state::<Console>();
     let indent = "  ".repeat(console.groups.get().min(MAX_GROUPS));
-    let indented = (!indent.is_empty()).then(|| indent.clone() + &text.replace('\n', &format!("\n{indent}")));
-    let text = indented.as_deref().unwrap_or(text);
+    // Each of many short lines may get a long indent.
+    let lines = if indent.is_empty() { 0 } else { memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1 };
+    let size = text.len() + lines * indent.len() + 1;
+    let mut indented = String::new();
+    if lines > 0 {
+        JsString::check_length(cx, size)?;
+        indented.reserve_exact(size);
+        for line in text.split('\n') {
+            cx.poll()?;
+            indented.extend([&indent, line, "\n"]);
+        }
+        indented.pop();
+    }
+    let text = if lines > 0 { &indented } else { text };
     if let Some(sink) = &mut *console.sink.borrow_mut() {
         sink(cx, level, text)?;
     }

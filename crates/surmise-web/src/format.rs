@@ -1,8 +1,10 @@
 //! The text of a console message: `%` directives, and tables.
 
+use std::cell::Cell;
+
 use surmise_builtins::collections::{Cursor, Map, Set};
 use surmise_inspect::{SHORT_TEXT, Style, display, inspect, text_property, width};
-use surmise_vm::{BuiltinId, Closure, Context, JsResult, JsString, Object, Value};
+use surmise_vm::{BuiltinId, Closure, Context, Footprint, JsResult, JsString, Object, Value};
 
 /// The values with spaces between them, after a leading string's directives have taken theirs.
 pub(super) fn format(cx: &Context, values: &[Value], style: Style) -> JsResult<String> {
@@ -66,8 +68,30 @@ fn is_about_cycle(cx: &Context, error: Value) -> bool {
     message.is_some_and(|message| message.starts_with("Converting circular structure"))
 }
 
-fn cell(cx: &Context, value: Value) -> JsResult<String> {
-    inspect(cx, value, Style { colors: false, depth: 0, single_line: true })
+/// Counts the texts of a table against the heap limit, until it has been drawn.
+#[derive(Default)]
+struct Cells {
+    bytes: Cell<usize>,
+    claim: Footprint,
+}
+
+impl Cells {
+    /// What a text takes beside its bytes: its place in a row that has spare room, and the allocator's share.
+    const OVERHEAD: usize = 4 * size_of::<String>();
+
+    fn count(&self, cx: &Context, bytes: usize) -> JsResult<()> {
+        self.bytes.update(|total| total + bytes);
+        cx.poll()?;
+        cx.extend_claim(&self.claim, self.bytes.get())
+    }
+
+    fn keep(&self, cx: &Context, text: String) -> JsResult<String> {
+        self.count(cx, text.capacity() + Cells::OVERHEAD).map(|()| text)
+    }
+
+    fn show(&self, cx: &Context, value: Value) -> JsResult<String> {
+        self.keep(cx, inspect(cx, value, Style { colors: false, depth: 0, single_line: true })?)
+    }
 }
 
 /// A row for each entry of a map or a set, or else for each property. `wanted`, if it is an array, names the columns.
@@ -76,24 +100,22 @@ pub(super) fn table(cx: &Context, data: Object, wanted: Value) -> JsResult<Strin
     if map.is_none() && set.is_none() {
         return table_of_properties(cx, data, wanted);
     }
-    let (mut rows, mut bytes) = (Vec::new(), 0);
+    let (mut rows, texts) = (Vec::new(), Cells::default());
     while let Some((key, value)) = map.and_then(|map| map.advance(cursor)).or_else(|| set?.advance(cursor)) {
-        let mut row = vec![rows.len().to_string(), cell(cx, key)?];
-        row.extend(map.map(|_| cell(cx, value)).transpose()?);
-        bytes += row.iter().map(|cell| size_of::<String>() + cell.len()).sum::<usize>();
+        let mut row = vec![texts.keep(cx, rows.len().to_string())?, texts.show(cx, key)?];
+        row.extend(map.map(|_| texts.show(cx, value)).transpose()?);
         rows.push(row);
-        cx.poll().and_then(|()| cx.check_allocation(bytes))?;
     }
     let columns = ["(iteration index)"].into_iter().chain(map.map(|_| "Key")).chain(["Values"]);
     draw(cx, columns.map(str::to_owned).collect(), rows)
 }
 
 fn table_of_properties(cx: &Context, data: Object, wanted: Value) -> JsResult<String> {
-    let (mut columns, mut rows) = (Vec::new(), Vec::new());
+    let (mut columns, mut rows, texts) = (Vec::new(), Vec::new(), Cells::default());
     let is_fixed = wanted.is_array(cx)?;
     if let Some(wanted) = wanted.as_object().filter(|_| is_fixed) {
         for name in wanted.to_list(cx)?.iter() {
-            columns.push(name.to_js_string(cx)?.to_rust(cx));
+            columns.push(texts.keep(cx, name.to_js_string(cx)?.excerpt(cx))?);
         }
     }
     data.for_each_enumerable(
@@ -105,9 +127,12 @@ fn table_of_properties(cx: &Context, data: Object, wanted: Value) -> JsResult<St
                 let known = columns.iter().position(|column| *column == name);
                 if known.is_some() || !is_fixed {
                     let column = known.unwrap_or(columns.len());
-                    columns.extend(known.is_none().then_some(name));
+                    if known.is_none() {
+                        columns.push(texts.keep(cx, name)?);
+                    }
+                    texts.count(cx, column.saturating_sub(cells.len()) * 2 * size_of::<String>())?;
                     cells.resize(cells.len().max(column + 1), String::new());
-                    cells[column] = cell(cx, value)?;
+                    cells[column] = texts.show(cx, value)?;
                 }
                 cx.poll()
             };
@@ -117,9 +142,9 @@ fn table_of_properties(cx: &Context, data: Object, wanted: Value) -> JsResult<St
                 }
                 None => add("Values".to_owned(), row)?,
             }
-            cells.insert(0, key.display(cx));
+            cells.insert(0, texts.keep(cx, key.display(cx))?);
             rows.push(cells);
-            cx.check_allocation(rows.len() * columns.len() * size_of::<String>())
+            Ok(())
         },
     )?;
     columns.insert(0, "(index)".to_owned());
@@ -127,14 +152,16 @@ fn table_of_properties(cx: &Context, data: Object, wanted: Value) -> JsResult<St
 }
 
 fn draw(cx: &Context, columns: Vec<String>, rows: Vec<Vec<String>>) -> JsResult<String> {
-    let widest = |column| {
-        rows.iter()
-            .chain([&columns])
-            .filter_map(|row: &Vec<String>| row.get(column))
-            .map(|cell: &String| width(cell))
-            .max()
-    };
-    let widths: Vec<usize> = (0..columns.len()).map(|column| widest(column).unwrap_or(0)).collect();
+    let mut widths: Vec<usize> = columns.iter().map(|name| width(name)).collect();
+    for row in &rows {
+        cx.poll()?;
+        for (widest, cell) in widths.iter_mut().zip(row) {
+            *widest = width(cell).max(*widest);
+        }
+    }
+    // Every line is as long as the widest cells together, and three are rules of three bytes a column.
+    let line_width: usize = widths.iter().map(|width| width + "│  ".len()).sum();
+    cx.check_allocation(line_width.saturating_mul(2 * rows.len() + 20))?;
     let rule = |[left, middle, right]: [&str; 3]| {
         format!("{left}{}{right}", widths.iter().map(|width| "─".repeat(width + 2)).collect::<Vec<_>>().join(middle))
     };
