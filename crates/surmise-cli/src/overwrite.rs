@@ -61,7 +61,9 @@ pub fn declare(outputs: &[(&'static str, &Option<PathBuf>)], inputs: &[PathBuf])
     for &(option, path) in outputs {
         let Some(path) = path.as_ref().filter(|path| path.is_file() || !path.exists()) else { continue };
         let target = Target { option, path: path.clone(), identity: identity(path), replaced: None };
-        if inputs.iter().any(|input| target.is(input)) {
+        // The loader reads these on its way to any module, and reports only the modules.
+        let is_manifest = path.canonicalize().is_ok_and(|real| real.ends_with("package.json"));
+        if is_manifest || inputs.iter().any(|input| target.is(input)) {
             return Err(target.refusal("an input"));
         }
         if let Some(other) = targets.iter().find(|other| target.is(&other.path)) {

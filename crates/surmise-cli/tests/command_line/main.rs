@@ -226,7 +226,13 @@ fn the_version_names_the_tiers_that_run() {
 fn no_output_replaces_an_input() {
     // Enough remarks come before the import that some have been written by then.
     let late = "for (let i = 0; i < 200; i++) Function('x', 'return x')(i); import('./dep.js').catch(() => {})";
-    let files = [("a.js", "1"), ("main.mjs", "import './dep.js'"), ("dep.js", "export {}"), ("late.js", late)];
+    let files = [
+        ("a.js", "1"),
+        ("main.mjs", "import './dep.js'"),
+        ("dep.js", "export {}"),
+        ("late.js", late),
+        ("package.json", "{}"),
+    ];
     let project = Project::new("overwrite", &files);
     _ = fs::hard_link(project.0.join("a.js"), project.0.join("link.js"));
     for line in [
@@ -235,6 +241,7 @@ fn no_output_replaces_an_input() {
         "explain --html link.js a.js",
         "explain --html dep.js main.mjs",
         "explain --html new.out --cpu-profile ./new.out a.js",
+        "explain --html package.json main.mjs",
         "run --remarks a.js a.js",
         "run --remarks a.js --preload a.js -e 0",
         "run --remarks dep.js main.mjs",
