@@ -40,10 +40,16 @@ function runaways(N) {
     return value;
   }
   /** @param {number} length */
-  const integers = (length) => new Array(length).fill(0).map((_, i) => Math.imul(i, 0x9e3779b1) >> 1);
+  function integers(length) {
+    const array = new Array(length);
+    for (let i = 0; i < length; i++) array[i] = Math.imul(i, 0x9e3779b1) >> 1;
+    return array;
+  }
   /** @param {object} target */
   const proxy = (target) => new Proxy(target, {});
 
+  /** No case can change its far end. @type {object | undefined} */
+  let longChain;
   /** These are made afresh for each case. @type {Record<string, () => unknown>} */
   const endlessKinds = {
     "endless numbers": () => endless(nextNumber),
@@ -61,16 +67,16 @@ function runaways(N) {
       const value = new Proxy({}, { getPrototypeOf: () => value });
       return value;
     },
+    "short proxy chain": () => nested(/** @type {object} */ (new Array(2 ** 32 - 1)), 100, proxy),
+    "long proxy chain": () => (longChain ??= nested(/** @type {object} */ (new Array(2 ** 32 - 1)), N / 64, proxy)),
+    "long prototype chain": () => arrayLike(HUGE, (longChain ??= nested({}, N / 1024, Object.create))),
     "large number": () => 2 ** 28,
   };
   /** These are kept until a case may have changed them. @type {Record<string, () => unknown>} */
   const largeKinds = {
-    "short proxy chain": () => nested(/** @type {object} */ (new Array(2 ** 32 - 1)), 100, proxy),
-    "long proxy chain": () => nested(/** @type {object} */ (new Array(2 ** 32 - 1)), N / 64, proxy),
-    "long prototype chain": () => arrayLike(HUGE, nested({}, N / 512, Object.create)),
     "shared subarrays": () => nested(/** @type {unknown[]} */ ([]), 60, (inner) => [inner, inner]),
-    "large narrow string": () => "\xff<".repeat(N * 1.5),
-    "large wide string": () => "\ufdfa\ud800".repeat(N * 0.75),
+    "large narrow string": () => "$&\n%41,\xff".repeat(N / 4),
+    "large wide string": () => "\ufdfa\ud800".repeat(N / 2),
     "large array": () => integers(N / 4),
     "large typed array": () => new Uint8Array(N * 4).fill(255),
     "large object": () => Object.fromEntries(integers(N / 64).map((key) => ["k" + key, key])),
@@ -107,7 +113,12 @@ function runaways(N) {
     () => async function () {},
     () => async function* () {},
   ];
-  const plainArguments = [[], [1, 1, 1], [0n, "UTC"], ["x:a"], ["en"], [always], [new ArrayBuffer(8)]];
+  if ("Intl" in globalThis) {
+    samples.push(() => new Intl.Segmenter().segment("abc"), () => new Intl.Segmenter().segment("abc")[Symbol.iterator]());
+  }
+  const plainArguments = [
+    [], [1, 1, 1], [0n, "UTC"], ["x:a"], ["en"], ["en", { type: "language" }], ["gzip"], [always], [new ArrayBuffer(8)],
+  ];
 
   /** @param {Function} constructor @returns {(() => unknown) | undefined} */
   function instancesOf(constructor) {
@@ -173,19 +184,12 @@ function runaways(N) {
   let value;
   /** @type {unknown[]} */
   let fingerprint = [];
-  let call = () => {};
+  /** The case in hand. @type {{ callee: Function, receiver: unknown, values: unknown[], constructs: boolean } | undefined} */
+  let ready;
   /** The function and place whose other fillers could make no difference. */
   let settledPlace = -1;
 
-  function takeFingerprint() {
-    if (Object(value) !== value) return [value];
-    try {
-      return [isExtensible(value), getPrototypeOf(value), value.length, value.size];
-    } catch {
-      // A long chain of proxies overflows the stack, and so would whatever tried to change it.
-      return [value];
-    }
-  }
+  const takeFingerprint = () => [isExtensible(value), getPrototypeOf(value), value.length, value.size];
 
   return {
     kinds: Object.keys(kinds),
@@ -200,36 +204,40 @@ function runaways(N) {
       const { name, callee, receiver } = builtIns[Math.floor(index / CASES_PER_BUILT_IN)];
       const [place, filler] = [Math.floor(index / FILLERS.length) % PLACES.length, index % FILLERS.length];
       if (place > callee.length + 1 || Math.floor(index / FILLERS.length) == settledPlace) return;
+      // One place is enough for the case in which the value is everywhere.
+      if (FILLERS[filler] == "the same value" && place != 1) return;
 
       const isIntact = () => !wasSlow && takeFingerprint().every((part, i) => part === fingerprint[i]);
-      if (kind in endlessKinds || value === undefined || (typeof value != "string" && !isIntact())) {
-        [value, fingerprint, call] = [undefined, [], () => {}];
+      if (kind in endlessKinds) {
         value = kinds[kind]();
-        fingerprint = takeFingerprint();
+      } else if (value === undefined || (typeof value == "object" && !isIntact())) {
+        // The old one must be garbage before the new one is made.
+        value = ready = undefined;
+        value = kinds[kind]();
+        if (typeof value == "object") fingerprint = takeFingerprint();
       }
       const other = [always, never, 1, value][filler];
       const operands = [receiver(), other, other, other].with(place, value);
       const values = operands.slice(1, 1 + Math.max(place, callee.length, 1));
-      const constructs = "prototype" in callee && place > 0;
-      call = () => {
-        /** @type {unknown} */
-        let result;
-        try {
-          result = apply(callee, operands[0], values);
-        } catch {}
-        if (constructs) result = construct(callee, values);
-        // A lazy result does its work as it is used.
-        if (result !== value && Object(result) === result && Symbol.iterator in Object(result)) {
-          apply(forEach, result, [one]);
-        }
-      };
+      ready = { callee, receiver: operands[0], values, constructs: "prototype" in callee && place > 0 };
       wasCalledBack = false;
       return `${name} with ${PLACES[place]} = ${kind}, others = ${FILLERS[filler]}`;
     },
 
     attempt() {
+      if (!ready) return;
+      const { callee, receiver, values, constructs } = ready;
+      /** @type {unknown} */
+      let result;
       try {
-        call();
+        result = apply(callee, receiver, values);
+      } catch {}
+      try {
+        if (constructs) result = construct(callee, values);
+        // A lazy result does its work as it is used.
+        if (result !== value && Object(result) === result && Symbol.iterator in Object(result)) {
+          apply(forEach, result, [one]);
+        }
       } catch {}
     },
 

@@ -9,7 +9,7 @@ pub const TIERS: [Tier; 3] = [Tier::Interpreter, Tier::Baseline, Tier::Optimizer
 
 /// The time limit of a case in a sweep for time, and in one for the heap.
 const SHORT_TIME: Duration = Duration::from_millis(2);
-const LONG_TIME: Duration = Duration::from_millis(150);
+const LONG_TIME: Duration = Duration::from_millis(100);
 /// A case that ends sooner can neither have been late nor have touched much memory.
 const QUICK: Duration = Duration::from_millis(1);
 /// A case that has not ended after so much processor time never will.
@@ -53,7 +53,7 @@ struct Generator {
 
 impl Generator {
     fn new(builder: Builder, heap_bytes: usize) -> Result<Generator> {
-        let mut runtime = builder.console(|_, _| {}).timers().web_utilities().build()?;
+        let mut runtime = builder.console(|_, _| {}).web_globals().build()?;
         runtime.eval::<()>(include_str!("generator.js"))?;
         let cases = runtime.eval(&format!("runaways({})", heap_bytes / 8))?;
         Ok(Generator { runtime, cases })
@@ -71,10 +71,7 @@ impl Generator {
         let outcome = attempt.call::<()>(&mut self.runtime, ());
         let elapsed = start.elapsed();
         self.runtime.set_timeout(None);
-        match outcome {
-            Err(error) if !matches!(error.kind(), ErrorKind::Timeout | ErrorKind::OutOfMemory) => Err(error),
-            _ => Ok((elapsed, outcome.is_err())),
-        }
+        Ok((elapsed, outcome.is_err_and(|error| matches!(error.kind(), ErrorKind::Timeout | ErrorKind::OutOfMemory))))
     }
 }
 
@@ -140,7 +137,15 @@ impl Sweep {
         };
         for index in (first..built_ins * per_built_in).filter(|index| index / per_built_in % self.stride == self.phase)
         {
-            let Some(name) = ready(&mut generator, index, was_slow)? else { continue };
+            let name = match ready(&mut generator, index, was_slow) {
+                // An earlier case may rightly have kept its value, as `Symbol.for` does.
+                Err(error) if error.kind() == ErrorKind::OutOfMemory && index > first => {
+                    println!("resume {index}");
+                    return Ok(());
+                }
+                name => name?,
+            };
+            let Some(name) = name else { continue };
             println!("case {index} {name}");
             let (elapsed, was_stopped) = generator.attempt(time)?;
             was_slow = was_stopped || elapsed > QUICK;
