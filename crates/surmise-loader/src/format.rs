@@ -48,7 +48,7 @@ pub fn compile(source: &Arc<Source>, declared: Declared, role: Role, options: &O
         (Declared::CommonJsPackage, Role::Imported) | (_, Role::Dependency) if is_javascript => preferably_common_js(),
         (_, Role::Imported | Role::Dependency) => match common_js() {
             Ok(code) if uses_common_js(&code) => Ok(Compiled::CommonJs(code)),
-            Ok(code) => module().or_else(|error| or_else(error, || Ok(Compiled::CommonJs(code)))),
+            Ok(_) => module(),
             Err(error) => or_else(error, module),
         },
         (_, Role::Program) => match compile_script(source, options) {

@@ -140,6 +140,7 @@ fn a_file_is_common_js_by_its_name_its_package_or_its_text() {
             ("old/probe.js", probe),
             ("old/global.js", "var shared = 1; console.log(globalThis.shared)"),
             ("plain.js", "console.log(this === undefined)"),
+            ("sloppy.js", "with ({}) console.log('sloppy')"),
             ("syntax.js", "const a = require('a');\nreturn;\nlet = = 1"),
         ],
     );
@@ -151,6 +152,8 @@ fn a_file_is_common_js_by_its_name_its_package_or_its_text() {
     project.run(&["old/global.js"]).prints("1");
     project.run(&["-e", "import './probe.js'; import './plain.js'"]).prints("function false\ntrue");
     project.run(&["-e", "require('./plain.js')"]).prints("false");
+    project.run(&["-e", "import './sloppy.js'"]).fails(1, "SyntaxError");
+    project.run(&["-e", "require('./sloppy.js')"]).prints("sloppy");
     project.run(&["syntax.js"]).fails(1, "syntax.js:3:");
 }
 
