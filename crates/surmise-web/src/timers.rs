@@ -123,9 +123,10 @@ impl Timers {
         self.0.borrow().queue.keys().next().copied()
     }
 
-    pub fn next_due(&self) -> Option<Instant> {
+    /// Timers that nothing waits for count only if the loop `is_kept_alive` by something else.
+    pub fn next_due(&self, is_kept_alive: bool) -> Option<Instant> {
         let schedule = self.0.borrow();
-        if schedule.queue.len() == schedule.unawaited { None } else { self.first().map(|(due, _)| due) }
+        if is_kept_alive || schedule.queue.len() > schedule.unawaited { self.first().map(|(due, _)| due) } else { None }
     }
 
     /// Runs the first timer if it is due, and says whether it was.

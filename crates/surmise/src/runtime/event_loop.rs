@@ -71,9 +71,10 @@ fn advance(cx: &mut Context, vm: &vm::Context, goal: Option<&Promise>) -> Fallib
             }];
         sources.rotate_left(event % 3);
         if !sources.iter().try_fold(false, |has_run, source| if has_run { Ok(true) } else { source() })? {
-            let next =
-                events.and_then(|events| events.next_due(vm)).into_iter().chain(binary::next_wait_deadline(vm)).min();
             let can_be_woken = !cx.host().tasks.is_empty() || has_peers && binary::has_pending_waits(vm);
+            let wait_ends = binary::next_wait_deadline(vm);
+            let timer = events.and_then(|events| events.next_due(vm, can_be_woken || wait_ends.is_some()));
+            let next = timer.into_iter().chain(wait_ends).min();
             return Ok(if next.is_some() || can_be_woken { Progress::Waiting(next) } else { Progress::Idle });
         }
         cx.host().idle_collector.note_activity();

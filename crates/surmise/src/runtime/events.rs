@@ -13,8 +13,8 @@ pub(crate) trait EventSource: Sync {
     /// Says whether a script has dealt with a rejection that had no handler.
     fn offer_rejection(&self, vm: &vm::Context, promise: Promise, reason: vm::Value) -> JsResult<bool>;
 
-    /// When the next event is due, if any is scheduled.
-    fn next_due(&self, vm: &vm::Context) -> Option<Instant>;
+    /// When the next event is due, if any is scheduled. Some count only while the loop `is_kept_alive` by other work.
+    fn next_due(&self, vm: &vm::Context, is_kept_alive: bool) -> Option<Instant>;
 
     /// Drops the work that a terminated script left behind.
     fn cancel_all(&self, vm: &vm::Context);

@@ -134,8 +134,8 @@ impl EventSource for WebEvents {
         surmise_web::offer_rejection(vm, promise, reason)
     }
 
-    fn next_due(&self, vm: &vm::Context) -> Option<Instant> {
-        vm.state::<Timers>().next_due()
+    fn next_due(&self, vm: &vm::Context, is_kept_alive: bool) -> Option<Instant> {
+        vm.state::<Timers>().next_due(is_kept_alive)
     }
 
     fn cancel_all(&self, vm: &vm::Context) {

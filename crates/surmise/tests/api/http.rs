@@ -65,6 +65,7 @@ fn fetch_goes_through_the_transport() {
             ("return get(':25/echo').catch((error) => error.message)", "fetch failed: the port 25 is not one for HTTP"),
             ("return get('/other').catch((error) => error.message)", "fetch failed: that is not allowed"),
             ("return get('/never', { signal: AbortSignal.timeout(1) })", "TimeoutError"),
+            ("return get('/never', { signal: AbortSignal.timeout(100) })", "TimeoutError"),
             (
                 "const c = new AbortController(), r = await get('/echo', { signal: c.signal }); c.abort(); return r.text()",
                 "AbortError",
