@@ -105,7 +105,10 @@ fn json_has_standard_output_to_itself() {
 #[test]
 fn a_broken_source_map_is_a_warning() {
     let (status, report, errors) = explain(&["-e", "0\n//# sourceMappingURL=delete.js"]);
-    assert!(status == 0 && report.contains("Time: ") && errors.contains("is not used: it is not JSON"), "{errors}");
+    assert!(
+        status == 0 && report.contains("Time: ") && errors.contains("is not used: it is no source map"),
+        "{errors}"
+    );
 }
 
 #[test]

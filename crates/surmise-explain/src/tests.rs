@@ -178,7 +178,7 @@ fn the_cpu_profile_counts_the_collector_apart() {
 fn mapped(url: &str, mappings: &str) -> Report {
     let mut recording = with_access(50_000, 6);
     recording.sources[0].1 += &format!("\n//# sourceMappingURL={url}\n");
-    let map = json!({ "sources": ["../a.ts"], "sourcesContent": ["one\ntwo"], "mappings": mappings });
+    let map = json!({ "version": 3, "sources": ["../a.ts"], "sourcesContent": ["one\ntwo"], "mappings": mappings });
     Report::new(recording, &mut |path| Ok(if path == "dist/a.map" { map.to_string() } else { format!("in {path}") }))
 }
 
@@ -187,7 +187,8 @@ fn source_maps_are_followed() {
     let finding = mapped("a.map", ";;;;;AACE").findings.remove(0);
     assert_eq!((finding.slow[0].to_string(), &*finding.slow[0].excerpt), ("a.ts:2:3".to_owned(), "two"));
     assert_eq!(finding.causes[0].to_string(), "dist/a.js:2:3");
-    let inline = "data:application/json;base64,eyJzb3VyY2VzIjpbImIudHMiXSwibWFwcGluZ3MiOiI7Ozs7O0FBQUEifQ==";
+    let inline =
+        "data:application/json;base64,eyJ2ZXJzaW9uIjozLCJzb3VyY2VzIjpbImIudHMiXSwibWFwcGluZ3MiOiI7Ozs7O0FBQUEifQ==";
     let place = mapped(inline, "").findings[0].slow[0].clone();
     assert_eq!((&*place.to_string(), &*place.excerpt), ("dist/b.ts:1:1", "in dist/b.ts"));
     // The same, of `b.db`.

@@ -170,7 +170,7 @@ fn is_installed(path: &Path) -> bool {
 }
 
 fn parse_manifest(bytes: Vec<u8>) -> Option<Manifest> {
-    let json: serde_json::Value = serde_json::from_str(&decode(bytes).ok()?).ok()?;
+    let json: serde_json::Value = serde_json::from_str(&decode(&bytes).ok()?).ok()?;
     let kind = match json["type"].as_str() {
         Some("module") => Some(Declared::Module),
         Some("commonjs") => Some(Declared::CommonJsPackage),

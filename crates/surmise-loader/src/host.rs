@@ -122,7 +122,7 @@ impl Loader {
 
     fn text(&self, cx: &Context, file: &File) -> JsResult<String> {
         let fail = |problem| cx.throw_error(BuiltinId::Error, &format!("{}:{problem}", file.name));
-        decode(self.bytes(cx, file)?).map_err(fail)
+        decode(&self.bytes(cx, file)?).map_err(fail)
     }
 
     pub fn json(&self, cx: &Context, file: &File) -> JsResult<Value> {

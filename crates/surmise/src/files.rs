@@ -93,7 +93,7 @@ impl FileLoader {
 
     /// The text of a file as editors save it: UTF-8, or UTF-16 with a byte-order mark. An error starts with `name`.
     pub fn decode(name: &str, bytes: Vec<u8>) -> Result<String> {
-        surmise_loader::decode(bytes).map_err(|problem| Error::of(ErrorKind::Usage, format!("{name}:{problem}")))
+        surmise_loader::decode(&bytes).map_err(|problem| Error::of(ErrorKind::Usage, format!("{name}:{problem}")))
     }
 
     pub(crate) fn install(self, vm: &vm::Context) {
