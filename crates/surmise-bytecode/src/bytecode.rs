@@ -57,6 +57,11 @@ pub struct FunctionBytecode {
 }
 
 impl FunctionBytecode {
+    /// The outermost loop around an instruction.
+    pub fn outermost_loop(&self, index: u32) -> Option<Loop> {
+        self.loops.iter().copied().find(|each| each.contains(index))
+    }
+
     /// The `Catch` that an exception thrown by the instruction at `index` goes to.
     pub fn handler_at(&self, index: u32) -> Option<Target> {
         // Handlers are listed as they end. Any that has the index is the first to end after it, or lies around that one.
@@ -113,6 +118,12 @@ pub struct Handler {
 pub struct Loop {
     pub header: u32,
     pub back: u32,
+}
+
+impl Loop {
+    pub fn contains(self, index: u32) -> bool {
+        (self.header..=self.back).contains(&index)
+    }
 }
 
 /// The value `first_case + i` goes to `targets[i]`, and is counted at the site `first_site + i`.

@@ -125,6 +125,9 @@ pub struct Engine {
     /// As --sync, with thresholds so low that nearly everything is optimized
     #[arg(long, help_heading = "Testing")]
     pub eager: bool,
+    /// With --eager, compile on another thread all the same
+    #[arg(long, requires = "eager", conflicts_with = "sync", help_heading = "Testing")]
+    pub background: bool,
     /// Make each guard of optimized code fail once, the Nth time that it is reached
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = "Testing")]
     pub force_deopt: Option<u32>,

@@ -37,6 +37,7 @@ pub fn configure(options: &Engine, program: Option<&Program>) -> Builder {
         Tier::Optimizer => surmise::Tier::Optimizer,
     };
     let mode = match (options.eager, options.sync) {
+        (true, _) if options.background => CompileMode::EagerBackground,
         (true, _) => CompileMode::Eager,
         (false, true) => CompileMode::Sync,
         (false, false) => CompileMode::Background,

@@ -23,6 +23,18 @@ pub enum Mode {
     Sync,
     /// As `Sync`, with thresholds so low that nearly everything is optimized.
     Eager,
+    /// As `Background`, with the thresholds of `Eager`.
+    EagerBackground,
+}
+
+impl Mode {
+    pub(crate) fn is_eager(self) -> bool {
+        matches!(self, Mode::Eager | Mode::EagerBackground)
+    }
+
+    pub(crate) fn waits_for_compiler(self) -> bool {
+        matches!(self, Mode::Sync | Mode::Eager)
+    }
 }
 
 pub type DumpSink = Arc<dyn Fn(&str) + Send + Sync>;
@@ -72,7 +84,10 @@ impl Options {
 
     pub(crate) fn passes(&self) -> surmise_optimizer::Options {
         let mut passes = surmise_optimizer::Options::default();
-        self.disabled.iter().for_each(|name| _ = passes.disable(name));
+        for name in &self.disabled {
+            // The other names are the builder's.
+            _ = passes.disable(name);
+        }
         passes
     }
 

@@ -98,12 +98,6 @@ impl Remark {
         Remark { code, position, root, message, fields: Vec::new(), related: Vec::new(), inlining_stack: Vec::new() }
     }
 
-    /// Names the function being compiled.
-    pub fn with_root(mut self, root: impl Into<Arc<str>>) -> Remark {
-        self.root = root.into();
-        self
-    }
-
     /// Sets the inlining stack, innermost call site first, and takes the root from its last entry.
     pub fn with_inlining_stack(mut self, stack: Vec<Position>) -> Remark {
         if let Some(outermost) = stack.last() {

@@ -134,10 +134,6 @@ impl Source {
         Text::from_wtf8(self.clamped(range))
     }
 
-    pub fn slice_utf16(&self, range: Range<u32>) -> Vec<u16> {
-        wtf8::to_utf16(self.clamped(range))
-    }
-
     /// The byte offset at which the first `units` UTF-16 code units end.
     pub fn offset_of_utf16(&self, units: usize) -> u32 {
         let (mut offset, mut seen) = (0, 0);

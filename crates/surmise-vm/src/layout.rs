@@ -12,7 +12,7 @@ use crate::memory::{BoxedCell, ListCell};
 use crate::object::{ArrayCell, InstanceCell, ObjectCell, TypedArrayCell};
 use crate::shape::WatchpointCell;
 use crate::string::{Atoms, StringCell};
-use crate::{ArrayBuffer, Class, Context, Enumerator, Object};
+use crate::{ArrayBuffer, Class, Context, DataView, Enumerator, Object};
 
 macro_rules! offsets {
     ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
@@ -46,6 +46,10 @@ offsets! {
     TYPED_ARRAY_BUFFER = offset_of!(TypedArrayCell, buffer);
     /// Null once the buffer is detached.
     BUFFER_DATA = offset_of!(InstanceCell<ArrayBuffer>, data) + offset_of!(ArrayBuffer, data);
+    DATA_VIEW_DATA = offset_of!(InstanceCell<DataView>, data) + offset_of!(DataView, data);
+    DATA_VIEW_FIXED_LENGTH = offset_of!(InstanceCell<DataView>, data) + offset_of!(DataView, fixed_length);
+    /// The number of digits.
+    BIGINT_LENGTH = offset_of!(crate::value::BigIntCell, length);
     CLOSURE_CODE = offset_of!(ClosureCell, code);
     CLOSURE_ENVIRONMENT = offset_of!(ClosureCell, environment);
     CODE_ENTRY = offset_of!(CodeCell, entry);

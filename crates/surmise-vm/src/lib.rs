@@ -38,15 +38,15 @@ pub use memory::{
     Trace, Weak, keep_alive,
 };
 pub use object::{
-    Accessor, Arguments, Array, ArrayBuffer, Attributes, Class, DOUBLE_HOLE, Dense, Descriptor, ElementType,
-    ElementsKind, Enumerator, Exotic, Instance, NativeData, Object, Property, ReadOnly, SharedBytes, StringWrapper,
-    TypedArray, Waiter, WaiterQueue, Wrapper, f16_from_f64, f16_to_f64, needs_more_slots,
+    Accessor, Arguments, Array, ArrayBuffer, Attributes, Class, Copying, DOUBLE_HOLE, DataView, Dense, Descriptor,
+    ElementType, ElementsKind, Enumerator, Exotic, Instance, NativeData, Object, Property, ReadOnly, SharedBytes,
+    StringWrapper, TypedArray, Waiter, WaiterQueue, Wrapper, f16_from_f64, f16_to_f64, needs_more_slots,
 };
 pub use operations::{Hint, IteratorRecord};
 pub use realm::{Builtin, BuiltinId, Extension, Member, Realm, RealmData, RecordLayout, joined, member};
 pub use runtime::{
-    Config, Context, ErrorData, Interrupter, Interruption, Jit, Job, JsResult, Library, Observer, Termination, Throw,
-    Trampoline,
+    Config, Context, ErrorData, Interrupter, Interruption, Jit, Job, JsResult, Library, Observer, Termination,
+    TextRole, Throw, Trampoline,
 };
 pub use shape::{Entry, Family, Integrity, Layout, Location, Shape, ShapeFlags, ShapeId, Watchpoint};
 pub use stack_trace::{

@@ -58,6 +58,7 @@ impl Modes {
             (4, format!("--eager --disable {}", disabled.join(","))),
             (3, format!("--eager --force-deopt {}", 1 + random.below(5))),
             (2, format!("--eager --gc-stress {}", 20 + random.below(200))),
+            (2, "--eager --background".to_owned()),
             (1, "--eager --tier baseline".to_owned()),
             (if program.contains(LONG_WARM_UP) { 100 } else { 0 }, "--sync".to_owned()),
         ];

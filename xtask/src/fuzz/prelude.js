@@ -1,5 +1,8 @@
 var K0 = { x: 4 }, buffer = new ArrayBuffer(32, { maxByteLength: 64 }), now, notes = "", isWatched;
 var inA, inB, inO, inP, inU, inV, inT, inS, inC, C = a => a, M = new Map([[1, 2], ["x", 0.5]]), D = new DataView(buffer);
+var fixed = new ArrayBuffer(24), W = new DataView(fixed, 4), X = new DataView(new ArrayBuffer(24)), H = 0xcbf29ce484222325n;
+function upTo(end) { let i = 0; return { [Symbol.iterator]() { return this; }, next: () => i < 3 ? { value: end + i++, done: false } : end === 5 ? 1 : { done: true }, return() { G++; return {}; } }; }
+function gather(...all) { return all.length + ":" + all[0] + all[all.length - 1]; }
 function leaf(a, b) { return a + b; }
 function shallow() { return a => a; }
 function thrower(a) { if (a > 4) throw a; return a; }
@@ -29,7 +32,7 @@ function round(calls) {
       now = { o, u };
       result = f0(inA ? inA(k) : k & 7, inB ? inB(k) : 3, o, p, u, v, t, inS ? inS(k) : "abc", inC ? inC(k) : C);
     } catch (e) { result = "threw " + show(caught(e), 1); }
-    const state = k === 0 || k === calls - 1 ? show({ o, p, u, v, t, G, L, K }, 2) : "";
+    const state = k === 0 || k === calls - 1 ? show({ o, p, u, v, t, G, L, K, H }, 2) : "";
     if (isWatched) console.log(k + " " + show(result, 2) + " " + state + " " + notes);
     notes = "";
   }

@@ -2,9 +2,10 @@
 //!
 //! <https://tc39.es/ecma262/#sec-dataview-objects>
 
+pub use surmise_vm::DataView;
 use surmise_vm::member::{getter, method, to_string_tag};
 use surmise_vm::{
-    Args, ArrayBuffer, Builtin, BuiltinId, Context, ElementType, Instance, JsResult, NativeData, Trace, Value, leaf,
+    Args, ArrayBuffer, Builtin, BuiltinId, Context, ElementType, Instance, Intrinsic, JsResult, Value, leaf,
 };
 
 use super::span::Span;
@@ -14,12 +15,14 @@ macro_rules! members {
     ($($element:ident)*) => {
         &[
             getter("get buffer", |cx, this, args| Ok(receiver(cx, this, args)?.buffer.into())),
-            getter("get byteLength", |cx, this, args| Ok(receiver(cx, this, args)?.span(cx, args)?.length.into())),
-            getter("get byteOffset", |cx, this, args| Ok(receiver(cx, this, args)?.span(cx, args)?.offset.into())),
+            getter("get byteLength", |cx, this, args| Ok(span(cx, &*receiver(cx, this, args)?, args)?.length.into()))
+                .intrinsic(Intrinsic::DataViewByteLength),
+            getter("get byteOffset", |cx, this, args| Ok(span(cx, &*receiver(cx, this, args)?, args)?.offset.into())),
             $(
                 method(concat!("get", stringify!($element)), 1, |cx, this, args| {
                     get(cx, this, args, ElementType::$element)
                 })
+                .intrinsic(Intrinsic::DataViewGet(ElementType::$element))
                 .fast(leaf!(Allocates, |cx, this, index, little_endian| -> Option<Value> {
                     let element = ElementType::$element;
                     Some(load(cx, plain_element(this, index, element)?, element, little_endian))
@@ -27,6 +30,7 @@ macro_rules! members {
                 method(concat!("set", stringify!($element)), 2, |cx, this, args| {
                     set(cx, this, args, ElementType::$element)
                 })
+                .intrinsic(Intrinsic::DataViewSet(ElementType::$element))
                 .fast(leaf!(WritesBuffers, |cx, this, index, value, little_endian| -> JsResult<Value> {
                     set_plainly(cx, [this, index, value, little_endian], ElementType::$element)
                 })),
@@ -41,55 +45,30 @@ pub static DATA_VIEW: Builtin = Builtin {
     ..Builtin::class(BuiltinId::DataView, "DataView", 1, construct)
 };
 
-#[derive(Trace)]
-pub struct DataView {
-    pub buffer: Instance<ArrayBuffer>,
-    pub byte_offset: usize,
-    /// `None` to follow the length of a resizable buffer.
-    length: Option<usize>,
+#[inline]
+fn span(cx: &Context, view: &DataView, args: &Args) -> JsResult<Span> {
+    let length = view.current_length().ok_or_else(|| unusable_buffer(cx, args))?;
+    Ok(Span { buffer: view.buffer, offset: view.byte_offset, length })
 }
 
-impl NativeData for DataView {
-    const NAME: &'static str = "DataView";
+#[inline]
+fn element_span(cx: &Context, view: &DataView, args: &Args, index: usize, element: ElementType) -> JsResult<Span> {
+    let whole = span(cx, view, args)?;
+    if index + element.size() > whole.length {
+        return Err(cx.range_error("Offset is outside the bounds of the DataView"));
+    }
+    Ok(Span { offset: whole.offset + index, length: element.size(), ..whole })
 }
 
-impl DataView {
-    pub fn tracks_length(&self) -> bool {
-        self.length.is_none()
-    }
-
-    /// The length in bytes, or `None` if the buffer is detached or has shrunk below the view.
-    #[inline]
-    pub fn current_length(&self) -> Option<usize> {
-        let room = self.buffer.length().checked_sub(self.byte_offset).filter(|_| !self.buffer.is_detached())?;
-        Some(self.length.unwrap_or(room)).filter(|&length| length <= room)
-    }
-
-    #[inline]
-    fn span(&self, cx: &Context, args: &Args) -> JsResult<Span> {
-        let length = self.current_length().ok_or_else(|| unusable_buffer(cx, args))?;
-        Ok(Span { buffer: self.buffer, offset: self.byte_offset, length })
-    }
-
-    #[inline]
-    fn element(&self, cx: &Context, args: &Args, index: usize, element: ElementType) -> JsResult<Span> {
-        let whole = self.span(cx, args)?;
-        if index + element.size() > whole.length {
-            return Err(cx.range_error("Offset is outside the bounds of the DataView"));
+fn check_new(cx: &Context, view: &DataView, args: &Args) -> JsResult<()> {
+    let offset = view.byte_offset;
+    match view.length {
+        _ if view.current_length().is_some() => Ok(()),
+        _ if view.buffer.is_detached() => Err(unusable_buffer(cx, args)),
+        Some(length) if offset <= view.buffer.length() => {
+            Err(cx.range_error(format!("Invalid DataView length {length}")))
         }
-        Ok(Span { offset: whole.offset + index, length: element.size(), ..whole })
-    }
-
-    fn check_new(&self, cx: &Context, args: &Args) -> JsResult<()> {
-        let offset = self.byte_offset;
-        match self.length {
-            _ if self.current_length().is_some() => Ok(()),
-            _ if self.buffer.is_detached() => Err(unusable_buffer(cx, args)),
-            Some(length) if offset <= self.buffer.length() => {
-                Err(cx.range_error(format!("Invalid DataView length {length}")))
-            }
-            _ => Err(cx.range_error(format!("Start offset {offset} is outside the bounds of the buffer"))),
-        }
+        _ => Err(cx.range_error(format!("Start offset {offset} is outside the bounds of the buffer"))),
     }
 }
 
@@ -104,18 +83,18 @@ fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
         return Err(cx.type_error("First argument to DataView constructor must be an ArrayBuffer"));
     };
     let byte_offset = args.get(1).to_index(cx, "DataView offset")? as usize;
-    let mut view = DataView { buffer, byte_offset, length: None };
-    view.check_new(cx, args)?;
+    let mut view = DataView::new(buffer, byte_offset, None);
+    check_new(cx, &view, args)?;
     let room = buffer.length() - byte_offset;
     if let Some(length) = args.get(2).defined() {
         let length = length.to_index(cx, "DataView length")? as usize;
         if length > room {
             return Err(cx.range_error(format!("Invalid DataView length {length}")));
         }
-        view.length = Some(length);
+        view = DataView::new(buffer, byte_offset, Some(length));
     }
     let prototype = args.instance_prototype(cx, BuiltinId::DataView)?;
-    view.check_new(cx, args)?;
+    check_new(cx, &view, args)?;
     Ok(Instance::new(cx, prototype, view).into())
 }
 
@@ -129,7 +108,7 @@ fn reorder(bits: u64, element: ElementType, little_endian: Value) -> u64 {
 fn get(cx: &Context, this: Value, args: &Args, element: ElementType) -> JsResult<Value> {
     let view = receiver(cx, this, args)?;
     let index = args.get(0).to_index(cx, "DataView offset")? as usize;
-    Ok(load(cx, view.element(cx, args, index, element)?, element, args.get(1)))
+    Ok(load(cx, element_span(cx, &view, args, index, element)?, element, args.get(1)))
 }
 
 #[inline(always)]
@@ -156,6 +135,6 @@ fn set(cx: &Context, this: Value, args: &Args, element: ElementType) -> JsResult
     let view = receiver(cx, this, args)?;
     let index = args.get(0).to_index(cx, "DataView offset")? as usize;
     let bits = reorder(element.encode(cx, args.get(1))?, element, args.get(2));
-    view.element(cx, args, index, element)?.fill(element, bits);
+    element_span(cx, &view, args, index, element)?.fill(element, bits);
     Ok(Value::UNDEFINED)
 }

@@ -3,14 +3,14 @@
 use num_bigint::BigInt;
 use num_traits::{FromPrimitive, One};
 use surmise_vm::member::{method, to_string_tag};
-use surmise_vm::{Args, Builtin, BuiltinId, Context, Hint, JsBigInt, JsResult, Value};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, Hint, Intrinsic, JsBigInt, JsResult, Value};
 
 use crate::locale;
 
 pub static BIGINT: Builtin = Builtin {
     statics: &[
-        method("asUintN", 2, |cx, _, args| wrap(cx, args, false)),
-        method("asIntN", 2, |cx, _, args| wrap(cx, args, true)),
+        method("asUintN", 2, |cx, _, args| wrap(cx, args, false)).intrinsic(Intrinsic::BigIntAsUintN),
+        method("asIntN", 2, |cx, _, args| wrap(cx, args, true)).intrinsic(Intrinsic::BigIntAsIntN),
     ],
     members: &[
         method("toLocaleString", 0, to_locale_string),
@@ -18,7 +18,7 @@ pub static BIGINT: Builtin = Builtin {
         method("valueOf", 0, |cx, this, _| Ok(this_bigint(cx, this, "valueOf")?.into())),
         to_string_tag("BigInt"),
     ],
-    ..Builtin::class(BuiltinId::BigInt, "BigInt", 1, construct)
+    ..Builtin::class(BuiltinId::BigInt, "BigInt", 1, construct).intrinsic(Intrinsic::BigIntConstructor)
 };
 
 fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {

@@ -9,6 +9,7 @@ pub static BOOLEAN: Builtin = Builtin {
         method("valueOf", 0, |cx, this, _| this_boolean(cx, this, "valueOf")),
     ],
     ..Builtin::class(BuiltinId::Boolean, "Boolean", 1, construct)
+        .fast(surmise_vm::leaf!(Pure, |_, _, value| -> bool { value.to_boolean() }))
 };
 
 fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {

@@ -56,11 +56,17 @@ pub fn create_dynamic_function(cx: &Context, args: &Args, kind: BuiltinId) -> Js
     }
     text.push_str("\n}");
 
-    let source = cx.source_for_eval("<function>", text.finish(cx)?)?;
-    let template = compile_dynamic_function(&source, source.offset_of_utf16(parameters_end), &cx.parser_options())
-        .map_err(|error| cx.syntax_failure(&error, &source))?;
+    let text = text.finish(cx)?;
+    let code =
+        cx.cached_code(text, surmise_vm::TextRole::Function { parameters_end: parameters_end as u32 }, || {
+            let source = cx.source_for_eval("<function>", text)?;
+            let template =
+                compile_dynamic_function(&source, source.offset_of_utf16(parameters_end), &cx.parser_options())
+                    .map_err(|error| cx.syntax_failure(&error, &source))?;
+            Ok(Code::new(cx, cx.realm(), template, Value::UNDEFINED))
+        })?;
     let prototype = args.instance_prototype(cx, kind)?;
-    let closure = Closure::new(cx, Code::new(cx, cx.realm(), template, Value::UNDEFINED), Value::UNDEFINED);
+    let closure = Closure::new(cx, code, Value::UNDEFINED);
     closure.ordinary_set_prototype(cx, Some(prototype));
     Ok(closure.into())
 }

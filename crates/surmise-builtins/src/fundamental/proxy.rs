@@ -71,7 +71,7 @@ struct Trap {
 
 impl Trap {
     /// The target, and the trap if the handler has one.
-    #[inline]
+    #[inline(always)]
     fn find(cx: &Context, proxy: Object, name: &'static str) -> JsResult<(Object, Option<Trap>)> {
         let (target, handler) = parts(cx, proxy, name)?;
         let key = cx.names.named(name).unwrap_or_else(|| cx.key(name));

@@ -23,7 +23,12 @@ pub(super) static MEMBERS: [Member; 19] = [
     getter("get unicodeSets", flag::<{ Flags::UNICODE_SETS.bits() }>),
     method("compile", 2, compile),
     method("toString", 0, to_string),
-    method("test", 1, test),
+    method("test", 1, test).fast(surmise_vm::leaf!(WritesInternalSlots, |cx,
+                                                                         this,
+                                                                         subject|
+     -> Option<JsResult<bool>> {
+        test_plainly(cx, this, subject.as_string()?)
+    })),
     method("@@match", 1, |cx, this, args| protocol::match_(cx, receiver(cx, this, args)?, args.get(0))),
     method("@@matchAll", 1, |cx, this, args| protocol::match_all(cx, receiver(cx, this, args)?, args.get(0))),
     method("@@replace", 2, |cx, this, args| protocol::replace(cx, receiver(cx, this, args)?, args.get(0), args.get(1))),
@@ -73,6 +78,23 @@ fn test(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
         Some(regexp) => state.match_once(cx, regexp, subject, |_, _| Ok(()))?.is_some(),
         None => call_exec(cx, object, subject)?.is_some(),
     }))
+}
+
+/// `test` where it leaves `lastIndex` alone.
+#[inline(always)]
+fn test_plainly(cx: &Context, this: Value, subject: surmise_vm::JsString) -> Option<JsResult<bool>> {
+    let realm = cx.realm();
+    let state = realm.state::<State>();
+    let pattern = state.unmodified(cx, this)?.pattern.get();
+    if pattern.flags().intersects(Flags::GLOBAL | Flags::STICKY) {
+        return None;
+    }
+    let mut scratch = state.scratch.borrow_mut();
+    let found = pattern.search(cx, subject.chars(cx), 0, pattern.anchor(), &mut scratch);
+    if let Ok(Some(captures)) = found {
+        state.last_match.record(subject, captures);
+    }
+    Some(found.map(|captures| captures.is_some()))
 }
 
 fn flag<const BIT: u8>(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {

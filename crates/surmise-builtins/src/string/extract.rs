@@ -26,6 +26,7 @@ pub(super) fn code_point_at(cx: &Context, this: Value, args: &Args) -> JsResult<
     Ok(indexed(cx, this, args)?.map_or(Value::UNDEFINED, |(chars, index)| chars.code_point_at(index).into()))
 }
 
+#[inline]
 pub(super) fn at(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (text, relative) = (this_string(cx, this, args)?, integer(cx, args.get(0))?);
     let index = if relative < 0 { relative + text.len() as i64 } else { relative };
@@ -33,6 +34,7 @@ pub(super) fn at(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     Ok(unit.map_or(Value::UNDEFINED, |unit| JsString::from_code_unit(cx, unit).into()))
 }
 
+#[inline]
 pub(super) fn slice(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let text = this_string(cx, this, args)?;
     let length = text.len() as u64;
@@ -41,12 +43,14 @@ pub(super) fn slice(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     Ok(text.slice(cx, start as usize, end.max(start) as usize).into())
 }
 
+#[inline]
 pub(super) fn substring(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let text = this_string(cx, this, args)?;
     let (start, end) = (position(cx, args.get(0), text.len(), 0)?, position(cx, args.get(1), text.len(), text.len())?);
     Ok(text.slice(cx, start.min(end), start.max(end)).into())
 }
 
+#[inline]
 pub(super) fn substr(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let text = this_string(cx, this, args)?;
     let start = args.get(0).to_relative_index(cx, text.len() as u64, 0)? as usize;
@@ -54,6 +58,7 @@ pub(super) fn substr(cx: &Context, this: Value, args: &Args) -> JsResult<Value> 
     Ok(text.slice(cx, start, start + position(cx, args.get(1), rest, rest)?).into())
 }
 
+#[inline]
 pub(super) fn trim<const START: bool, const END: bool>(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let text = this_string(cx, this, args)?;
     let (chars, mut start, mut end) = (text.chars(cx), 0, text.len());

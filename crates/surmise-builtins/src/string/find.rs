@@ -5,6 +5,8 @@ use surmise_vm::{Chars, Context, JsResult};
 
 /// Up to this length, comparing a needle at every candidate position is quick enough.
 const SHORT_NEEDLE: usize = 16;
+/// Up to this length, a search is over before a vectorized searcher has been set up.
+const SHORT_HAYSTACK: usize = 128;
 /// After this many false starts, setting up a vectorized searcher pays off.
 const MAX_FALSE_STARTS: usize = 8;
 /// The slowest search gets through so many positions in a few milliseconds.
@@ -94,6 +96,9 @@ pub(super) fn occurs_at(haystack: Chars, needle: Chars, at: usize) -> bool {
 }
 
 fn find_bytes(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    if haystack.len() <= SHORT_HAYSTACK && needle.len() <= SHORT_NEEDLE {
+        return find_by_ends(haystack, needle);
+    }
     let mut from = 0;
     for _ in 0..MAX_FALSE_STARTS {
         from += memchr::memchr(needle[0], &haystack[from..])?;
@@ -103,6 +108,39 @@ fn find_bytes(haystack: &[u8], needle: &[u8]) -> Option<usize> {
         from += 1;
     }
     Some(from + memmem::find(&haystack[from..], needle)?)
+}
+
+/// Tests eight positions at once for the needle's first and last bytes, which leaves few false starts.
+#[inline]
+fn find_by_ends(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    const LANES: usize = size_of::<u64>();
+    const ONES: u64 = u64::MAX / 0xFF;
+    let last = needle.len() - 1;
+    let positions = haystack.len().checked_sub(last)?;
+    let is_at = |at: usize| Chars::Latin1(&haystack[at..at + needle.len()]) == Chars::Latin1(needle);
+    if positions < LANES {
+        return (0..positions).find(|&at| haystack[at] == needle[0] && is_at(at));
+    }
+    let differences = |at: usize, byte: u8| {
+        u64::from_le_bytes(*haystack[at..].first_chunk().expect("a word fits")) ^ (ONES * u64::from(byte))
+    };
+    let mut next = 0;
+    while next < positions {
+        // The last word overlaps the one before it.
+        let start = next.min(positions - LANES);
+        let both = differences(start, needle[0]) | differences(start + last, needle[last]);
+        // Marks every zero byte, and perhaps some others.
+        let mut candidates = both.wrapping_sub(ONES) & !both & (ONES << 7);
+        while candidates != 0 {
+            let at = start + candidates.trailing_zeros() as usize / 8;
+            if is_at(at) {
+                return Some(at);
+            }
+            candidates &= candidates - 1;
+        }
+        next += LANES;
+    }
+    None
 }
 
 fn find_short(haystack: &[u16], needle: Chars) -> Option<usize> {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use surmise_vm::member::{iterator_next, to_string_tag};
-use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, JsResult, JsString, NativeData, Trace, Value};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, JsResult, JsString, NativeData, Stepped, Trace, Value};
 
 use super::this_string;
 
@@ -22,7 +22,7 @@ pub(super) static ITERATOR: Builtin = Builtin {
     ..Builtin::object(
         BuiltinId::StringIterator,
         CodePoints::NAME,
-        &[iterator_next(step, None), to_string_tag(CodePoints::NAME)],
+        &[iterator_next(step, Some(leaf_step)), to_string_tag(CodePoints::NAME)],
     )
 };
 
@@ -33,11 +33,28 @@ pub(super) fn create(cx: &Context, this: Value, args: &Args) -> JsResult<Value> 
 
 fn step(cx: &Context, this: Value) -> JsResult<Option<Value>> {
     let points = this.receiver::<CodePoints>(cx, "%StringIterator%.prototype.next")?;
-    let (chars, start) = (points.text.chars(cx), points.position.get());
-    if start == chars.len() {
-        return Ok(None);
+    Ok(points.advance(cx))
+}
+
+#[surmise_vm::jit_abi]
+fn leaf_step(cx: &Context, this: Value, wants_halves: bool) -> Stepped {
+    let Some(points) = this.downcast::<CodePoints>().filter(|_| !wants_halves) else { return Stepped::Declined };
+    let Some(point) = points.advance(cx) else { return Stepped::Done };
+    cx.yielded.set([point, Value::UNDEFINED]);
+    Stepped::Yielded
+}
+
+impl CodePoints {
+    #[inline(always)]
+    fn advance(&self, cx: &Context) -> Option<Value> {
+        let (chars, start) = (self.text.chars(cx), self.position.get());
+        let unit = chars.get(start)?;
+        let point = if chars.code_point_at(start) > 0xFFFF {
+            JsString::from_chars(cx, chars.slice(start..start + 2))
+        } else {
+            JsString::from_code_unit(cx, unit)
+        };
+        self.position.set(start + point.len());
+        Some(point.into())
     }
-    let end = start + 1 + usize::from(chars.code_point_at(start) > 0xFFFF);
-    points.position.set(end);
-    Ok(Some(JsString::from_chars(cx, chars.slice(start..end)).into()))
 }

@@ -23,47 +23,59 @@ pub use unicode::{to_lower_case, to_upper_case};
 static STRING: Builtin = Builtin {
     statics: constructor::STATICS,
     members: MEMBERS,
-    ..Builtin::class(BuiltinId::String, "String", 1, constructor::construct)
+    ..Builtin::class(BuiltinId::String, "String", 1, constructor::construct).fast(surmise_vm::leaf_if!(Allocates, |_, _, [value, ..]| !value.is_object() && !value.is_undefined(), constructor::construct => String))
 };
 
 pub static BUILTINS: &[&Builtin] = &[&STRING, &iterator::ITERATOR];
 pub static GLOBALS: &[Member] = &[builtin("String", BuiltinId::String)];
 
+/// A row for a method that is a leaf whenever it has no object to convert.
+macro_rules! leaf_method {
+    ($name:literal, $length:literal, $function:expr => $result:ident) => {
+        method($name, $length, $function).fast(surmise_vm::leaf_if!(Allocates, is_plain_call, $function => $result))
+    };
+}
+
+#[inline(always)]
+fn is_plain_call(_: &Context, this: Value, [first, second, _]: [Value; 3]) -> bool {
+    this.is_string() && !first.is_object() && !second.is_object()
+}
+
 static MEMBERS: &[Member] = &[
-    method("at", 1, extract::at),
-    method("charAt", 1, extract::char_at).intrinsic(Intrinsic::StringCharAt),
+    leaf_method!("at", 1, extract::at => Any),
+    leaf_method!("charAt", 1, extract::char_at => String).intrinsic(Intrinsic::StringCharAt),
     method("charCodeAt", 1, extract::char_code_at).intrinsic(Intrinsic::StringCharCodeAt),
-    method("codePointAt", 1, extract::code_point_at).intrinsic(Intrinsic::StringCodePointAt),
+    leaf_method!("codePointAt", 1, extract::code_point_at => Any).intrinsic(Intrinsic::StringCodePointAt),
     method("concat", 1, extract::concat),
-    method("endsWith", 1, search::ends_with),
-    method("includes", 1, search::includes),
-    method("indexOf", 1, search::index_of),
+    leaf_method!("endsWith", 1, search::ends_with => Boolean).intrinsic(Intrinsic::StringEndsWith),
+    leaf_method!("includes", 1, search::includes => Boolean),
+    leaf_method!("indexOf", 1, search::index_of => Int32),
     method("isWellFormed", 0, unicode::is_well_formed),
-    method("lastIndexOf", 1, search::last_index_of),
+    leaf_method!("lastIndexOf", 1, search::last_index_of => Int32),
     method("localeCompare", 1, collation::locale_compare),
     method("match", 1, patterns::match_),
     method("matchAll", 1, patterns::match_all),
     method("normalize", 0, unicode::normalize),
-    method("padEnd", 1, extract::pad::<false>),
-    method("padStart", 1, extract::pad::<true>),
-    method("repeat", 1, extract::repeat),
+    leaf_method!("padEnd", 1, extract::pad::<false> => String),
+    leaf_method!("padStart", 1, extract::pad::<true> => String),
+    leaf_method!("repeat", 1, extract::repeat => String),
     method("replace", 2, patterns::replace),
     method("replaceAll", 2, patterns::replace_all),
     method("search", 1, patterns::search),
-    method("slice", 2, extract::slice),
+    leaf_method!("slice", 2, extract::slice => String),
     method("split", 2, patterns::split),
-    method("startsWith", 1, search::starts_with),
-    method("substr", 2, extract::substr),
-    method("substring", 2, extract::substring),
+    leaf_method!("startsWith", 1, search::starts_with => Boolean).intrinsic(Intrinsic::StringStartsWith),
+    leaf_method!("substr", 2, extract::substr => String),
+    leaf_method!("substring", 2, extract::substring => String),
     method("toLocaleLowerCase", 0, |cx, this, args| unicode::in_english(cx, this, args, to_lower_case)),
     method("toLocaleUpperCase", 0, |cx, this, args| unicode::in_english(cx, this, args, to_upper_case)),
-    method("toLowerCase", 0, unicode::to_lower_case),
+    leaf_method!("toLowerCase", 0, unicode::to_lower_case => String),
     method("toString", 0, value_of),
-    method("toUpperCase", 0, unicode::to_upper_case),
+    leaf_method!("toUpperCase", 0, unicode::to_upper_case => String),
     method("toWellFormed", 0, unicode::to_well_formed),
-    method("trim", 0, extract::trim::<true, true>),
-    method("trimEnd", 0, extract::trim::<false, true>),
-    method("trimStart", 0, extract::trim::<true, false>),
+    leaf_method!("trim", 0, extract::trim::<true, true> => String),
+    leaf_method!("trimEnd", 0, extract::trim::<false, true> => String),
+    leaf_method!("trimStart", 0, extract::trim::<true, false> => String),
     alias("trimLeft", "trimStart"),
     alias("trimRight", "trimEnd"),
     method("valueOf", 0, value_of),

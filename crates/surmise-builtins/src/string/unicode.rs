@@ -1,5 +1,7 @@
 //! Case mapping, normalization and well-formedness.
 
+use std::sync::LazyLock;
+
 use icu_normalizer::{ComposingNormalizerBorrowed as Composer, DecomposingNormalizerBorrowed as Decomposer};
 use icu_properties::CodePointSetData;
 use icu_properties::props::{CaseIgnorable, Cased};
@@ -26,12 +28,29 @@ fn append(cx: &Context, out: &mut StringBuilder, mapped: impl Iterator<Item = ch
     Ok(())
 }
 
+const UNITS_BETWEEN_POLLS: usize = 1 << 12;
+
+/// For the alphabets up to Armenian: the one unit that each becomes, or 0 if it takes more than a lookup.
+type CaseTable = LazyLock<Vec<u16>>;
+
+static LOWER: CaseTable = LazyLock::new(|| case_table(char::to_lowercase));
+static UPPER: CaseTable = LazyLock::new(|| case_table(char::to_uppercase));
+
+fn case_table<I: ExactSizeIterator<Item = char>>(map: fn(char) -> I) -> Vec<u16> {
+    let simple = |c: char| {
+        let mut mapped = Some(map(c)).filter(|mapped| mapped.len() == 1 && c != 'Σ')?;
+        u16::try_from(u32::from(mapped.next()?)).ok()
+    };
+    ('\0'..'\u{590}').map(|c| simple(c).unwrap_or(0)).collect()
+}
+
 /// `general` gets each character with its index. Lone surrogates stay as they are.
 #[inline(always)]
 fn map_case<I: Iterator<Item = char>>(
     cx: &Context,
     text: JsString,
     ascii: impl Fn(&u8) -> u8,
+    table: &CaseTable,
     general: impl Fn(char, usize) -> I,
 ) -> JsResult<Value> {
     let chars = text.chars(cx);
@@ -43,10 +62,14 @@ fn map_case<I: Iterator<Item = char>>(
             JsString::build(cx, bytes.len(), |out| out.iter_mut().zip(bytes).for_each(|(to, from)| *to = ascii(from)))
         }
         None => {
-            let (mut out, mut index) = (StringBuilder::with_capacity(chars.len()), 0);
+            cx.check_allocation(2 * chars.len())?;
+            let (mut out, mut index, table) = (StringBuilder::with_capacity(chars.len()), 0, &table[..]);
             for decoded in char::decode_utf16(chars.iter()) {
                 match &decoded {
-                    Ok(c) => append(cx, &mut out, general(*c, index))?,
+                    Ok(c) => match table.get(*c as usize) {
+                        Some(&unit @ 1..) if index % UNITS_BETWEEN_POLLS != 0 => out.push_unit(unit),
+                        _ => append(cx, &mut out, general(*c, index))?,
+                    },
                     Err(lone) => out.push_unit(lone.unpaired_surrogate()),
                 }
                 index += decoded.map_or(1, char::len_utf16);
@@ -70,11 +93,11 @@ fn ends_word(chars: Chars, index: usize) -> bool {
 pub fn to_lower_case(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let text = this_string(cx, this, args)?;
     let lower = |c, index| if c == 'Σ' && ends_word(text.chars(cx), index) { 'ς' } else { c }.to_lowercase();
-    map_case(cx, text, u8::to_ascii_lowercase, lower)
+    map_case(cx, text, u8::to_ascii_lowercase, &LOWER, lower)
 }
 
 pub fn to_upper_case(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
-    map_case(cx, this_string(cx, this, args)?, u8::to_ascii_uppercase, |c, _| c.to_uppercase())
+    map_case(cx, this_string(cx, this, args)?, u8::to_ascii_uppercase, &UPPER, |c, _| c.to_uppercase())
 }
 
 /// Without `Intl`. English has no rules of its own.

@@ -138,22 +138,20 @@ impl Generator<'_> {
         self.bind(ordinary);
     }
 
-    /// Calls `callee` with the frame's arguments and jumps to `end`, if they are what spreading `iterable` would give.
-    pub(super) fn spread_unmade_rest(
+    /// Runs `forward` and jumps to `end`, if the frame's arguments are what spreading `iterable` would give.
+    pub(super) fn forward_unmade_rest(
         &mut self,
         iterable: &Expr,
-        [dst, callee]: [Reg; 2],
-        this: Option<Reg>,
-        text: Range<u32>,
+        callee: Reg,
         end: Label,
+        forward: impl FnOnce(&mut Self),
     ) {
         let is_rest = |lazy: &LazyArguments| matches!(lazy.create, Instr::CreateRest { .. });
         let Some(lazy) = self.as_lazy_arguments(iterable).filter(is_rest) else { return };
         let ordinary = self.label();
         self.jump_if(Test::Hole, false, lazy.home, ordinary);
         self.jump_if_runtime(RuntimeOp::CanForwardSpread, false, &[callee], ordinary);
-        let (this, site) = (this.unwrap_or_else(|| self.undefined()), self.call_site(callee_at(text)));
-        self.emit(Instr::CallForward { dst, callee, this, site });
+        forward(self);
         self.jump(end);
         self.bind(ordinary);
     }

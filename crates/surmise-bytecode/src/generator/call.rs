@@ -215,7 +215,11 @@ impl Generator<'_> {
         } else if let (&[&Expr { kind: ExprKind::Spread(iterable), .. }], None) = (exprs, eval) {
             let dst = self.or_reuse(dst, mark);
             self.position = position;
-            self.spread_unmade_rest(iterable, [dst, value], this, start..link.position, end);
+            self.forward_unmade_rest(iterable, value, end, |g| {
+                let (this, site) =
+                    (this.unwrap_or_else(|| g.undefined()), g.call_site(callee_at(start..link.position)));
+                g.emit(Instr::CallForward { dst, callee: value, this, site });
+            });
             (Arguments::Iterable(self.value(iterable)), dst)
         } else {
             (self.arguments(exprs), self.or_reuse(dst, mark))
@@ -339,10 +343,16 @@ impl Generator<'_> {
         self.compute(RuntimeOp::GetPrototype, parent, &[function], 0);
         let (this, new_target) = (self.temporary(), self.temporary());
         self.read_name(call.new_target, Some(new_target));
+        let keyword = if call.arguments.is_some() { "super".len() as u32 } else { 0 };
+        let (text, end) = (position..position + keyword, self.label());
+        if let Some(&[&Expr { kind: ExprKind::Spread(iterable), .. }]) = call.arguments {
+            self.position = position;
+            self.forward_unmade_rest(iterable, parent, end, |g| g.construct(dst, parent, this, None, text.clone()));
+        }
         let arguments = call.arguments.map(|exprs| self.arguments(exprs));
         self.position = position;
-        let keyword = if arguments.is_some() { "super".len() as u32 } else { 0 };
-        self.construct(dst, parent, this, arguments, position..position + keyword);
+        self.construct(dst, parent, this, arguments, text);
+        self.bind(end);
 
         let binding = self.scopes[call.this].location;
         let previous = self.read_location(binding, false, None);

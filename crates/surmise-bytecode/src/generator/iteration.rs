@@ -17,15 +17,26 @@ pub(super) struct Iteration {
     /// The iterator, or the array.
     object: Reg,
     next: Reg,
-    /// Holds the array's next index, or undefined for an iterator. An async iteration has none.
+    /// Holds the array's next index, or for an iterator its [mode](RuntimeOp::IteratorMode). An async iteration has none.
     index: Option<Reg>,
+    /// Only a loop is worth the instructions that call `next` in line.
+    is_loop: bool,
+}
+
+/// What takes the values of an iteration.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Consumer {
+    Pattern,
+    Loop,
+    AsyncLoop,
 }
 
 impl Generator<'_> {
     /// Starts iterating over the value in `object`, and takes that register over.
-    pub(super) fn open_iteration(&mut self, object: Reg, text: Range<u32>, is_async: bool) -> Iteration {
-        if is_async {
-            return Iteration { object, next: self.open_protocol(object, text, true), index: None };
+    pub(super) fn open_iteration(&mut self, object: Reg, text: Range<u32>, consumer: Consumer) -> Iteration {
+        let is_loop = consumer != Consumer::Pattern;
+        if consumer == Consumer::AsyncLoop {
+            return Iteration { object, next: self.open_protocol(object, text, true), index: None, is_loop };
         }
         let (next, index, general, ready) = (self.temporary(), self.temporary(), self.label(), self.label());
         self.get_property(next, object, WellKnownSymbol::Iterator);
@@ -34,9 +45,13 @@ impl Generator<'_> {
         self.jump(ready);
         self.bind(general);
         self.call_iterator_method(object, next, text);
-        self.emit(Instr::LoadUndefined { dst: index });
+        if is_loop {
+            self.compute(RuntimeOp::IteratorMode, index, &[next], 0);
+        } else {
+            self.emit(Instr::LoadUndefined { dst: index });
+        }
         self.bind(ready);
-        Iteration { object, next, index: Some(index) }
+        Iteration { object, next, index: Some(index), is_loop }
     }
 
     /// Replaces the value in `object` with a real iterator over it, and returns where its `next` method is.
@@ -70,17 +85,23 @@ impl Generator<'_> {
 
     /// Takes the next value, or jumps to `exhausted`. Either way `dst` is overwritten. With none, the value is skipped.
     pub(super) fn step(&mut self, iteration: Iteration, dst: Option<Reg>, exhausted: Label) {
-        let Iteration { object, next, index } = iteration;
+        let Iteration { object, next, index, is_loop } = iteration;
         let (mark, is_skipped, dst) = (self.mark(), dst.is_none(), self.or_temporary(dst));
         if let Some(index) = index {
             let (general, end) = (self.label(), self.label());
-            self.jump_if(Test::Undefined, true, index, general);
+            self.jump_if(if is_loop { Test::Nullish } else { Test::Undefined }, true, index, general);
             self.get_property(dst, object, "length");
             self.jump_if_compare(CompareOp::Less, false, index, dst, exhausted);
             self.emit(Instr::GetElement { dst, object, key: index, site: ElementSite::default() });
             self.emit(Instr::Increment { dst: index, src: index });
             self.jump(end);
             self.bind(general);
+            if is_loop {
+                self.when(Test::Null, true, index, |this| {
+                    this.call_next(dst, iteration, exhausted);
+                    this.jump(end);
+                });
+            }
             self.compute(RuntimeOp::IteratorStep, dst, &[object, next], is_skipped.into());
             self.jump_if(Test::Hole, true, dst, exhausted);
             self.bind(end);
@@ -93,8 +114,19 @@ impl Generator<'_> {
         self.release(mark);
     }
 
+    fn call_next(&mut self, dst: Reg, iteration: Iteration, exhausted: Label) {
+        self.call_method(dst, iteration.next, iteration.object, None);
+        self.when(Test::Object, false, dst, |this| this.perform(RuntimeOp::RefuseIteratorResult, &[dst], 0));
+        self.jump_if_done(dst, exhausted);
+        self.get_property(dst, dst, "value");
+    }
+
     pub(super) fn jump_if_result_is_done(&mut self, result: Reg, label: Label) {
         self.require_object(result, RESULT_IS_NO_OBJECT);
+        self.jump_if_done(result, label);
+    }
+
+    fn jump_if_done(&mut self, result: Reg, label: Label) {
         self.with_temporaries(|this| {
             let done = this.temporary();
             this.get_property(done, result, "done");

@@ -7,6 +7,7 @@ use super::Generator;
 use super::control::Control;
 use super::dispose::is_using;
 use super::draft::Label;
+use super::iteration::Consumer;
 use crate::{Instr, Reg, RuntimeOp, Test};
 
 /// An open `for`-`in` loop whose target is a plain name.
@@ -120,7 +121,8 @@ impl Generator<'_> {
 
     fn for_of(&mut self, head: &ForEach, iterable: Reg, position: u32, end: Label) {
         let text = head.subject.start..head.subject.end;
-        let iteration = self.open_iteration(iterable, text, head.kind == ForEachKind::AwaitOf);
+        let consumer = if head.kind == ForEachKind::AwaitOf { Consumer::AsyncLoop } else { Consumer::Loop };
+        let iteration = self.open_iteration(iterable, text, consumer);
         self.position = position;
         let run = |this: &mut Self, handler: Label| {
             this.repeat(|this| {

@@ -6,7 +6,7 @@ use surmise_syntax::ast::{Element, Expr, Pattern, PatternKind, PropertyKey};
 
 use super::Generator;
 use super::draft::Label;
-use super::iteration::Iteration;
+use super::iteration::{Consumer, Iteration};
 use super::place::Place;
 use crate::{Instr, Reg, RuntimeOp, Test};
 
@@ -106,7 +106,7 @@ impl Generator<'_> {
         text: Range<u32>,
     ) {
         let (position, iterable) = (self.position, self.duplicate(iterable));
-        let iteration = self.open_iteration(iterable, text, false);
+        let iteration = self.open_iteration(iterable, text, Consumer::Pattern);
         let done = self.produce(|dst| Instr::LoadFalse { dst });
         // The handler covers the targets and the defaults. An iterator that itself throws is not closed.
         let body = |this: &mut Self, handler: Label| {

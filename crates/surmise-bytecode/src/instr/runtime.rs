@@ -1,4 +1,4 @@
-//! The table of rare operations, which share the one instruction `Runtime`.
+//! The table of the operations that share the one instruction `Runtime`.
 //!
 //! An operation sees its inputs and `imm`, never the frame. Inputs are named in the order `a`, `b`, `c`, `d`.
 //! A `name` is a string. A `key` is any value, and the operation applies ToPropertyKey to it.
@@ -114,10 +114,14 @@ runtime_ops! {
     /// Whether `iterable` is an array (not a proxy), `method` is this realm's `Array.prototype.values`, and the `next`
     /// of array iterators is the original. Runs no script. False is always a correct answer.
     IsArrayIteration(iterable, method) -> boolean;
+    /// Null if `next` is a closure, which a loop had better call itself so that it can be inlined. Else undefined. Pure.
+    IteratorMode(next) -> mode;
+    /// Throws the TypeError for a result of `next` that is no object.
+    RefuseIteratorResult(result);
     /// Calls `next` on `iterator`, requires an object, and gives the hole if its `done` is truthy, else its `value`.
     /// If `imm` is 1, gives undefined in place of reading `value`.
     IteratorStep(iterator, next) -> value;
-    /// IteratorClose. If `index` is undefined, `iterator` is the iterator. Otherwise it is an array being read by
+    /// IteratorClose. If `index` is nullish, `iterator` is the iterator. Otherwise it is an array being read by
     /// index, and stands for an array iterator about to yield `index`, which need only be made if such iterators
     /// inherit a `return`. If `imm` is 1, an exception is already on its way: the result is not checked, and whatever
     /// closing throws is dropped.

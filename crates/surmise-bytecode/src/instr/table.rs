@@ -236,6 +236,6 @@ instructions! {
     /// `object` may be any value, and `key` may have been reassigned.
     GetElementForIn { dst: Dst, object: Reg, key: Reg, enumerator: Reg, index: Reg, site: ElementSite },
 
-    /// A rare operation. Registers that `op` neither reads nor writes are given as r0.
+    /// An operation with no opcode of its own. Registers that `op` neither reads nor writes are given as r0.
     Runtime { op: RuntimeOp, dst: Output, a: Input, b: Input, c: Input, d: Input, imm: u32 },
 }

@@ -36,7 +36,8 @@ fn a_call_knows_the_text_and_the_position_of_its_callee() {
         }
         _ => None,
     });
-    let expected = [("g", "g()"), ("a.b.method", "met"), ("(x || y)[0]", "();"), ("list", "lis")];
+    let expected =
+        [("g", "g()"), ("a.b.method", "met"), ("(x || y)[0]", "();"), ("list", "lis"), ("(intermediate value)", "lis")];
     assert_eq!(calls.collect::<Vec<_>>(), expected.map(|(text, at)| (text.to_owned(), at)));
     assert!(code.call_sites[CallSite(3).index()].is_iteration && !code.call_sites[0].is_iteration);
 }

@@ -13,8 +13,9 @@ pub fn path(name: &str) -> PathBuf {
 /// The programs of a folder, in order.
 pub fn programs(folder: &str) -> Vec<PathBuf> {
     let files = std::fs::read_dir(path(folder)).unwrap().map(|entry| entry.unwrap().path());
-    let mut programs: Vec<_> =
-        files.filter(|file| file.with_extension("out").exists() && *file != file.with_extension("out")).collect();
+    let mut programs: Vec<_> = files
+        .filter(|file| file.is_file() && file.with_extension("out").exists() && *file != file.with_extension("out"))
+        .collect();
     assert!(!programs.is_empty(), "{folder} has no program");
     programs.sort();
     programs

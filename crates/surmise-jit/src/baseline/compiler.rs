@@ -303,8 +303,12 @@ impl<'a> Compiler<'a> {
     pub fn or_step(&mut self, dst: Option<Register>, fast: impl FnOnce(&mut Self, Label)) {
         self.fast_or_slow(fast, |this| {
             this.step();
-            dst.inspect(|&dst| this.m.mov(RESULT, slot(dst)));
+            if let Some(dst) = dst {
+                this.m.mov(RESULT, slot(dst));
+            }
         });
-        dst.inspect(|&dst| self.put(dst));
+        if let Some(dst) = dst {
+            self.put(dst);
+        }
     }
 }

@@ -176,9 +176,11 @@ impl Compiler<'_> {
             self.equal_strings(rhs, exits, slow);
         } else if condition == Equal && seen.contains(Seen::REFERENCE) {
             if op == CompareOp::StrictEqual && seen.contains(Seen::ODDBALL) {
-                [A, B].into_iter().for_each(|value| self.unless_object_or_oddball(value, slow));
+                self.unless_object_or_oddball(A, slow);
+                self.unless_object_or_oddball(B, slow);
             } else {
-                [A, B].into_iter().for_each(|value| self.unless_object(value, slow));
+                self.unless_object(A, slow);
+                self.unless_object(B, slow);
             }
             self.decide(Equal, W64, A, B, exits);
         } else {

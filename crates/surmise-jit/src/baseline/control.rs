@@ -56,7 +56,9 @@ impl Compiler<'_> {
                 m.jump(next);
             });
             m.branch(Below, W32, argc, parameters, too_few);
-            (0..parameters as i32).for_each(|index| m.store(W64, first.plus(8 * index), argv.at(8 * index)));
+            for index in 0..parameters as i32 {
+                m.store(W64, first.plus(8 * index), argv.at(8 * index));
+            }
             m.bind(copied);
         }
         let locals = body.local_count.saturating_sub(parameters + 1);

@@ -36,7 +36,9 @@ impl Compiler<'_> {
     /// Leaves the variable's environment in `owner`.
     fn captured(&mut self, owner: Reg, env: Register, hops: u16, number: u32) -> Address {
         self.load(owner, env);
-        (0..hops).for_each(|_| self.m.mov(owner, owner.at(layout::ENVIRONMENT_PARENT)));
+        for _ in 0..hops {
+            self.m.mov(owner, owner.at(layout::ENVIRONMENT_PARENT));
+        }
         owner.at(layout::ENVIRONMENT_SLOTS + 8 * number as i32)
     }
 

@@ -5,6 +5,7 @@ use surmise_optimizer::{Accept, Bulk, CellHeader, Condition, Constant, Op, Type,
 use surmise_vm::{Code, ElementsKind, Kind, Shape, Value, layout};
 
 use super::GraphBuilder;
+use super::spread::Literal;
 use crate::helpers;
 use crate::speculation::Reason;
 
@@ -67,30 +68,25 @@ impl GraphBuilder<'_> {
             let operands: Vec<_> = [self.ir.int32(site as i32)].into_iter().chain(values.iter().copied()).collect();
             return self.call_function(helpers::new_array().function_with_listed_values(), &operands);
         }
-        let array = self.new_array_of(kind, site, values);
-        self.latest_literal = Some((self.scope.place, array, values.to_vec()));
-        array
-    }
-
-    /// The values of `array`, if it is a literal without holes that nothing has had the chance to change.
-    pub(super) fn fresh_values(&self, array: ValueId) -> Option<Vec<ValueId>> {
-        let (place, literal, values) = self.latest_literal.as_ref()?;
-        let is_fresh = *literal == array && place + 1 == self.scope.place;
-        (is_fresh && values.iter().all(|&value| self.known(value) != Some(Value::HOLE))).then(|| values.clone())
+        self.new_array_of(kind, site, values)
     }
 
     pub(super) fn new_array_of(&mut self, kind: ElementsKind, site: u32, values: &[ValueId]) -> ValueId {
         let mut words = vec![self.word(layout::storage_bookkeeping(values.len() as u32))];
         words.extend(values.iter().map(|&value| self.element_form(kind, value)).collect::<Vec<_>>());
-        let elements =
-            (!values.is_empty()).then(|| self.allocate_cell(kind.storage_kind(), layout::STORAGE_HEADER_SIZE, &words));
+        let elements = match values {
+            [] => None,
+            _ => Some(self.allocate_cell(kind.storage_kind(), layout::STORAGE_HEADER_SIZE, &words)),
+        };
         // An array that has yet to be filled still has something to tell its site.
         let is_unfilled = values.iter().all(|&value| self.known(value) == Some(Value::HOLE));
         let length = match is_unfilled && (kind.is_int() || kind.is_double()) {
             true => self.word(u64::from(site) << 32 | values.len() as u64),
             false => self.ir.int32(values.len() as i32),
         };
-        self.allocate_object(self.cx.realm().array_shape(self.cx, kind), elements, &[length])
+        let array = self.allocate_object(self.cx.realm().array_shape(self.cx, kind), elements, &[length]);
+        self.literals.insert(array, Literal { place: self.scope.place, kind, values: values.to_vec() });
+        array
     }
 
     /// `new Array(length)`

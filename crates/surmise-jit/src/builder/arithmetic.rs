@@ -17,12 +17,20 @@ impl GraphBuilder<'_> {
             return Seen::all();
         }
         let mut seen = self.seen();
-        seen.set(Seen::OVERFLOW, seen.contains(Seen::OVERFLOW) || self.losses(Reason::Overflow) > 0);
-        for &operand in operands {
-            let certain =
-                [(Type::STRING, Seen::STRING), (Type::ODDBALL, Seen::ODDBALL), (Type::RECEIVER, Seen::REFERENCE)];
-            seen |= certain.into_iter().filter(|&(ty, _)| self.is(operand, ty)).map(|(_, seen)| seen).collect();
-            seen.set(Seen::DOUBLE, seen.contains(Seen::DOUBLE) || self.is(operand, Type::DOUBLE));
+        if self.losses(Reason::Overflow) > 0 {
+            seen |= Seen::OVERFLOW;
+        }
+        const CERTAIN: [(Type, Seen); 5] = [
+            (Type::DOUBLE, Seen::DOUBLE),
+            (Type::STRING, Seen::STRING),
+            (Type::BIGINT, Seen::BIGINT),
+            (Type::ODDBALL, Seen::ODDBALL),
+            (Type::RECEIVER, Seen::REFERENCE),
+        ];
+        for (ty, flag) in CERTAIN {
+            if operands.iter().any(|&operand| self.is(operand, ty)) {
+                seen |= flag;
+            }
         }
         seen
     }
@@ -35,6 +43,9 @@ impl GraphBuilder<'_> {
         let seen = self.seen_with(&[a, b]);
         if NUMERIC.contains(seen) {
             return self.numeric_binary(op, a, b, seen);
+        }
+        if seen - Seen::OVERFLOW == Seen::BIGINT && self.losses(Reason::WrongType) == 0 {
+            return self.bigint_binary(op, a, b, seen);
         }
         if op == BinaryOp::Add && (NUMERIC | Seen::STRING).contains(seen) {
             // One side must be a string for this to be a concatenation.
@@ -118,6 +129,9 @@ impl GraphBuilder<'_> {
 
     pub(super) fn unary(&mut self, op: UnaryOp, value: ValueId) -> ValueId {
         let seen = self.seen_with(&[value]);
+        if op == UnaryOp::ToNumeric && self.is(value, Type::BIGINT) {
+            return value;
+        }
         if !NUMERIC.contains(seen) {
             let op = self.ir.int32(op as i32);
             return self.call_runtime(helpers::unary(), &[op, value]);

@@ -15,6 +15,8 @@ use crate::speculation::{Optimism, Reason};
 const MAX_POLYMORPHISM: usize = 4;
 /// At a site with more, a target needs this share of the calls.
 const FREQUENT_SHARE: f32 = 0.25;
+/// After this many new targets, a site keeps a call for the rest.
+const MAX_GUARD_FAILURES: u32 = 3;
 
 #[derive(Clone)]
 pub(super) struct Call {
@@ -31,11 +33,12 @@ impl Call {
 }
 
 impl<'a> GraphBuilder<'a> {
+    /// A call instruction, with the profile of its site.
     pub(super) fn call(&mut self, site: surmise_bytecode::CallSite, callee: Reg, call: Call) -> ValueId {
         self.call_known(call, Some(&self.scope.body.call_sites[site.index()]), self.scope.callee_guards[callee.index()])
     }
 
-    fn code_of(&self, callee: ValueId) -> Option<Code> {
+    pub(super) fn code_of(&self, callee: ValueId) -> Option<Code> {
         self.known(callee).and_then(Value::cast).map(Closure::code).or_else(|| Some(self.closures.get(&callee)?.0))
     }
 
@@ -63,8 +66,11 @@ impl<'a> GraphBuilder<'a> {
         self.emit_call(call, None)
     }
 
-    fn emit_call(&mut self, call: &Call, code: Option<Code>) -> ValueId {
-        code.inspect(|&code| self.root(code));
+    /// A call that is not inlined. With the callee's `code`, it goes straight to that code's entry.
+    pub(super) fn emit_call(&mut self, call: &Call, code: Option<Code>) -> ValueId {
+        if let Some(code) = code {
+            self.root(code);
+        }
         let class = self
             .known(call.callee)
             .and_then(Value::as_object)
@@ -102,7 +108,9 @@ impl<'a> GraphBuilder<'a> {
         let fast_path = if native.realm == cx.realm() { native.method.fast_path } else { FastPath::NONE };
         let forwarded = match (fast_path.intrinsic, call.arguments.get(1)) {
             (Some(Intrinsic::FunctionCall), _) => Some(call.arguments.get(1..).unwrap_or_default().to_vec()),
-            (Some(Intrinsic::FunctionApply), Some(&list)) if !self.is(list, Type::NULLISH) => self.fresh_values(list),
+            (Some(Intrinsic::FunctionApply), Some(&list)) if !self.is(list, Type::NULLISH) => {
+                self.values_of_array(list)
+            }
             (Some(Intrinsic::FunctionApply), _) => Some(Vec::new()),
             _ => None,
         };
@@ -115,11 +123,20 @@ impl<'a> GraphBuilder<'a> {
         if let Some(result) = fast_path.intrinsic.and_then(|intrinsic| self.intrinsic(intrinsic, &call, site)) {
             return result;
         }
-        if let Some(result) = fast_path.form.and_then(|form| self.call_form(native, form, &call, site)) {
+        self.call_past_intrinsic(&call, site)
+    }
+
+    /// Calls a known built-in by its form, if it has one, and else by its function.
+    pub(super) fn call_past_intrinsic(&mut self, call: &Call, site: Option<&'a CallSite>) -> ValueId {
+        let native = self.known(call.callee).and_then(Value::downcast::<NativeFunction>).expect("a known built-in");
+        if native.realm == self.cx.realm()
+            && let Some(form) = native.method.fast_path.form
+            && let Some(result) = self.call_form(native, form, call, site)
+        {
             return result;
         }
         self.note(RemarkCode::NativeFunction, || format!("{} is not written in JavaScript", native.method.name));
-        self.emit_call(&call, None)
+        self.emit_call(call, None)
     }
 
     fn call_profiled(&mut self, call: Call, site: &'a CallSite, callee_guard: CalleeGuard) -> ValueId {
@@ -140,7 +157,7 @@ impl<'a> GraphBuilder<'a> {
             || site.unlisted() == 0
                 && targets.len() <= MAX_POLYMORPHISM
                 && self.may_speculate()
-                && self.losses(Reason::InliningGuardFailed) < 3;
+                && self.losses(Reason::InliningGuardFailed) < MAX_GUARD_FAILURES;
         if let [Target { callee, code: None, .. }] = targets[..]
             && is_complete
         {
@@ -237,6 +254,7 @@ impl<'a> GraphBuilder<'a> {
         self.join(results)
     }
 
+    /// The receiver of a `new`: an object, or the hole if the constructor makes its own.
     pub(super) fn create_this(&mut self, id: surmise_bytecode::CallSite, callee: Reg, new_target: Reg) -> ValueId {
         let (cx, body) = (self.cx, self.scope.body);
         let site = &body.call_sites[id.index()];

@@ -47,11 +47,16 @@ impl GraphBuilder<'_> {
             return self.emit(Op::Float64Compare { condition }, &operands);
         }
         if both(self, Type::STRING) || seen == Seen::STRING && first_try {
-            [a, b].into_iter().for_each(|operand| self.check_type(operand, Type::STRING));
-            if !is_order {
-                return self.emit(Op::StringEqual, &[a, b]);
-            }
-            let order = self.call_runtime(helpers::order_strings(), &[a, b]);
+            self.check_both([a, b], Type::STRING);
+            return if is_order { self.order_strings(condition, a, b) } else { self.emit(Op::StringEqual, &[a, b]) };
+        }
+        // A scanner meets undefined at the end of its text.
+        if is_order && first_try && seen == Seen::STRING | Seen::ODDBALL {
+            return self.order_strings_or_oddballs(op, condition, a, b);
+        }
+        if seen == Seen::BIGINT && first_try {
+            self.check_both([a, b], Type::BIGINT);
+            let order = self.call_runtime(helpers::order_bigints(), &[a, b]);
             return self.compare_with(condition, order, 0);
         }
         if is_strict && first_try && (Seen::REFERENCE | Seen::ODDBALL).contains(seen) {
@@ -69,6 +74,54 @@ impl GraphBuilder<'_> {
         self.emit(Op::UnboxBoolean, &[outcome])
     }
 
+    fn check_both(&mut self, operands: [ValueId; 2], ty: Type) {
+        for operand in operands {
+            self.check_type(operand, ty);
+        }
+    }
+
+    fn known_character(&self, value: ValueId) -> Option<u16> {
+        let string = self.known(value)?.as_string().filter(|string| string.len() == 1)?;
+        string.chars(self.cx).iter().next()
+    }
+
+    /// Gives 0 or 1. What is compared with one character is bet to be one character too.
+    fn order_strings(&mut self, condition: Condition, a: ValueId, b: ValueId) -> ValueId {
+        let has_character = self.known_character(a).or(self.known_character(b)).is_some();
+        if !has_character || self.losses(Reason::OutOfBounds) > 0 {
+            let order = self.call_runtime(helpers::order_strings(), &[a, b]);
+            return self.compare_with(condition, order, 0);
+        }
+        let [a, b] = [a, b].map(|string| {
+            if let Some(unit) = self.known_character(string) {
+                return self.ir.int32(unit.into());
+            }
+            let (first, length) = (self.ir.int32(0), self.emit(Op::StringLength, &[string]));
+            let is_single = self.compare_with(Condition::Equal, length, 1);
+            self.guard(is_single, true, Reason::OutOfBounds);
+            let first = self.check(Op::CheckBounds, &[first, length], Reason::OutOfBounds);
+            self.emit(Op::CharCodeAt, &[string, first])
+        });
+        self.compare_ints(condition, a, b)
+    }
+
+    fn order_strings_or_oddballs(&mut self, op: CompareOp, condition: Condition, a: ValueId, b: ValueId) -> ValueId {
+        self.check_both([a, b], Type::STRING | Type::ODDBALL);
+        let are_strings = [a, b].map(|operand| self.test_type(operand, Type::STRING));
+        let are_strings = self.emit(Op::Int32And, &are_strings);
+        let strings = |this: &mut Self| {
+            this.check_both([a, b], Type::STRING);
+            let outcome = this.order_strings(condition, a, b);
+            this.box_boolean(outcome)
+        };
+        let others = |this: &mut Self| {
+            let op = this.ir.int32(op as i32);
+            this.call_runtime(helpers::compare_primitives(), &[op, a, b])
+        };
+        let outcome = self.choose(are_strings, 0.99, strings, others);
+        self.truthiness(outcome)
+    }
+
     fn compare_constants(&self, op: CompareOp, a: ValueId, b: ValueId) -> Option<bool> {
         let is_plain = |value: &Value| value.is_number() || value.is_string() || op == CompareOp::StrictEqual;
         surmise_vm::operations::compare(self.cx, op, self.known(a).filter(is_plain)?, self.known(b).filter(is_plain)?)
@@ -77,7 +130,7 @@ impl GraphBuilder<'_> {
 
     fn loosely_equal_references(&mut self, a: ValueId, b: ValueId, may_be_nullish: bool) -> ValueId {
         let ty = if may_be_nullish { Type::RECEIVER | Type::NULLISH } else { Type::RECEIVER };
-        [a, b].into_iter().for_each(|operand| self.check_type(operand, ty));
+        self.check_both([a, b], ty);
         let same = self.emit(Op::WordEqual, &[a, b]);
         if !may_be_nullish {
             return same;
@@ -90,7 +143,9 @@ impl GraphBuilder<'_> {
 
     pub(super) fn instance_of(&mut self, site: &PropertySite, value: ValueId, constructor: ValueId) -> ValueId {
         let profile = site.instance_of_profile();
-        if let Some(left_out) = profile.is_none().then(|| self.leave_out()).flatten() {
+        if profile.is_none()
+            && let Some(left_out) = self.leave_out()
+        {
             return left_out;
         }
         let expected = self.known(constructor).or(profile.and_then(|profile| profile.constructor.present()));
@@ -166,7 +221,9 @@ impl GraphBuilder<'_> {
         }
         // A change of prototype fires the watchpoints of every key, and this one fires for little else.
         let watch = || shape.prototype().map_or(Some(cx.always), |first| first.shape(cx).watch_key(cx, Key::ELEMENTS));
-        (shape.prototype() == Some(prototype) || self.assume(watch))
-            .then(|| chain().any(|ancestor| ancestor == prototype))
+        if shape.prototype() != Some(prototype) && !self.assume(watch) {
+            return None;
+        }
+        Some(chain().any(|ancestor| ancestor == prototype))
     }
 }

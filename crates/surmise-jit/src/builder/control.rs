@@ -15,6 +15,13 @@ use crate::speculation::Reason;
 
 /// A branch that is taken less often than this is laid out of line.
 const COLD_PROBABILITY: f32 = 0.002;
+/// Added to each count of a branch or a switch, so that no way has a frequency of zero.
+const BRANCH_PRIOR: f32 = 0.01;
+const CASE_PRIOR: f32 = 0.1;
+/// A value that may have more shapes than this after a join has no hint.
+const MAX_HINTED_SHAPES: usize = 8;
+/// After this many failures of a hoisted guard, nothing is hoisted out of the loop.
+const MAX_HOISTING_LOSSES: u32 = 2;
 
 impl GraphBuilder<'_> {
     fn enter(&mut self, index: u32) {
@@ -28,6 +35,7 @@ impl GraphBuilder<'_> {
         }
     }
 
+    /// Begins a graph that a call enters.
     pub(super) fn enter_at_start(&mut self) {
         self.enter(0);
         let body = self.scope.body;
@@ -52,6 +60,7 @@ impl GraphBuilder<'_> {
         self.go_to(0);
     }
 
+    /// Begins a graph that takes over `frame`, which stands on a loop header.
     pub(super) fn enter_at_loop(&mut self, frame: FrameRef) {
         self.enter(frame.index());
         let (body, live) = (self.scope.body, self.scope.liveness.clone());
@@ -69,21 +78,27 @@ impl GraphBuilder<'_> {
             self.scope.arguments = FrameArguments::Passed { count, vector };
         }
         self.emit(Op::OsrEntry, &[]);
+        // SAFETY: only live registers are read.
+        let read = |register| unsafe { frame.read(register) };
         // Code that runs once keeps its variables in one environment, whose constants are worth knowing.
         if body.calls.get() <= 1 && self.losses(Reason::Hoisted) == 0 {
-            let outermost =
-                body.bytecode.loops.iter().find(|found| (found.header..=found.back).contains(&frame.index()));
-            // SAFETY: only live registers are read.
-            let read = |register| unsafe { frame.read(register) };
+            let outermost = body.bytecode.outermost_loop(frame.index());
             let assigned = outermost.map(|found| self.assigned_in(found.header, found.back)).unwrap_or_default();
             for register in live.iter().filter(|&it| !assigned[it.index()] && read(it).cast::<Environment>().is_some())
             {
                 self.check_value(self.get(register), read(register), Reason::Hoisted);
             }
         }
+        // So is the `next` of a built-in iterator, whose steps then need no call.
+        if self.losses(Reason::Hoisted) == 0 {
+            for register in live.iter().filter(|&it| read(it).fast_path().step().is_some()) {
+                self.check_value(self.get(register), read(register), Reason::Hoisted);
+            }
+        }
         self.go_to(frame.index());
     }
 
+    /// Builds every instruction of the current function that can be reached.
     pub(super) fn build_scope(&mut self) {
         let bytecode = &self.scope.body.bytecode;
         while let Some((mut index, edges)) = self.scope.pending.pop_first() {
@@ -115,13 +130,15 @@ impl GraphBuilder<'_> {
         self.ir.switch_to(self.nowhere);
     }
 
+    /// Sets the current path aside, to be resumed or joined. `None` if nothing reaches it.
     pub(super) fn take_arm(&mut self) -> Option<Arm> {
         let arm =
             Arm { block: self.ir.current_block(), hints: std::mem::take(&mut self.hints), frequency: self.frequency };
-        std::mem::replace(&mut self.is_reachable, false).then(|| {
-            self.end_path();
-            arm
-        })
+        if !self.is_reachable {
+            return None;
+        }
+        self.end_path();
+        Some(arm)
     }
 
     pub(super) fn resume(&mut self, arm: Option<Arm>) {
@@ -170,7 +187,7 @@ impl GraphBuilder<'_> {
                 let Some((_, theirs)) = arm.hints.iter().find(|(known, _)| known == value) else { return false };
                 let new: Vec<_> = theirs.iter().copied().filter(|shape| !shapes.contains(shape)).collect();
                 shapes.extend(new);
-                shapes.len() <= 8
+                shapes.len() <= MAX_HINTED_SHAPES
             })
         });
         self.resume(Some(Arm { block, hints, frequency }));
@@ -188,6 +205,7 @@ impl GraphBuilder<'_> {
         phi
     }
 
+    /// Goes on where the arms meet, and gives the value that each brought.
     pub(super) fn join(&mut self, results: Vec<(Arm, ValueId)>) -> ValueId {
         let (arms, values): (Vec<_>, Vec<_>) = results.into_iter().unzip();
         let block = self.join_arms(arms);
@@ -219,6 +237,7 @@ impl GraphBuilder<'_> {
         self.join(results)
     }
 
+    /// Ends the current path with a jump to a later instruction.
     pub(super) fn go_to(&mut self, index: u32) {
         if let Some(arm) = self.take_arm() {
             self.scope.pending.entry(index).or_default().push((arm, self.scope.registers.clone()));
@@ -240,7 +259,9 @@ impl GraphBuilder<'_> {
     fn assigned_in(&self, header: u32, back: u32) -> Vec<bool> {
         let mut assigned = vec![false; self.scope.registers.len()];
         let instrs = &self.scope.body.bytecode.instrs[header as usize..back as usize];
-        instrs.iter().filter_map(Instr::def).for_each(|register| assigned[register.index()] = true);
+        for register in instrs.iter().filter_map(Instr::def) {
+            assigned[register.index()] = true;
+        }
         assigned
     }
 
@@ -269,7 +290,7 @@ impl GraphBuilder<'_> {
         // A resumed coroutine passes the header with registers that it has yet to restore.
         let is_reentered = self.scope.code.template().is_coroutine()
             && body.bytecode.instrs[header as usize..back as usize].iter().any(|it| matches!(it, Instr::Return { .. }));
-        if self.losses(Reason::Hoisted) < 2 && !is_reentered {
+        if self.losses(Reason::Hoisted) < MAX_HOISTING_LOSSES && !is_reentered {
             self.check(Op::LoopAnchor, &[], Reason::Hoisted);
         }
     }
@@ -321,7 +342,7 @@ impl GraphBuilder<'_> {
     }
 
     fn fork_to(&mut self, outcome: ValueId, branch: Branch, stayed: f32, jumped: f32) {
-        let taken = (jumped + 0.01) / (stayed + jumped + 0.02);
+        let taken = (jumped + BRANCH_PRIOR) / (stayed + jumped + 2.0 * BRANCH_PRIOR);
         let mut other = self.fork(outcome, if branch.sense { taken } else { 1.0 - taken });
         if !branch.sense {
             let current = self.take_arm();
@@ -364,16 +385,17 @@ impl GraphBuilder<'_> {
         let cases = || (0..table.targets.len()).map(Some).chain([None]);
         let target_of = |case: Option<usize>| case.map_or(next, |case| table.targets[case].0);
         let mut counts = std::collections::BTreeMap::<u32, f32>::new();
-        cases().for_each(|case| {
-            *counts.entry(target_of(case)).or_default() += body.branches[table.site(case).index()][1].get() as f32
-        });
+        for case in cases() {
+            let [_, jumped] = &body.branches[table.site(case).index()];
+            *counts.entry(target_of(case)).or_default() += jumped.get() as f32;
+        }
         let total = counts.values().sum::<f32>() + 1.0;
         // One exit serves every case that never ran.
         let leaves_out = self.may_leave_out_code();
         let key_of = |target| Some(target).filter(|target| !leaves_out || counts[target] > 0.0);
         let mut arms = std::collections::BTreeMap::new();
         for (&target, &count) in &counts {
-            let frequency = self.frequency * (count + 0.1) / total;
+            let frequency = self.frequency * (count + CASE_PRIOR) / total;
             arms.entry(key_of(target)).or_insert_with(|| Arm {
                 block: self.new_block(frequency),
                 hints: self.hints.clone(),

@@ -89,7 +89,7 @@ impl<'a> GraphBuilder<'a> {
     }
 
     fn load_element(&mut self, case: &Case<Elements>, receiver: ValueId, index: ValueId, overruns: bool) -> ValueId {
-        let missing = overruns.then(|| self.undefined());
+        let missing = if overruns { Some(self.undefined()) } else { None };
         // A negative number is a name like any other, except to a typed array.
         if overruns && !matches!(case.how, Elements::Typed(_)) {
             let is_negative = self.compare_with(Condition::Less, index, 0);
@@ -205,6 +205,11 @@ impl<'a> GraphBuilder<'a> {
     fn load_typed(&mut self, element_type: ElementType, array: ValueId, data: ValueId, index: ValueId) -> ValueId {
         let width = width_of(element_type).expect("only these types get a case");
         let item = self.emit(Op::LoadElement { width, class: AliasClass::Buffer }, &[data, index, array]);
+        self.box_item(element_type, item)
+    }
+
+    /// The number that an item from a buffer stands for.
+    pub(super) fn box_item(&mut self, element_type: ElementType, item: ValueId) -> ValueId {
         match element_type {
             ElementType::Float32 | ElementType::Float64 => {
                 let float = self.emit(Op::CanonicalizeNan, &[item]);

@@ -83,7 +83,7 @@ impl<'a> GraphBuilder<'a> {
             let index = self.check(Op::CheckBounds, &[index, length], Reason::OutOfBounds);
             return self.store_item(kind, [elements, index, object], item);
         }
-        let length = is_array.then(|| self.array_length(object));
+        let length = if is_array { Some(self.array_length(object)) } else { None };
         let limit = match length.filter(|_| !kind.is_holey()) {
             Some(length) => self.with_int(Op::Int32Add, length, 1),
             None => self.ir.int32(INDEX_LIMIT),

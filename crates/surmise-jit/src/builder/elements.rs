@@ -107,7 +107,7 @@ impl<'a> GraphBuilder<'a> {
     pub(super) fn leave_out_if_unused(&mut self, site: &ElementSite) -> Option<ValueId> {
         let is_unused =
             site.receiver_shapes().next().is_none() && site.named().is_none() && site.flags.get().is_empty();
-        is_unused.then(|| self.leave_out())?
+        if is_unused { self.leave_out() } else { None }
     }
 
     /// Builds `access` for an index in bounds. Past the end, the result is undefined if the site `overruns`.

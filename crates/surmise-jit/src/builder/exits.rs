@@ -43,7 +43,9 @@ impl GraphBuilder<'_> {
         let mut values: Vec<_> =
             live.map(|register| (u32::from(register.0), scope.registers[register.index()])).collect();
         values.push((slot::CALLEE, scope.callee));
-        values.extend((scope.new_target != undefined).then_some((slot::NEW_TARGET, scope.new_target)));
+        if scope.new_target != undefined {
+            values.push((slot::NEW_TARGET, scope.new_target));
+        }
         match &scope.arguments {
             FrameArguments::Unused => {}
             &FrameArguments::Passed { count, vector } => {
@@ -76,6 +78,7 @@ impl GraphBuilder<'_> {
         })
     }
 
+    /// Emits a guard. If it fails, the interpreter executes the current instruction from its start.
     pub(super) fn check(&mut self, op: Op, args: &[ValueId], reason: Reason) -> ValueId {
         let exit = self.exit(reason);
         self.ir.emit_with_exit(op, args, exit)
@@ -95,7 +98,7 @@ impl GraphBuilder<'_> {
 
     /// For an instruction with no feedback: leaves it out, if that is allowed.
     pub(super) fn leave_out(&mut self) -> Option<ValueId> {
-        self.may_leave_out_code().then(|| self.deoptimize(Reason::UnreachedCode))
+        if self.may_leave_out_code() { Some(self.deoptimize(Reason::UnreachedCode)) } else { None }
     }
 
     pub(super) fn on_throw(&self) -> OnThrow {
@@ -143,6 +146,7 @@ impl GraphBuilder<'_> {
         result
     }
 
+    /// Calls a row of the table of helpers, whose effects decide whether the call needs a frame state.
     pub(super) fn call_runtime(&mut self, helper: Helper, args: &[ValueId]) -> ValueId {
         debug_assert!(helper.accepts(args.iter().map(|&arg| self.ir[arg].rep)), "wrong operands for {}", helper.name);
         self.call_function(helper.function(), args)

@@ -58,8 +58,8 @@ impl<'a> GraphBuilder<'a> {
         let name = callee.method.name;
         match form {
             Form::Float(function) => self.call_float(name, function, call),
-            _ if self.losses(Reason::WrongType) > 0 => None,
             Form::Leaf(leaf) => self.call_leaf(name, leaf, call),
+            Form::SelfHosted(_) if self.losses(Reason::WrongType) > 0 => None,
             Form::SelfHosted(form) => self.call_self_hosted(form, site?.self_hosted_copy(callee.into())?.into(), call),
             Form::Iterator { .. } => None,
         }
@@ -92,10 +92,17 @@ impl<'a> GraphBuilder<'a> {
         let ty = function.result_type - Type::HOLE;
         let undefined = self.undefined();
         let argument = |index: usize| call.arguments.get(index).copied().unwrap_or(undefined);
-        let result = self.call_function(function, &[call.this, argument(0), argument(1), argument(2)]);
-        let result = self.check(Op::CheckHole { mode: HoleMode::Tagged }, &[result], Reason::WrongType);
-        self.ir.declare_type(result, ty);
-        Some(result)
+        let result = self.call_function(function, &[call.this, argument(0), argument(1), argument(2), call.callee]);
+        let served = |this: &mut Self| {
+            let result = this.check(Op::CheckHole { mode: HoleMode::Tagged }, &[result], Reason::WrongType);
+            this.ir.declare_type(result, ty);
+            result
+        };
+        if self.losses(Reason::WrongType) == 0 {
+            return Some(served(self));
+        }
+        let has_declined = self.test_type(result, Type::HOLE);
+        Some(self.choose(has_declined, 0.1, |this| this.emit_call(call, None), served))
     }
 
     fn call_self_hosted(&mut self, self_hosted: &SelfHosted, closure: Value, call: &Call) -> Option<ValueId> {
@@ -105,7 +112,9 @@ impl<'a> GraphBuilder<'a> {
         }
         let hinted = self.hinted_shapes(call.this);
         if let Some(watch) = self_hosted.watch_species {
-            watch(cx)?.into_iter().all(|watch| self.assume(|| Some(watch))).then_some(())?;
+            if !self.assume_all(watch(cx)?) {
+                return None;
+            }
             let plain: Shapes =
                 ElementsKind::DENSE.into_iter().map(|kind| cx.realm().array_shape(cx, kind).id()).collect();
             let hinted = hinted.filter(|shapes| shapes.iter().all(|shape| plain.contains(shape)));
@@ -131,7 +140,9 @@ impl<'a> GraphBuilder<'a> {
         let Form::Iterator { leaf: Some(step), .. } = next.fast_path().form? else { return None };
         let losses = self.losses(Reason::WrongType);
         let is_allowed = self.has(Features::INTRINSICS) && self.may_speculate() && losses < 2;
-        next.downcast::<NativeFunction>().filter(|next| is_allowed && next.realm == self.cx.realm())?;
+        if !is_allowed || next.downcast::<NativeFunction>()?.realm != self.cx.realm() {
+            return None;
+        }
         // The hole would meet the value in a phi, and keep an entry from being removed. So the branch that the
         // bytecode makes on it next is made here, unless a spill comes between.
         let following = self.scope.body.bytecode.instrs[self.scope.index as usize + 1];

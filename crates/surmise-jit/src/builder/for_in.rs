@@ -3,7 +3,7 @@
 use surmise_optimizer::{AliasClass, Condition, Op, Type, ValueId, Width};
 use surmise_remarks::RemarkCode;
 use surmise_vm::cache::{ElementFlags, ElementSite};
-use surmise_vm::layout;
+use surmise_vm::{Value, layout};
 
 use super::{Features, GraphBuilder};
 use crate::helpers;
@@ -33,7 +33,7 @@ impl<'a> GraphBuilder<'a> {
         })
     }
 
-    fn has_enumerated_shape(&mut self, object: ValueId, enumerator: ValueId) -> ValueId {
+    pub(super) fn has_enumerated_shape(&mut self, object: ValueId, enumerator: ValueId) -> ValueId {
         let (shape, expected) =
             (self.emit(Op::LoadShape, &[object]), self.enumerator_field(enumerator, layout::ENUMERATOR_SHAPE));
         self.compare_ints(Condition::Equal, shape, expected)
@@ -41,7 +41,7 @@ impl<'a> GraphBuilder<'a> {
 
     pub(super) fn for_in_next(&mut self, object: ValueId, enumerator: ValueId, index: ValueId) -> ValueId {
         let (position, undefined) = (self.int32(index), self.undefined());
-        self.with_key(enumerator, position, Some(undefined), |this, key| {
+        let key = self.with_key(enumerator, position, Some(undefined), |this, key| {
             let is_unchanged = this.has_enumerated_shape(object, enumerator);
             this.choose(
                 is_unchanged,
@@ -49,7 +49,11 @@ impl<'a> GraphBuilder<'a> {
                 |_| key,
                 |this| this.call_runtime(helpers::next_key(), &[enumerator, object, index]),
             )
-        })
+        });
+        if self.ir[key].op.is_phi() {
+            self.enumerators.insert(key, enumerator);
+        }
+        key
     }
 
     pub(super) fn get_element_for_in(
@@ -79,7 +83,7 @@ impl<'a> GraphBuilder<'a> {
         let is_inline = self.compare_ints(Condition::Less, position, capacity);
         let inline = |this: &mut Self| {
             let start = this.enumerator_field(enumerator, layout::ENUMERATOR_INLINE_START);
-            let start = this.with_int(Op::Int32Shr, start, 3);
+            let start = this.with_int(Op::Int32Shr, start, size_of::<Value>().ilog2() as i32);
             let word = this.emit(Op::Int32Add, &[start, position]);
             this.emit(load, &[object, word])
         };

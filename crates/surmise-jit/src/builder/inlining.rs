@@ -122,6 +122,7 @@ impl<'a> GraphBuilder<'a> {
         });
     }
 
+    /// Builds the callee in place, in a scope of its own, and gives its result. Its exceptions go to this call's handler.
     pub(super) fn inline(&mut self, Inlinee { body, node }: Inlinee<'a>, call: &Call) -> ValueId {
         self.root(body.code);
         let liveness = self
@@ -134,7 +135,9 @@ impl<'a> GraphBuilder<'a> {
         scope.outer_throw = self.on_throw();
         scope.scale *= self.frequency;
         let inputs = std::iter::once(&call.this).chain(&call.arguments).take(body.parameter_count as usize + 1);
-        scope.registers.iter_mut().zip(inputs).for_each(|(register, &input)| *register = input);
+        for (register, &input) in scope.registers.iter_mut().zip(inputs) {
+            *register = input;
+        }
         if body.bytecode.reads_arguments {
             scope.arguments = FrameArguments::Inlined(call.arguments.clone());
         }

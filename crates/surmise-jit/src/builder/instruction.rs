@@ -1,6 +1,6 @@
 //! Sends each opcode to its builder. There is no wildcard: a new opcode must be given a form here.
 
-use surmise_bytecode::{Instr, Rhs, TypeName};
+use surmise_bytecode::{Instr, Rhs, RuntimeOp, TypeName};
 use surmise_optimizer::{Condition, OnThrow, Op, Type, ValueId};
 use surmise_vm::Value;
 use surmise_vm::cache::Access;
@@ -30,6 +30,7 @@ impl GraphBuilder<'_> {
         }
     }
 
+    /// Builds one instruction, and puts its result in its register.
     pub(super) fn build_instruction(&mut self, instr: Instr) {
         let result = instr.def();
         if let Some((register, value)) = result.zip(self.build_value(instr)) {
@@ -229,7 +230,7 @@ impl GraphBuilder<'_> {
             NewArray { first, count, site, .. } => {
                 self.new_array(body.allocation_site(self.cx, site), &self.range(first, count))
             }
-            ArrayAppend { array, value } => self.call_runtime(helpers::append(), &[self.get(array), self.get(value)]),
+            ArrayAppend { array, value } => self.append(array, self.get(value)),
             NewClosure { env, function, .. } => self.new_closure(body.inner_code(self.cx, function), self.get(env)),
             NewRegExp { regexp, .. } => {
                 let operands = [self.address(body), self.ir.int32(regexp.0 as i32)];
@@ -273,7 +274,10 @@ impl GraphBuilder<'_> {
             Runtime { op, a, b, c, d, imm, .. } => {
                 let mut inputs = [a, b, c, d].map(|register| self.get(register));
                 inputs[op.input_count()..].fill(undefined);
-                self.runtime_op(op, inputs, imm)
+                match op {
+                    RuntimeOp::AppendSpread if self.spread_into_arguments(a, inputs[1]) => undefined,
+                    _ => self.runtime_op(op, inputs, imm),
+                }
             }
         })
     }

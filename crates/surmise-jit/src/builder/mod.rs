@@ -7,6 +7,7 @@
 mod allocation;
 mod arguments;
 mod arithmetic;
+mod bigint;
 mod calls;
 mod compare;
 mod control;
@@ -23,6 +24,7 @@ mod output;
 mod plan;
 mod properties;
 mod runtime_ops;
+mod spread;
 mod values;
 mod variables;
 
@@ -39,6 +41,7 @@ use surmise_vm::{Body, Code, Context, ShapeId, Value, Watchpoint};
 pub use output::{Bet, Built, Features, Place, Request, slot};
 
 use crate::function::FunctionData;
+use crate::lower::MachineOp;
 use crate::speculation::{History, Optimism};
 
 type Shapes = SmallVec<[ShapeId; 2]>;
@@ -137,8 +140,12 @@ struct GraphBuilder<'a> {
     parents: FxHashMap<ValueId, ValueId>,
     /// The phis that choose among known functions.
     choices: FxHashMap<ValueId, Vec<Value>>,
-    /// The latest array literal: its place, the array and its values.
-    latest_literal: Option<(u32, ValueId, Vec<ValueId>)>,
+    /// How each array that the graph makes began.
+    literals: FxHashMap<ValueId, spread::Literal>,
+    /// What is known of each BigInt that the graph computes.
+    bigints: FxHashMap<ValueId, bigint::ShortBigInt>,
+    /// The enumerator that each key of a `for`-`in` came from.
+    enumerators: FxHashMap<ValueId, ValueId>,
     livenesses: FxHashMap<u64, Rc<Liveness>>,
 
     places: Vec<Place>,
@@ -148,6 +155,8 @@ struct GraphBuilder<'a> {
     listed: FxHashSet<u64>,
 }
 
+/// Builds the graph of a hot function, from its bytecode and its feedback as they stand.
+///
 /// Collections must be paused until the result's roots are traced. `None` if the function is too large.
 pub fn build(cx: &Context, request: &Request) -> Option<Built> {
     const MAX_INSTRUCTIONS: usize = 60_000;
@@ -217,7 +226,9 @@ impl<'a> GraphBuilder<'a> {
             closures: FxHashMap::default(),
             parents: FxHashMap::default(),
             choices: FxHashMap::default(),
-            latest_literal: None,
+            literals: FxHashMap::default(),
+            bigints: FxHashMap::default(),
+            enumerators: FxHashMap::default(),
             livenesses: FxHashMap::default(),
             places: Vec::new(),
             roots: Vec::new(),
@@ -242,6 +253,11 @@ impl<'a> GraphBuilder<'a> {
     #[inline]
     fn emit(&mut self, op: Op, args: &[ValueId]) -> ValueId {
         self.ir.emit(op, args)
+    }
+
+    fn machine(&mut self, op: MachineOp, args: &[ValueId]) -> ValueId {
+        let name = self.ir.intern_name(op.name());
+        self.emit(Op::Machine { name, rep: op.result() }, args)
     }
 
     fn move_to(&mut self, index: u32) {

@@ -65,12 +65,16 @@ pub struct Bet {
 }
 
 impl Bet {
+    /// The reason takes the low bits, and the place the rest.
+    const REASON_BITS: u32 = Reason::ALL.len().next_power_of_two().ilog2();
+
     pub fn encode(self) -> u32 {
-        self.place << 4 | self.reason as u32
+        self.place << Bet::REASON_BITS | self.reason as u32
     }
 
     pub fn decode(bits: u32) -> Bet {
-        Bet { place: bits >> 4, reason: Reason::ALL[bits as usize & 15] }
+        let reason = bits % (1 << Bet::REASON_BITS);
+        Bet { place: bits >> Bet::REASON_BITS, reason: Reason::ALL[reason as usize] }
     }
 }
 

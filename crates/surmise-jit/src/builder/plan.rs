@@ -25,6 +25,10 @@ pub(super) const MAX_DEPTH: usize = 7;
 /// A call that is made less often than this for each entry of the root is not worth any code.
 const MIN_FREQUENCY: f32 = 0.2;
 const MIN_TINY_FREQUENCY: f32 = 0.03;
+/// What any inlined copy costs beside its instructions: its guard and its frame state.
+const FIXED_COST: f32 = 4.0;
+/// How much heavier a candidate is for each level of nesting.
+const WEIGHT_PER_LEVEL: f32 = 0.25;
 
 struct Candidate<'a> {
     parent: NodeId,
@@ -71,12 +75,12 @@ fn executed_size(body: &Body) -> u32 {
 }
 
 impl InliningPlan {
+    /// Plans for the whole of `root`, or with `osr_header` from the loop around that header on.
     pub fn new(root: &Body, osr_header: Option<u32>) -> InliningPlan {
         let mut plan = InliningPlan::default();
         let mut candidates = Vec::new();
         let mut queue = BinaryHeap::new();
-        let outermost = osr_header
-            .and_then(|header| root.bytecode.loops.iter().find(|found| (found.header..=found.back).contains(&header)));
+        let outermost = osr_header.and_then(|header| root.bytecode.outermost_loop(header));
         let mut next = Some((Candidate { parent: ROOT, index: 0, body: root, frequency: 1.0, depth: 0 }, ROOT));
         let mut nodes = 1;
         while let Some((taken, node)) = next.take() {
@@ -85,13 +89,15 @@ impl InliningPlan {
                 let size = plan.size_of(candidate.body);
                 plan.decisions.insert((node, candidate.index, identity(candidate.body.code)), None);
                 if size <= MAX_CALLEE_SIZE && candidate.frequency >= MIN_FREQUENCY && candidate.depth <= MAX_DEPTH {
-                    let weight = (size as f32 + 4.0) / candidate.frequency * (1.0 + candidate.depth as f32 / 4.0);
+                    let nesting = 1.0 + candidate.depth as f32 * WEIGHT_PER_LEVEL;
+                    let weight = (size as f32 + FIXED_COST) / candidate.frequency * nesting;
                     // Positive floats order as their bits do.
                     queue.push(Reverse((weight.to_bits(), candidates.len())));
                     candidates.push(Some(candidate));
                 }
             }
-            while let Some(candidate) = next.is_none().then(|| candidates[queue.pop()?.0.1].take()).flatten() {
+            while let Some(Reverse((_, position))) = queue.pop() {
+                let candidate = candidates[position].take().expect("each is queued once");
                 let size = plan.size_of(candidate.body);
                 if plan.spent + size <= BUDGET {
                     plan.spent += size;
@@ -99,6 +105,7 @@ impl InliningPlan {
                         .insert((candidate.parent, candidate.index, identity(candidate.body.code)), Some(nodes));
                     next = Some((candidate, nodes));
                     nodes += 1;
+                    break;
                 }
             }
         }
@@ -124,11 +131,14 @@ impl InliningPlan {
         let size = self.size_of(callee);
         let is_worthwhile = size <= TINY_SIZE && frequency >= MIN_TINY_FREQUENCY
             || decision.is_none() && frequency >= MIN_FREQUENCY && self.spent + size <= BUDGET + BUDGET / 2;
-        (is_worthwhile && self.spent_unplanned + size <= UNPLANNED_BUDGET).then(|| {
-            self.spent_unplanned += size;
-            self.spent += if size > TINY_SIZE { size } else { 0 };
-            None
-        })
+        if !is_worthwhile || self.spent_unplanned + size > UNPLANNED_BUDGET {
+            return None;
+        }
+        self.spent_unplanned += size;
+        if size > TINY_SIZE {
+            self.spent += size;
+        }
+        Some(None)
     }
 }
 

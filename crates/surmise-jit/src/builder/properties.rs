@@ -99,7 +99,9 @@ impl<'a> GraphBuilder<'a> {
                 (entries, is_partial)
             }
         };
-        entries.iter().for_each(|entry| self.depend_on(entry.watch));
+        for entry in &entries {
+            self.depend_on(entry.watch);
+        }
         (entries, is_partial)
     }
 
@@ -113,7 +115,10 @@ impl<'a> GraphBuilder<'a> {
         let object = self.known(receiver)?.as_object().filter(|object| object.exotic(cx).is_none())?;
         let shape = object.shape_for(cx, Some(key));
         let value = object.load(shape.locate(shape.find(key)?.slot));
-        (value.cast::<Accessor>().is_none() && self.assume(|| shape.watch_constant(cx, key))).then_some(value)
+        if value.cast::<Accessor>().is_some() || !self.assume(|| shape.watch_constant(cx, key)) {
+            return None;
+        }
+        Some(value)
     }
 
     pub(super) fn get_property(&mut self, site: &'a PropertySite, receiver: ValueId) -> ValueId {
@@ -123,7 +128,10 @@ impl<'a> GraphBuilder<'a> {
             return self.constant(value);
         }
         let (entries, is_partial) = self.entries_for(site, receiver, Access::Get);
-        if let Some(left_out) = (entries.is_empty() && Self::has_never_run(site)).then(|| self.leave_out()).flatten() {
+        if entries.is_empty()
+            && Self::has_never_run(site)
+            && let Some(left_out) = self.leave_out()
+        {
             return left_out;
         }
         let are_methods =
@@ -204,7 +212,13 @@ impl<'a> GraphBuilder<'a> {
         }
     }
 
-    fn call_accessor(&mut self, function: Value, receiver: ValueId, arguments: Vec<ValueId>, checks: usize) -> ValueId {
+    pub(super) fn call_accessor(
+        &mut self,
+        function: Value,
+        receiver: ValueId,
+        arguments: Vec<ValueId>,
+        checks: usize,
+    ) -> ValueId {
         let call = Call::new(self.constant(function), receiver, arguments, self.undefined());
         let callee_guard =
             if self.known(receiver).is_some() { CalleeGuard::Watchpoint } else { CalleeGuard::Checks(checks) };
@@ -241,7 +255,10 @@ impl<'a> GraphBuilder<'a> {
         access: Access,
     ) -> ValueId {
         let (entries, is_partial) = self.entries_for(site, receiver, access);
-        if let Some(left_out) = (entries.is_empty() && Self::has_never_run(site)).then(|| self.leave_out()).flatten() {
+        if entries.is_empty()
+            && Self::has_never_run(site)
+            && let Some(left_out) = self.leave_out()
+        {
             return left_out;
         }
         let same = |a: &CacheEntry, b: &CacheEntry| {

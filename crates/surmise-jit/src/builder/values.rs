@@ -9,6 +9,7 @@ use surmise_vm::{Key, Kind, Location, ShapeFlags, ShapeId, Value, Watchpoint, la
 use super::{GraphBuilder, Shapes};
 use crate::speculation::Reason;
 
+/// Past this many values with a hint, the oldest is forgotten.
 const MAX_HINTS: usize = 12;
 
 fn type_of_kind(kind: Kind) -> Type {
@@ -56,8 +57,20 @@ impl GraphBuilder<'_> {
 
     /// Depends on the watchpoint that `watch` finds, unless this function has been invalidated too often.
     pub(super) fn assume(&mut self, watch: impl FnOnce() -> Option<Watchpoint>) -> bool {
-        let watchpoint = self.root.trusts_watchpoints().then(watch).flatten().filter(|watchpoint| watchpoint.holds());
-        watchpoint.map(|watchpoint| self.depend_on(watchpoint)).is_some()
+        if !self.root.trusts_watchpoints() {
+            return false;
+        }
+        match watch() {
+            Some(watchpoint) if watchpoint.holds() => {
+                self.depend_on(watchpoint);
+                true
+            }
+            _ => false,
+        }
+    }
+
+    pub(super) fn assume_all(&mut self, watchpoints: impl IntoIterator<Item = Watchpoint>) -> bool {
+        watchpoints.into_iter().all(|watchpoint| self.assume(|| Some(watchpoint)))
     }
 
     pub(super) fn constant(&mut self, value: impl Into<Value>) -> ValueId {
@@ -212,7 +225,9 @@ impl GraphBuilder<'_> {
         if value != constant {
             self.check(Op::CheckValue, &[value, constant], reason);
             if self.ir.as_constant(value).is_none() {
-                self.scope.registers.iter_mut().filter(|held| **held == value).for_each(|held| *held = constant);
+                for held in self.scope.registers.iter_mut().filter(|held| **held == value) {
+                    *held = constant;
+                }
             }
         }
         constant

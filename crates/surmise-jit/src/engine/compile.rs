@@ -12,7 +12,6 @@ use surmise_vm::{Context, ShapeId};
 use super::optimized::Compilation;
 use super::worker::{Job, Outcome, Product, Worker};
 use super::{Engine, Optimized, Replay, helpers};
-use crate::Mode;
 use crate::builder::{self, Built, Request};
 use crate::function::FunctionData;
 use crate::speculation::Reason;
@@ -71,7 +70,7 @@ impl Engine {
         let heat = &FunctionData::of(frame.body()).heat;
         let Some(job) = self.prepare(cx, frame, at_loop) else { return heat.give_up(at_loop) };
         heat.is_compiling.set(true);
-        let waits = self.options.mode != Mode::Background;
+        let waits = self.options.mode.waits_for_compiler();
         let in_place = waits && stack_left(cx) >= PASSES_STACK;
         let mut worker = self.queue.worker.borrow_mut();
         if !in_place && worker.is_none() {
@@ -86,7 +85,9 @@ impl Engine {
             _ => Some((job.number, None)),
         };
         drop(worker);
-        outcome.into_iter().for_each(|outcome| self.finish(cx, outcome));
+        if let Some(outcome) = outcome {
+            self.finish(cx, outcome);
+        }
     }
 
     fn prepare(&self, cx: &Context, frame: FrameRef, at_loop: bool) -> Option<Job> {

@@ -7,7 +7,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use surmise_bytecode::{FunctionBytecode, Instr, Reg};
+use surmise_bytecode::{Instr, Reg};
 use surmise_vm::interpreter::FrameRef;
 use surmise_vm::{Context, JsResult, Value};
 
@@ -30,19 +30,14 @@ impl Relay {
     }
 }
 
-/// Whether the instruction `index` lies in the outermost loop around `header`.
-pub(super) fn is_in_nest_of(bytecode: &FunctionBytecode, header: u32, index: u32) -> bool {
-    let mut loops = bytecode.loops.iter().map(|each| each.header..=each.back);
-    loops.find(|range| range.contains(&header)).is_some_and(|outermost| outermost.contains(&index))
-}
-
 impl Optimized {
     /// Whether an exit into code that never ran is only the end of the loop that this code was entered for. That is no lost
     /// bet, and the code may serve the next call. A branch does not tell which way it will go, so each call is believed once.
     pub(super) fn has_finished_its_loop(&self, outermost: FrameRef, innermost: FrameRef) -> bool {
         let (Some(header), body) = (self.compilation.header, self.compilation.body()) else { return false };
         let bytecode = &body.bytecode;
-        let is_outside = |index| !is_in_nest_of(bytecode, header, index);
+        let nest = bytecode.outermost_loop(header);
+        let is_outside = |index| !nest.is_some_and(|nest| nest.contains(index));
         let leads_out = |index: u32| match bytecode.instrs[index as usize] {
             Instr::Jump { target } => is_outside(target.0),
             instr => is_outside(index) || matches!(instr, Instr::Return { .. }),

@@ -59,7 +59,9 @@ impl Replay {
         let listing = |graph: &Graph| graph.lines().into_iter().map(|(text, at)| (text, at.map(|it| it.0))).collect();
         let mut graph = self.graph.clone();
         surmise_optimizer::optimize_observed(&mut graph, &self.passes, &mut |name, graph| {
-            show.iter_mut().for_each(|show| show(name, listing(graph)));
+            if let Some(show) = &mut show {
+                show(name, listing(graph));
+            }
         });
         let assembly = lower::compile(&graph, &self.helpers).map(|output| {
             let lines = disassemble(&output.code[..output.instruction_size]).into_iter();

@@ -41,7 +41,9 @@ pub(super) fn compiled(code: RemarkCode, function: Code, how: &str, time: Durati
 }
 
 pub(super) fn invalidation(cx: &Context, code: &Optimized) -> Remark {
-    cx.observer().inspect(|observer| observer.assumption_failed(cx));
+    if let Some(observer) = cx.observer() {
+        observer.assumption_failed(cx);
+    }
     let message = "something that the optimized code took to be constant has changed";
     let remark = Remark::new(RemarkCode::AssumptionInvalidated, start_of(code.compilation.function), message);
     let cause = cx.top_frame();
@@ -74,7 +76,9 @@ pub(super) fn lost_bet(cx: &Context, code: &Optimized, exit: &TakenExit, frame: 
         function.bytecode().instrs[index as usize]
             .for_each_use(|register| operands.push(unsafe { frame.read(register) }));
     }
-    cx.observer().inspect(|observer| observer.bet_lost(cx, &operands));
+    if let Some(observer) = cx.observer() {
+        observer.bet_lost(cx, &operands);
+    }
     let operands: Vec<_> = operands.into_iter().map(|operand| describe(cx, operand)).collect();
     let expected = code.expected_shapes.get(&exit.info.reason);
     let meaning = bet.reason.remark_code().meaning().trim_end_matches('.');

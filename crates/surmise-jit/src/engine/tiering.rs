@@ -10,8 +10,8 @@ use surmise_vm::interpreter::FrameRef;
 use surmise_vm::{Body, Context, JsResult, Value};
 
 use super::Engine;
+use crate::Tier;
 use crate::function::FunctionData;
-use crate::{Mode, Tier};
 
 /// No function is looked at before it has done this much.
 const FIRST_SLICE: i32 = 150;
@@ -33,6 +33,20 @@ const HEAT_PER_INSTRUCTION: u32 = 60;
 const LOOP_SHARE: u32 = 4;
 /// A function that makes no bets has no reason to lose its code. This bounds the harm if it does.
 const MAX_DISCARDS: u32 = 200;
+/// After its first loss of code a function needs half the heat, which doubles with this many further losses.
+const DISCARDS_PER_DOUBLING: u32 = 4;
+const MAX_DOUBLINGS: u32 = 6;
+/// A function in a loop is compiled for its next call only if it has had more calls than this.
+const FEW_CALLS: u32 = 2;
+/// The length of a call is estimated after this many calls, and again each time they have grown by this factor.
+const ESTIMATE_INTERVAL: u32 = 16;
+
+/// At eager thresholds, a function waits for one more check for each run of this many instructions.
+const EAGER_INSTRUCTIONS_PER_TICK: u32 = 256;
+/// There, each loss of code but the first doubles the wait.
+const MAX_EAGER_DOUBLINGS: u32 = 14;
+/// There, a function with no more than this left to wait is looked at on every turn.
+const EAGER_CLOSE_WATCH: u32 = 8 * TICK;
 
 /// How much a function has run in the lower tiers.
 #[derive(Default)]
@@ -69,11 +83,16 @@ impl Heat {
     /// The heat that pays for the function's size. A call adds only its entry cost, however far it runs, so a function
     /// whose calls run far needs less.
     fn for_size(&self, body: &Body, per_instruction: u32) -> u32 {
-        let (size, counted, calls) = (body.bytecode.instrs.len() as u32, 2 * body.entry_cost as u32, body.calls.get());
-        if size >= 2 * counted && calls >= self.call_length.get().1.max(16) {
-            self.call_length.set((call_length(body), calls.saturating_mul(16)));
+        let (size, calls) = (body.bytecode.instrs.len() as u32, body.calls.get());
+        // A call of this many instructions is paid for by its entry cost.
+        let covered = 2 * body.entry_cost as u32;
+        let (mut length, next_estimate) = self.call_length.get();
+        if size >= 2 * covered && calls >= next_estimate.max(ESTIMATE_INTERVAL) {
+            length = call_length(body);
+            self.call_length.set((length, calls.saturating_mul(ESTIMATE_INTERVAL)));
         }
-        size.saturating_mul(per_instruction) / (self.call_length.get().0 / counted).max(1)
+        let undercount = (length / covered).max(1);
+        size.saturating_mul(per_instruction) / undercount
     }
 
     fn add_slice(&self, body: &Body) {
@@ -110,7 +129,7 @@ fn call_length(body: &Body) -> u32 {
 
 impl Engine {
     fn is_eager(&self) -> bool {
-        self.options.mode == Mode::Eager
+        self.options.mode.is_eager()
     }
 
     fn may_optimize(&self, body: &Body) -> bool {
@@ -125,11 +144,17 @@ impl Engine {
     fn threshold(&self, body: &Body, heat: &Heat) -> u32 {
         let (size, discards) = (body.bytecode.instrs.len() as u32, heat.discards.get());
         if self.is_eager() {
-            return (TICK * (1 + size / 256)).saturating_mul(1 << discards.saturating_sub(1).min(14));
+            let ticks = 1 + size / EAGER_INSTRUCTIONS_PER_TICK;
+            let doublings = discards.saturating_sub(1).min(MAX_EAGER_DOUBLINGS);
+            return (ticks * TICK).saturating_mul(1 << doublings);
         }
-        let first =
-            (body.entry_cost as u32 * CALLS_TO_OPTIMIZE).saturating_add(heat.for_size(body, HEAT_PER_INSTRUCTION));
-        if discards == 0 { first } else { (first / 2).saturating_mul(1 << (discards / 4).min(6)) }
+        let for_calls = body.entry_cost as u32 * CALLS_TO_OPTIMIZE;
+        let first = for_calls.saturating_add(heat.for_size(body, HEAT_PER_INSTRUCTION));
+        if discards == 0 {
+            return first;
+        }
+        let doublings = (discards / DISCARDS_PER_DOUBLING).min(MAX_DOUBLINGS);
+        (first / 2).saturating_mul(1 << doublings)
     }
 
     /// A frame has used up its function's budget, at its start or on a loop header. If it then runs in a higher tier, this
@@ -176,7 +201,7 @@ impl Engine {
         if heat.total.get() < threshold || heat.is_compiling.get() {
             return;
         }
-        let is_called_often = body.calls.get().wrapping_sub(heat.calls_when_cold.get()) > 2;
+        let is_called_often = body.calls.get().wrapping_sub(heat.calls_when_cold.get()) > FEW_CALLS;
         if at_loop && heat.in_loop.get() >= threshold / LOOP_SHARE && heat.may_compile(true) {
             self.optimize(cx, frame, true);
         } else if (!at_loop || is_called_often) && data.optimized_at(None).is_none() && heat.may_compile(false) {
@@ -191,13 +216,14 @@ impl Engine {
         }
         // Slices may keep ending on the wrong header of a nest. Look at every turn, to find the one that has code.
         let has_code_nearby = header.is_some_and(|header| {
-            let is_nearby = |other| super::osr::is_in_nest_of(&body.bytecode, other, header);
+            let nest = body.bytecode.outermost_loop(header);
+            let is_nearby = |other| nest.is_some_and(|nest| nest.contains(other));
             data.optimized.borrow().iter().any(|code| code.compilation.header.is_some_and(is_nearby))
         });
         let left = self.threshold(body, heat).saturating_sub(heat.total.get());
         match left {
             _ if has_code_nearby && heat.may_compile(true) && !heat.is_compiling.get() && left == 0 => 0,
-            _ if self.is_eager() && left <= TICK * 8 => 0,
+            _ if self.is_eager() && left <= EAGER_CLOSE_WATCH => 0,
             0 => SLICE,
             _ => left.min(SLICE as u32) as i32,
         }

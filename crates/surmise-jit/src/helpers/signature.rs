@@ -5,7 +5,9 @@ use surmise_heap::Header;
 use surmise_optimizer::{Rep, Type};
 use surmise_vm::cache::{CallSite, ElementSite, GlobalSite, PropertySite};
 use surmise_vm::interpreter::RuntimeCall;
-use surmise_vm::{Array, Body, CallEntry, Closure, Code, Context, Environment, JsResult, JsString, Key, Object, Value};
+use surmise_vm::{
+    Array, Body, CallEntry, Closure, Code, Context, Environment, JsBigInt, JsResult, JsString, Key, Object, Value,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Parameter {
@@ -78,7 +80,7 @@ macro_rules! passed_as {
 }
 
 passed_as! {
-    Tagged: Value, JsString, Key, Object, Array, Closure, Code, Environment;
+    Tagged: Value, JsString, JsBigInt, Key, Object, Array, Closure, Code, Environment;
     Int32: i32, u32, bool, BinaryOp, CompareOp;
     Float64: f64;
     Word: u64, usize, Header, &Header, RuntimeCall, &Body, &CallSite, &ElementSite, &GlobalSite, &PropertySite;
@@ -107,6 +109,7 @@ returned_as! {
     Thrown: Word, Type::INTERNAL, may_throw: true;
     Value: Tagged, Type::ANY.difference(Type::HOLE), may_throw: false;
     JsString: Tagged, Type::STRING, may_throw: false;
+    JsBigInt: Tagged, Type::BIGINT, may_throw: false;
     Array: Tagged, Type::OBJECT, may_throw: false;
     Environment: Tagged, Type::INTERNAL, may_throw: false;
     bool: Int32, Type::BOOLEAN, may_throw: false;

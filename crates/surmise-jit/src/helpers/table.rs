@@ -7,7 +7,7 @@ use surmise_optimizer::{AliasClass, Type};
 use surmise_vm::cache::{Access, CallSite, ElementSite, GlobalSite, PropertySite};
 use surmise_vm::interpreter::{self, RuntimeCall, entries};
 use surmise_vm::{
-    Arguments, Array, Body, CallEntry, Closure, Code, Context, Environment, JsResult, JsString, Key, Object,
+    Arguments, Array, Body, CallEntry, Closure, Code, Context, Environment, JsBigInt, JsResult, JsString, Key, Object,
     ShapeFlags, ShapeId, Throw, Value, jit_abi, operations,
 };
 
@@ -77,6 +77,12 @@ helpers! {
         operations::compare(cx, op.0, a, b).map(Value::from)
     }
 
+    /// Neither operand is an object.
+    [Allocates, Type::BOOLEAN]
+    fn compare_primitives(cx: &Context, op: Byte<CompareOp>, a: Value, b: Value) -> JsResult<Value> {
+        operations::compare(cx, op.0, a, b).map(Value::from)
+    }
+
     [Allocates]
     fn order_strings(cx: &Context, a: JsString, b: JsString) -> i32 {
         a.chars(cx).compare(b.chars(cx)) as i32
@@ -84,7 +90,7 @@ helpers! {
 
     [Allocates, Type::STRING]
     fn concat(cx: &Context, a: JsString, b: JsString) -> JsResult<Value> {
-        a.concat(cx, b).map(Value::from)
+        a.concat_remembering(cx, b).map(Value::from)
     }
 
     [Allocates, Type::STRING]
@@ -150,7 +156,7 @@ helpers! {
 
     [Anything]
     fn get_megamorphic(cx: &Context, key: Key, receiver: Value) -> JsResult<Value> {
-        receiver.get_named(cx, key)
+        receiver.get_named_in_line(cx, key)
     }
 
     [Anything]
@@ -255,7 +261,7 @@ helpers! {
     fn new_rest(cx: &Context, skip: u32, vector: Vector, count: u32) -> Array {
         // SAFETY: the two came together.
         let values = unsafe { vector.values(count) };
-        Array::from_slice(cx, values.get(skip as usize..).unwrap_or_default())
+        Array::from_arguments(cx, values.get(skip as usize..).unwrap_or_default())
     }
 
     [Anything, Type::OBJECT]
@@ -275,9 +281,48 @@ helpers! {
         enumerator.next_key(cx, object, index)
     }
 
+    [Pure, Type::NULLISH]
+    fn iterator_mode(_: &Context, next: Value) -> Value {
+        interpreter::iterator_mode(next)
+    }
+
     [Anything, Type::ANY]
     fn runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: Value, call: RuntimeCall) -> JsResult<Value> {
         interpreter::run_runtime_op(cx, a, b, c, d, call)
+    }
+}
+
+// BigInts.
+helpers! {
+    [Allocates, Type::BIGINT]
+    fn bigint_binary(cx: &Context, op: Byte<BinaryOp>, a: JsBigInt, b: JsBigInt) -> JsResult<Value> {
+        operations::bigint::binary(cx, op.0, a, b).map(Value::from)
+    }
+
+    /// For an operation that cannot throw, and so may be removed if nothing uses it.
+    [Allocates]
+    fn short_bigint_binary(cx: &Context, op: Byte<BinaryOp>, a: JsBigInt, b: JsBigInt) -> JsBigInt {
+        operations::bigint::short_binary(cx, op.0, a, b)
+    }
+
+    [Pure]
+    fn order_bigints(_: &Context, a: JsBigInt, b: JsBigInt) -> i32 {
+        operations::bigint::compare(a, b) as i32
+    }
+
+    [Pure]
+    fn bigint_low_word(_: &Context, value: JsBigInt) -> u64 {
+        value.to_u64_wrapping()
+    }
+
+    [Allocates]
+    fn bigint_from_unsigned(cx: &Context, word: u64) -> JsBigInt {
+        JsBigInt::from_i128(cx, word.into())
+    }
+
+    [Allocates]
+    fn bigint_from_signed(cx: &Context, word: u64) -> JsBigInt {
+        JsBigInt::from_i128(cx, word.cast_signed().into())
     }
 }
 

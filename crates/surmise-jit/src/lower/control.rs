@@ -162,14 +162,18 @@ impl Lowering<'_> {
 /// Searches the sorted cases by halves, until what is left is few or dense.
 fn dispatch(m: &mut MacroAssembler, (value, index): (Reg, Reg), cases: &[(i32, Label)], default: Label) {
     if cases.len() < MIN_TABLE_CASES {
-        cases.iter().for_each(|&(case, target)| m.branch(Condition::Equal, W32, value, case, target));
+        for &(case, target) in cases {
+            m.branch(Condition::Equal, W32, value, case, target);
+        }
         return m.jump(default);
     }
     let first = cases[0].0;
     let size = i64::from(cases[cases.len() - 1].0) - i64::from(first) + 1;
     if size <= MAX_TABLE_SPARSITY * cases.len() as i64 {
         let mut table = vec![default; size as usize];
-        cases.iter().for_each(|&(case, target)| table[case.abs_diff(first) as usize] = target);
+        for &(case, target) in cases {
+            table[case.abs_diff(first) as usize] = target;
+        }
         m.sub(W32, index, value, first);
         m.branch(Condition::AboveOrEqual, W32, index, size, default);
         return m.jump_table(index, &table);

@@ -1,7 +1,7 @@
 //! Integer arithmetic, apart from division.
 
 use surmise_codegen::Condition::{self, *};
-use surmise_codegen::Width::{W32, W64};
+use surmise_codegen::Width::{self, W32, W64};
 use surmise_codegen::lir::Source;
 use surmise_codegen::{BinaryOp, CheckedOp, UnaryOp};
 use surmise_optimizer::{MinusZero, Rep};
@@ -9,8 +9,12 @@ use surmise_optimizer::{MinusZero, Rep};
 use super::{Lowering, usage};
 
 impl Lowering<'_> {
+    fn result_width(&self) -> Width {
+        if self.graph[self.current].rep == Rep::Word { W64 } else { W32 }
+    }
+
     pub(super) fn binary(&mut self, op: BinaryOp) {
-        let width = if self.graph[self.current].rep == Rep::Word { W64 } else { W32 };
+        let width = self.result_width();
         let (op, a, b) = if let Some((value, count)) = usage::rotation(self.graph, self.current) {
             (BinaryOp::RotateRight, self.input(value), Source::Constant(count.into()))
         } else {
@@ -28,9 +32,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn unary(&mut self, op: UnaryOp) {
-        let value = self.input(self.arg(0));
+        let (width, value) = (self.result_width(), self.input(self.arg(0)));
         let dst = self.output_near(value);
-        self.emit(move |m, at| m.unary(op, W32, at.get(dst), at.get(value)));
+        self.emit(move |m, at| m.unary(op, width, at.get(dst), at.get(value)));
     }
 
     /// Keeps the first operand, unless it stands in the relation `replace_if` to the second.

@@ -19,6 +19,7 @@ mod float;
 mod helpers;
 mod integer;
 mod layout;
+mod machine_ops;
 mod memory;
 mod operands;
 mod predicates;
@@ -34,6 +35,7 @@ use surmise_optimizer::{Accept, Cfg, Graph, Op, Table, ValueId};
 
 pub use exits::{ExitInfo, ExitKind, ExitValue, Exits, FrameRecord, ObjectId, Restored, TakenExit, VirtualObject};
 pub use helpers::{Helpers, Passing};
+pub(crate) use machine_ops::MachineOp;
 pub use surmise_codegen::lir::CompileError;
 
 /// The code for a graph, and the tables that describe it.
@@ -139,7 +141,6 @@ impl Lowering<'_> {
             Op::Uint32Div => self.unsigned_division(BinaryOp::DivUnsigned),
             Op::Uint32Mod => self.unsigned_division(BinaryOp::RemUnsigned),
             Op::Int32Neg => self.unary(UnaryOp::Neg),
-            Op::Int32Clz => self.unary(UnaryOp::LeadingZeros),
             Op::Int32Abs => self.abs(false),
             Op::Int32Min => self.extremum(surmise_codegen::Condition::Greater),
             Op::Int32Max => self.extremum(surmise_codegen::Condition::Less),
@@ -160,6 +161,8 @@ impl Lowering<'_> {
             Op::Float64Trunc => self.round(Rounding::TowardZero, crate::helpers::trunc()),
             Op::Float64Round => self.round_half_up(),
             Op::Float64Call { function } => self.float_call(self.graph.function(function).address as usize),
+
+            Op::Machine { name, .. } => self.machine_op(self.graph.name(name)),
 
             surmise_optimizer::predicate!() => self.materialize_test(),
 

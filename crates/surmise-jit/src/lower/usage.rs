@@ -31,11 +31,15 @@ impl Usage {
                 usage.note_operands(graph, user);
                 let states = graph[user].exit.into_iter().flat_map(|exit| graph.frames(exit.state));
                 for state in states.take_while(|&state| !std::mem::replace(&mut seen_states[state], true)) {
-                    graph[state].values.iter().for_each(|&(_, value)| usage.need(graph, value));
+                    for &(_, value) in &graph[state].values {
+                        usage.need(graph, value);
+                    }
                 }
                 let effects = graph.effects(user);
                 span += u32::from(!effects.writes.is_empty() || effects.has(Traits::ALLOCATES));
-                floats.extend((graph[user].rep == Rep::Float64).then_some(user));
+                if graph[user].rep == Rep::Float64 {
+                    floats.push(user);
+                }
             }
         }
         usage.find_foreign_nans(graph, &floats);
@@ -86,6 +90,7 @@ impl Usage {
             for &value in floats {
                 let foreign = match graph[value].op {
                     Op::LoadField { class, .. } | Op::LoadElement { class, .. } => class == AliasClass::Buffer,
+                    Op::Machine { .. } => true,
                     Op::CanonicalizeNan => false,
                     _ => graph[value].args.iter().any(|&operand| self.foreign_nan[operand]),
                 };

@@ -160,7 +160,7 @@ impl Op {
             Int32Add | Int32Sub | Int32Mul | Int32Div | Int32Mod | Uint32Div | Uint32Mod | Int32Neg | Int32Abs => {
                 Effects::NONE
             }
-            Int32And | Int32Or | Int32Xor | Int32Shl | Int32Sar | Int32Shr | Int32Min | Int32Max | Int32Clz => {
+            Int32And | Int32Or | Int32Xor | Int32Shl | Int32Sar | Int32Shr | Int32Min | Int32Max | Machine { .. } => {
                 Effects::NONE
             }
             Float64Add | Float64Sub | Float64Mul | Float64Div | Float64Mod | Float64Min | Float64Max => Effects::NONE,

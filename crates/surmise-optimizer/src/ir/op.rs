@@ -183,7 +183,6 @@ ops! { |graph|
     Int32Shr "int32_shr" [I, I] -> Int32;
     Int32Min "int32_min" [I, I] -> Int32;
     Int32Max "int32_max" [I, I] -> Int32;
-    Int32Clz "int32_clz" [I] -> Int32;
 
     // Floats, each as JavaScript's operator or `Math` function has it.
 
@@ -211,6 +210,9 @@ ops! { |graph|
     Uint32ToWord "uint32_to_word" [I] -> Word;
     /// The low half of the bits.
     WordToInt32 "word_to_int32" [Pointer] -> Int32;
+
+    /// A pure function of unboxed operands, which only the lowering knows by its name.
+    Machine { name: NameId, rep: Rep } "machine" [; Any] -> rep;
 
     // Tests, which yield 0 or 1. For "not", compare with 0.
 

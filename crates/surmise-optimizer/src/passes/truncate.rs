@@ -126,7 +126,7 @@ impl Truncation {
         match graph[user].op {
             _ if self.wraps(user) => Demand::LowBits,
             Op::Int32And | Op::Int32Or | Op::Int32Xor | Op::Int32Shl | Op::Int32Sar | Op::Int32Shr => Demand::LowBits,
-            Op::Int32Mul | Op::Int32Clz | Op::TruncateFloat64 | Op::StringFromCharCode => Demand::LowBits,
+            Op::Int32Mul | Op::TruncateFloat64 | Op::StringFromCharCode => Demand::LowBits,
             Op::Int32Add | Op::Int32Sub | Op::Int32Neg | Op::Int32ToFloat64 if own == Demand::LowBits => own,
             Op::StoreElement { width, class: AliasClass::Buffer, .. } if index == 2 && width.rep() == Rep::Int32 => {
                 Demand::LowBits

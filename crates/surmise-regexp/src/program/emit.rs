@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Check, Class, ClassId, Filter, Inst, Key, Pc, Program, Register, Run, Step, Watch};
+use super::{Check, Class, ClassId, Filter, Inst, Key, Pc, Program, Register, Run, Step, Watch, trie};
 use crate::syntax::{Assertion, Node, NodeId, Repeat, Tree, UNBOUNDED};
 use crate::text::{ASTRAL_START, LEAD_START, SURROGATE_SPAN, TRAIL_START};
 use crate::unicode::{CharSet, LINE_TERMINATORS, MAX_CODE_POINT, WORD, case::Folding};
@@ -14,6 +14,7 @@ use crate::{Abort, Flags};
 pub(crate) const MAX_INSTRUCTIONS: usize = 1 << 21;
 /// Fewer alternatives are tested one by one as quickly as through a table.
 const MIN_DISPATCH_ALTERNATIVES: usize = 4;
+const MIN_TRIE_ALTERNATIVES: usize = 8;
 const MAX_DISPATCH_TABLES: usize = 256;
 const MAX_UNROLLED_STEPS: u32 = 8;
 
@@ -27,7 +28,12 @@ struct Place {
     certain: bool,
 }
 
-enum Task {
+/// What is left of an alternative: terms to be matched in turn.
+type Terms<'a> = &'a [NodeId];
+
+enum Task<'a> {
+    /// A choice, forward, in which alternatives that begin alike share their beginning.
+    Trie(Vec<Terms<'a>>),
     Node(NodeId, Place),
     Inst(Inst),
     Bind(Label),
@@ -41,7 +47,7 @@ struct Emitter<'a> {
     class_ids: FxHashMap<CharSet, ClassId>,
     labels: Vec<Pc>,
     /// The tasks of the node being expanded, in order.
-    expansion: Vec<Task>,
+    expansion: Vec<Task<'a>>,
 }
 
 pub(super) fn emit(tree: &Tree, flags: Flags, wide: bool, watch: &mut Watch) -> Result<Program, Abort> {
@@ -69,11 +75,10 @@ pub(super) fn emit(tree: &Tree, flags: Flags, wide: bool, watch: &mut Watch) -> 
         match task {
             Task::Inst(inst) => emitter.program.insts.push(inst),
             Task::Bind(label) => emitter.labels[label as usize] = emitter.program.insts.len() as Pc,
-            Task::Node(id, place) => {
-                emitter.expand(id, place);
-                tasks.extend(emitter.expansion.drain(..).rev());
-            }
+            Task::Node(id, place) => emitter.expand(id, place),
+            Task::Trie(alternatives) => emitter.trie(alternatives),
         }
+        tasks.extend(emitter.expansion.drain(..).rev());
         if emitter.program.insts.len() + tasks.len() > MAX_INSTRUCTIONS {
             return Err(Abort::TooLarge);
         }
@@ -91,7 +96,7 @@ pub(super) fn emit(tree: &Tree, flags: Flags, wide: bool, watch: &mut Watch) -> 
     Ok(emitter.program)
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     fn reads_pairs(&self) -> bool {
         self.limit == MAX_CODE_POINT
     }
@@ -205,23 +210,46 @@ impl Emitter<'_> {
         self.inst(Inst::Backreference { group, folding, backward: place.backward, pairs: self.reads_pairs() });
     }
 
-    fn choice(&mut self, alternatives: &[NodeId], place: Place) {
-        let Some((&last, others)) = alternatives.split_last() else { return self.inst(Inst::Fail) };
+    fn choice(&mut self, alternatives: &'a [NodeId], place: Place) {
+        if alternatives.len() >= MIN_TRIE_ALTERNATIVES && !place.backward {
+            let terms_of = |alternative: &'a NodeId| match &self.tree[*alternative] {
+                Node::Sequence(terms) => &terms[..],
+                _ => std::slice::from_ref(alternative),
+            };
+            return self.trie(alternatives.iter().map(terms_of).collect());
+        }
         let place = Place { certain: false, ..place };
+        self.try_in_turn(alternatives, place, |this, &alternative| this.node(alternative, place));
+    }
+
+    fn trie(&mut self, alternatives: Vec<Terms<'a>>) {
+        let place = Place { backward: false, certain: false };
+        let branches = trie::branches(self.tree, alternatives);
+        self.try_in_turn(&branches, place, |this, branch| match branch[..] {
+            [terms] => terms.iter().for_each(|&term| this.node(term, place)),
+            _ => {
+                this.node(branch[0][0], place);
+                this.expansion.push(Task::Trie(branch.iter().map(|terms| &terms[1..]).collect()));
+            }
+        });
+    }
+
+    fn try_in_turn<T>(&mut self, alternatives: &[T], place: Place, emit: impl Fn(&mut Self, &T)) {
+        let Some((last, others)) = alternatives.split_last() else { return self.inst(Inst::Fail) };
         let tables = self.program.tables.len();
         if alternatives.len() >= MIN_DISPATCH_ALTERNATIVES && !place.backward && tables < MAX_DISPATCH_TABLES {
             self.program.tables.push([0; Key::COUNT]);
             self.inst(Inst::Dispatch { table: tables as u32 });
         }
         let end = self.label();
-        for &alternative in others {
+        for alternative in others {
             let next = self.label();
             self.fork(next);
-            self.node(alternative, place);
+            emit(self, alternative);
             self.inst(Inst::Jump(end));
             self.bind(next);
         }
-        self.node(last, place);
+        emit(self, last);
         self.bind(end);
     }
 

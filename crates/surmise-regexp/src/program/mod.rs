@@ -9,6 +9,7 @@
 
 mod emit;
 mod filter;
+mod trie;
 
 pub(crate) use emit::MAX_INSTRUCTIONS;
 pub(crate) use filter::{Filter, Key};

@@ -217,8 +217,19 @@ impl ElementSite {
         receiver.get(cx, Value::int(index).to_key(cx)?)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn set(&self, cx: &Context, receiver: Value, key: Value, value: Value, access: Access) -> JsResult<()> {
+        if let Some((name, object)) = self.another_name(key).zip(receiver.as_object())
+            && object.shape(cx).slot_count() < MAX_KEYED_PROPERTIES
+            && cx.shared_cache.try_store(cx, receiver, name, value, access)
+        {
+            return Ok(());
+        }
+        self.set_slowly(cx, receiver, key, value, access)
+    }
+
+    #[inline(never)]
+    fn set_slowly(&self, cx: &Context, receiver: Value, key: Value, value: Value, access: Access) -> JsResult<()> {
         if let Some(index) = int_key(key) {
             self.note_shape(cx, shape_of(receiver));
             if let Some(object) = receiver.as_object()
@@ -282,7 +293,16 @@ impl ElementSite {
     }
 
     /// `key in receiver`
+    #[inline(always)]
     pub fn has(&self, cx: &Context, receiver: Value, key: Value) -> JsResult<bool> {
+        match receiver.as_object().zip(self.another_name(key)) {
+            Some((object, name)) => object.has_cached(cx, name),
+            None => self.has_slowly(cx, receiver, key),
+        }
+    }
+
+    #[inline(never)]
+    fn has_slowly(&self, cx: &Context, receiver: Value, key: Value) -> JsResult<bool> {
         let Some(object) = receiver.as_object() else {
             let (key, receiver) = (key.describe(cx), receiver.describe(cx));
             return Err(cx.type_error(format!("Cannot use 'in' operator to search for {key} in {receiver}")));

@@ -111,7 +111,7 @@ pub(super) fn resolve_store(
             Location::OutOfLine(index) => CacheEntry::new(cx, shape.cached_id(), Action::StoreSlot, index),
         });
     }
-    if own.is_some() || access == Access::SetPrivate || shape.is_unique() || shape.has(ShapeFlags::LAZY) {
+    if own.is_some() || access == Access::SetPrivate || shape.is_unique() {
         return None;
     }
     let (inherited, watch) = find_watched(cx, shape.prototype().filter(|_| assigns), key)?;

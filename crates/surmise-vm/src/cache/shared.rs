@@ -88,6 +88,12 @@ impl SharedCache {
         self.with_entry(receiver, key, Access::Get, |entry| entry.try_load(receiver))
     }
 
+    /// A cached store that neither allocates nor runs a script.
+    #[inline(always)]
+    pub(super) fn try_store(&self, cx: &Context, receiver: Value, key: Key, value: Value, access: Access) -> bool {
+        self.with_entry(receiver, key, access, |entry| entry.try_store(cx, receiver, value).then_some(())).is_some()
+    }
+
     fn insert(&self, cx: &Context, key: Key, access: Access, entry: CacheEntry) {
         // A primitive's prototype depends on the realm, which the tag leaves out.
         if entry.shape.is_object() || !cx.realms.has_many.get() {
@@ -136,6 +142,11 @@ impl Value {
 
     #[inline(never)]
     pub fn get_named(self, cx: &Context, key: Key) -> JsResult<Value> {
+        self.get_named_in_line(cx, key)
+    }
+
+    #[inline(always)]
+    pub fn get_named_in_line(self, cx: &Context, key: Key) -> JsResult<Value> {
         cx.shared_cache.try_load(self, key).map_or_else(|| self.get_named_slowly(cx, key), Ok)
     }
 
@@ -159,10 +170,10 @@ impl Value {
             let stored = self.as_object().is_some_and(|object| object.replace_dense_element(cx, index, value));
             return if stored { Ok(()) } else { store_uncached(cx, self, key, value, access) };
         }
-        let overwrite = |entry: &CacheEntry| entry.try_store(cx, self, value).then_some(());
-        cx.shared_cache
-            .with_entry(self, key, access, overwrite)
-            .map_or_else(|| self.store_slowly(cx, key, value, access), Ok)
+        if cx.shared_cache.try_store(cx, self, key, value, access) {
+            return Ok(());
+        }
+        self.store_slowly(cx, key, value, access)
     }
 
     #[inline(never)]
@@ -179,7 +190,8 @@ impl Value {
 
 impl Object {
     /// HasProperty, through the cache.
-    pub(super) fn has_cached(self, cx: &Context, key: Key) -> JsResult<bool> {
+    #[inline]
+    pub fn has_cached(self, cx: &Context, key: Key) -> JsResult<bool> {
         let is_found = |entry: &CacheEntry| entry.matches(self.shape_id()).then_some(entry.action != Action::Missing);
         let is_name = key.as_index().is_none();
         if let Some(found) =

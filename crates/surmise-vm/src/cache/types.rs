@@ -7,7 +7,7 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
     #[repr(transparent)]
     pub struct Seen: u8 {
-        /// Two int32s gave a number that is none.
+        /// Two int32s gave a number that is none, or a BigInt had more than a few digits.
         const OVERFLOW = 1;
         const DOUBLE = 1 << 1;
         /// Undefined, null or a boolean.

@@ -192,7 +192,7 @@ impl Body {
         Ok((cx.library.new_regexp)(cx, compiled))
     }
 
-    pub(crate) fn template_object(&self, cx: &Context, index: usize) -> JsResult<Value> {
+    pub fn template_object(&self, cx: &Context, index: usize) -> JsResult<Value> {
         self.cell(cx, self.cells.len() - 1 - index, || {
             let strings = &self.bytecode.templates[index];
             let (cooked, raw) = (Array::new(cx), Array::new(cx));

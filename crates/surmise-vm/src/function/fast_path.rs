@@ -11,7 +11,7 @@
 //! The optimizer tries the intrinsic, then the form, and then calls the function. Each covers only the usual cases,
 //! and no script can tell which has run.
 
-use crate::{Array, Context, JsResult, JsString, NativeFunction, SelfHosted, Value, jit_abi};
+use crate::{Array, Context, ElementType, Instance, JsResult, JsString, NativeFunction, SelfHosted, Value, jit_abi};
 
 #[derive(Clone, Copy)]
 pub struct FastPath {
@@ -41,6 +41,7 @@ pub enum Intrinsic {
     FunctionApply,
     FunctionCall,
     FunctionHasInstance,
+    ObjectHasOwn,
     ObjectHasOwnProperty,
     ObjectIs,
     ArrayConstructor,
@@ -52,8 +53,16 @@ pub enum Intrinsic {
     StringCharAt,
     StringCharCodeAt,
     StringCodePointAt,
+    StringEndsWith,
     StringFromCharCode,
+    StringStartsWith,
     TypedArrayLength,
+    BigIntAsIntN,
+    BigIntAsUintN,
+    BigIntConstructor,
+    DataViewByteLength,
+    DataViewGet(ElementType),
+    DataViewSet(ElementType),
 }
 
 /// A second implementation of a built-in, which the engine can use without knowing which built-in it is.
@@ -61,7 +70,7 @@ pub enum Intrinsic {
 pub enum Form {
     /// The built-in converts one argument to a number, and applies this to it.
     Float(FloatFn),
-    /// Make one with [`leaf!`](crate::leaf).
+    /// Make one with [`leaf!`](crate::leaf) or [`leaf_if!`](crate::leaf_if).
     Leaf(&'static Leaf),
     /// The `next` of a built-in iterator, without the result object.
     Iterator {
@@ -91,12 +100,13 @@ pub enum Stepped {
     Yielded,
 }
 
-/// `(context, this, first three arguments)`. It gives the hole, before any effect, for a case that it leaves out.
+/// `(context, this, first three arguments, callee)`. It gives the hole, before any effect, for a case that it leaves out.
 #[jit_abi]
-pub type LeafFn = fn(&Context, Value, Value, Value, Value) -> JsResult<Value>;
+pub type LeafFn = fn(&Context, Value, Value, Value, Value, Instance<NativeFunction>) -> JsResult<Value>;
 
 /// A function that runs no script, changes no object's shape and fires no watchpoint. So compiled code needs no frame
-/// state to call it, and forgets little across it.
+/// state to call it, and forgets little across it. A deoptimization may repeat the call, so no script may be able to
+/// tell one call from two.
 pub struct Leaf {
     pub function: LeafFn,
     /// It serves calls with at most this many arguments, and cannot tell a missing one from undefined.
@@ -119,7 +129,7 @@ pub enum LeafEffects {
     WritesBuffers,
 }
 
-/// What is known of a leaf's result. It follows from the Rust type.
+/// What is known of a leaf's result.
 #[derive(Clone, Copy)]
 pub enum LeafResult {
     Any,
@@ -128,6 +138,20 @@ pub enum LeafResult {
     Number,
     String,
     Array,
+}
+
+impl LeafResult {
+    #[inline(always)]
+    pub fn admits(self, value: Value) -> bool {
+        match self {
+            LeafResult::Any => true,
+            LeafResult::Boolean => value.is_boolean(),
+            LeafResult::Int32 => value.is_int(),
+            LeafResult::Number => value.is_number(),
+            LeafResult::String => value.is_string(),
+            LeafResult::Array => value.cast::<Array>().is_some(),
+        }
+    }
 }
 
 /// A type that the body of a [`leaf!`](crate::leaf) may give inside its `Option`.
@@ -184,7 +208,10 @@ macro_rules! leaf {
         fn body($cx: &Context, $this: Value $(, $argument: Value)*) -> $result $body
 
         #[$crate::jit_abi]
-        fn function(cx: &Context, this: Value, first: Value, second: Value, third: Value) -> $crate::JsResult<Value> {
+        fn function(
+            cx: &Context, this: Value, first: Value, second: Value, third: Value,
+            _: $crate::Instance<$crate::NativeFunction>,
+        ) -> $crate::JsResult<Value> {
             let [$($argument,)* ..] = [first, second, third];
             body(cx, this $(, $argument)*).into_result()
         }
@@ -195,6 +222,44 @@ macro_rules! leaf {
             effects: $crate::LeafEffects::$effects,
             result: <$result as LeafValue>::RESULT,
             may_throw: <$result as LeafValue>::MAY_THROW,
+        })
+    }};
+}
+
+/// Makes a [`Form::Leaf`] of a built-in's own function, for the calls in which that keeps a leaf's rules.
+///
+/// The condition takes the context, `this` and three arguments. The function must not count its arguments.
+#[macro_export]
+macro_rules! leaf_if {
+    ($effects:ident, $condition:expr, $function:expr => $result:ident) => {{
+        use $crate::{Args, Context, JsResult, Value};
+
+        #[$crate::jit_abi]
+        fn function(
+            cx: &Context,
+            this: Value,
+            first: Value,
+            second: Value,
+            third: Value,
+            callee: $crate::Instance<$crate::NativeFunction>,
+        ) -> JsResult<Value> {
+            let condition: fn(&Context, Value, [Value; 3]) -> bool = $condition;
+            let function: $crate::NativeFn = $function;
+            let arguments = [first, second, third];
+            if !condition(cx, this, arguments) {
+                return Ok(Value::HOLE);
+            }
+            let result = function(cx, this, &Args::of_call(callee, &arguments))?;
+            assert!($crate::LeafResult::$result.admits(result));
+            Ok(result)
+        }
+
+        $crate::Form::Leaf(&$crate::Leaf {
+            function,
+            parameter_count: 3,
+            effects: $crate::LeafEffects::$effects,
+            result: $crate::LeafResult::$result,
+            may_throw: true,
         })
     }};
 }

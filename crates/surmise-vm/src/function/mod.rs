@@ -161,6 +161,22 @@ impl Object {
         if key.is_some_and(|key| ![names.length, names.name, names.prototype].contains(&key)) {
             return;
         }
+        if shape.slot_count() == 0 {
+            return self.add_first_properties(cx, shape);
+        }
+        // What a script has added meanwhile must come after the properties that the function was born with.
+        let _unrooted = cx.heap.pause();
+        let added: Vec<_> =
+            shape.entries().into_iter().map(|entry| (entry, self.load(shape.locate(entry.slot)))).collect();
+        self.add_first_properties(cx, shape.without_properties(cx));
+        for (entry, value) in added {
+            self.add_property(cx, entry.key, value, entry.attributes);
+        }
+    }
+
+    /// `shape` is lazy, and has no properties.
+    fn add_first_properties(self, cx: &Context, shape: crate::Shape) {
+        let names = &cx.names;
         self.set_shape_id(cx, shape.child(cx, Edge::Materialize).id());
         let (length, name) = match (self.cast::<Closure>(), self.downcast::<NativeFunction>()) {
             (Some(closure), _) => (closure.code().template().length, cx.intern_text(&closure.code().template().name)),

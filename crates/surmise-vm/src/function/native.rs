@@ -26,6 +26,11 @@ impl Method {
         Method { name, length, function, fast_path: FastPath::NONE }
     }
 
+    pub const fn fast(mut self, form: crate::Form) -> Method {
+        self.fast_path.form = Some(form);
+        self
+    }
+
     pub(crate) fn function_name(&self) -> Cow<'static, str> {
         match self.name.split_once("@@") {
             Some((prefix, symbol)) => format!("{prefix}[Symbol.{symbol}]").into(),
@@ -110,7 +115,13 @@ impl Context {
     }
 }
 
-impl Args<'_> {
+impl<'a> Args<'a> {
+    /// The arguments of an ordinary call.
+    #[inline(always)]
+    pub fn of_call(callee: Instance<NativeFunction>, values: &'a [Value]) -> Args<'a> {
+        Args { values, callee, new_target: Value::UNDEFINED }
+    }
+
     /// Undefined past the end.
     #[inline(always)]
     pub fn get(&self, index: usize) -> Value {

@@ -1,4 +1,4 @@
-//! The rare operations that share the `Runtime` instruction. Every tier calls the same function.
+//! The operations that share the `Runtime` instruction. Every tier calls the same function.
 
 use surmise_bytecode::{MethodFlags, RuntimeOp, case_hash};
 
@@ -26,8 +26,51 @@ fn known<T: crate::memory::CellType>(value: Value) -> T {
     value.cast().expect("the bytecode passes the type that the operation names")
 }
 
-/// Operations with no result give undefined.
+/// Operations with no result give undefined. Those that hot loops use are kept apart from the rest, whose large stack
+/// frame they would pay for.
+#[inline(always)]
 pub fn run_runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: Value, call: RuntimeCall) -> JsResult<Value> {
+    match call.op {
+        RuntimeOp::IteratorStep => step_iterator(cx, a, b, call.imm != 1),
+        RuntimeOp::AppendSpread => known::<Array>(a).append_spread(cx, b).map(|()| Value::UNDEFINED),
+        RuntimeOp::CopyDataProperties => copy_data_properties(cx, known(a), b, c),
+        _ => run_uncommon(cx, a, b, c, d, call),
+    }
+}
+
+#[inline(never)]
+fn step_iterator(cx: &Context, iterator: Value, next: Value, read_value: bool) -> JsResult<Value> {
+    let iterator = iterator.require_object(cx, "An iterator")?;
+    Ok(IteratorRecord { iterator, next }.advance(cx, read_value)?.unwrap_or(Value::HOLE))
+}
+
+/// `IteratorMode`.
+pub fn iterator_mode(next: Value) -> Value {
+    if next.cast::<Closure>().is_some() { Value::NULL } else { Value::UNDEFINED }
+}
+
+#[inline(never)]
+fn copy_data_properties(cx: &Context, target: Object, source: Value, excluded: Value) -> JsResult<Value> {
+    let mut few = [Key::ELEMENTS; 8];
+    let count = excluded.cast().map_or(0, Array::len);
+    let key_at = |index: u32| known::<Array>(excluded).get_index(cx, index.into())?.to_key(cx);
+    if let Some(keys) = few.get_mut(..count as usize) {
+        for (index, key) in (0..).zip(&mut *keys) {
+            *key = key_at(index)?;
+        }
+        target.copy_data_properties(cx, source, keys)?;
+    } else {
+        let keys = List::new(cx);
+        for index in 0..count {
+            keys.push(cx, key_at(index)?)?;
+        }
+        keys.with_items(|keys| target.copy_data_properties(cx, source, keys))?;
+    }
+    Ok(Value::UNDEFINED)
+}
+
+#[inline(never)]
+fn run_uncommon(cx: &Context, a: Value, b: Value, c: Value, d: Value, call: RuntimeCall) -> JsResult<Value> {
     let (flag, library) = (call.imm == 1, cx.library);
     let error = |class| Ok(cx.create_error(cx.prototype(class), a.as_string(), None).into());
     let done = |result: JsResult<()>| result.map(|()| Value::UNDEFINED);
@@ -81,14 +124,6 @@ pub fn run_runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: Value, call
             known::<Object>(a).set_prototype(cx, b.as_object()).map(Value::from)
         }
         RuntimeOp::SetLiteralPrototype => Ok(Value::UNDEFINED),
-        RuntimeOp::CopyDataProperties => {
-            let Some(excluded) = c.as_object() else {
-                return done(known::<Object>(a).copy_data_properties(cx, b, &[]));
-            };
-            let keys = List::new(cx);
-            excluded.to_list(cx)?.iter().try_for_each(|key| keys.push(cx, key.to_key(cx)?))?;
-            done(keys.with_items(|keys| known::<Object>(a).copy_data_properties(cx, b, keys)))
-        }
         RuntimeOp::NewPrivateSymbol => Ok(Symbol::new(cx, a.as_string(), SymbolKind::Private).into()),
         RuntimeOp::HasPrivate => Ok(a
             .require_object(cx, "The right-hand side of 'in'")?
@@ -106,7 +141,6 @@ pub fn run_runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: Value, call
             Ok(Array::from_list(cx, values)?.into())
         }
         RuntimeOp::GetTemplateObject => known::<Closure>(a).code().body(cx)?.template_object(cx, call.imm as usize),
-        RuntimeOp::AppendSpread => done(known::<Array>(a).append_spread(cx, b)),
         RuntimeOp::CallSpread if flag => c.with_iterated(cx, |arguments| a.call(cx, b, arguments)),
         RuntimeOp::CallSpread => with_elements(cx, known(c), |arguments| a.call(cx, b, arguments)),
         RuntimeOp::ConstructSpread => with_elements(cx, known(c), |arguments| {
@@ -120,10 +154,8 @@ pub fn run_runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: Value, call
         }
 
         RuntimeOp::IsArrayIteration => Ok(a.as_iterated_array(cx, b).is_some().into()),
-        RuntimeOp::IteratorStep => {
-            let iterator = a.require_object(cx, "An iterator")?;
-            Ok(IteratorRecord { iterator, next: b }.advance(cx, !flag)?.unwrap_or(Value::HOLE))
-        }
+        RuntimeOp::IteratorMode => Ok(iterator_mode(a)),
+        RuntimeOp::RefuseIteratorResult => Err(crate::operations::not_a_result(cx, a)),
         RuntimeOp::IteratorClose => {
             let record = match b.as_number() {
                 Some(index) => known::<Array>(a).iterator_at(cx, index as u32),
@@ -146,10 +178,7 @@ pub fn run_runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: Value, call
         }
         RuntimeOp::NewVariableObject => Ok(Object::with_prototype(cx, None).into()),
         RuntimeOp::IsBuiltinEval => Ok(a.is_builtin(cx, Intrinsic::GlobalEval).into()),
-        RuntimeOp::DirectEval => {
-            let code = known::<Closure>(b).code();
-            cx.eval(a, Some(&code.bytecode().eval_contexts[call.imm as usize]), c, code.module())
-        }
+        RuntimeOp::DirectEval => cx.eval(a, Some((known::<Closure>(b).code(), call.imm)), c),
 
         RuntimeOp::CheckGlobalLexical
         | RuntimeOp::CheckNoGlobalLexical
@@ -164,6 +193,9 @@ pub fn run_runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: Value, call
         RuntimeOp::StartGenerator => (library.start_generator)(cx, known(a), known::<Environment>(b)),
         RuntimeOp::StartAsyncGenerator => (library.start_async_generator)(cx, known(a), known(b)),
         RuntimeOp::StartAsync => (library.start_async)(cx, known(a), known(b)),
+        RuntimeOp::IteratorStep | RuntimeOp::AppendSpread | RuntimeOp::CopyDataProperties => {
+            unreachable!("these are common")
+        }
     }
 }
 

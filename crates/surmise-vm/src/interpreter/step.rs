@@ -104,8 +104,11 @@ impl Body {
         b: Value,
     ) -> JsResult<Value> {
         self.note(instr, Seen::of_pair(a, b));
+        let is_long =
+            |value: Value| value.as_bigint().is_some_and(|it| it.digits().len() > crate::JsBigInt::FEW_DIGITS);
+        let has_long_operand = is_long(a) || is_long(b);
         let result = operations::binary(cx, op, a, b)?;
-        if result.is_number() && !result.is_int() {
+        if result.is_number() && !result.is_int() || has_long_operand {
             self.note(instr, Seen::OVERFLOW);
         }
         Ok(result)
@@ -285,7 +288,7 @@ pub fn step(cx: &Context, frame: FrameRef) -> JsResult<()> {
             (dst, Arguments::new(cx, frame.callee, mapped.then(|| get(env)), frame.arguments()).into())
         }
         Instr::CreateRest { dst, skip } => {
-            (dst, Array::from_slice(cx, frame.arguments().get(skip.into()..).unwrap_or_default()).into())
+            (dst, Array::from_arguments(cx, frame.arguments().get(skip.into()..).unwrap_or_default()).into())
         }
         Instr::ArgumentCount { dst } => (dst, frame.argc.into()),
         Instr::GetArgument { dst, key } => (

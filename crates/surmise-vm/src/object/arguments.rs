@@ -62,6 +62,19 @@ impl Arguments {
         arguments
     }
 
+    /// The element at `index`, if it is among those that alias parameters or lie beside such ones.
+    pub(crate) fn mapped_element(self, index: u32) -> Option<Value> {
+        if self.elements_kind() != ElementsKind::Mapped || index >= self.storage().capacity() {
+            return None;
+        }
+        let stored = self.storage().get(index);
+        if stored != Value::MAPPED {
+            return stored.present();
+        }
+        let slot = self.0.function.cast::<Closure>()?.code().bytecode().parameter_map[index as usize]?;
+        Some(self.0.environment.cast::<Environment>()?.get(slot))
+    }
+
     /// Where the value of `key` lives, if it aliases a parameter.
     fn alias(self, cx: &Context, key: Key) -> Option<(Environment, u32)> {
         let index = key.as_index()?;

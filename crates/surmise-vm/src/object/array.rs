@@ -13,6 +13,7 @@ use crate::{
 
 /// Truncating an array frees most of its room, unless that is only a few times this.
 const MIN_SHRUNK_CAPACITY: u32 = 256;
+const SPARE_AFTER_COPY: u32 = 4;
 
 #[repr(C)]
 pub struct ArrayCell {
@@ -94,6 +95,41 @@ impl Array {
     /// An array of the narrowest kind that holds `values`, which may include holes.
     pub fn from_slice(cx: &Context, values: &[Value]) -> Array {
         Array::from_slice_as(cx, ElementsKind::PackedInt, values)
+    }
+
+    /// A rest parameter. It has the one kind in every tier, since an inlined call cannot know a narrower.
+    #[inline]
+    pub fn from_arguments(cx: &Context, values: &[Value]) -> Array {
+        Array::from_words(cx, ElementsKind::PackedAny, as_words(values))
+    }
+
+    /// `words` are in the form that `kind` stores.
+    #[inline]
+    fn from_words(cx: &Context, kind: ElementsKind, words: &[u64]) -> Array {
+        let array = Array::with_shape(cx, cx.realm().array_shape(cx, kind));
+        if !words.is_empty() {
+            array.set_storage(cx, Storage::with_items(cx, kind.storage_kind(), words, words.len() as u32, 0));
+            array.0.length.set(words.len() as u32);
+        }
+        array
+    }
+
+    /// A copy of a range of a dense array.
+    #[inline]
+    pub fn copy_of(cx: &Context, source: Array, range: std::ops::Range<u32>) -> JsResult<Array> {
+        const SHORT: usize = 1 << 10;
+        let kind = source.elements_kind();
+        assert!(kind.is_dense() && range.end <= source.len());
+        if range.len() <= SHORT {
+            return Ok(Array::from_words(
+                cx,
+                kind,
+                &source.storage().prefix(range.end as usize)[range.start as usize..],
+            ));
+        }
+        let array = Array::with_capacity(cx, kind, range.len() as u32)?;
+        array.extend_from(cx, source, range)?;
+        Ok(array)
     }
 
     /// [`Array::from_slice`] for as many values as a script likes.
@@ -230,6 +266,14 @@ impl Array {
         let kind = self.elements_kind().join(from);
         self.try_generalize_elements(cx, kind)?;
         let end = start.saturating_add(range.len() as u32);
+        if start == 0 && kind == from && self.storage().capacity() < end {
+            // What is spread or copied first is usually most of the array.
+            let items = &source.storage().prefix(range.end as usize)[range.start as usize..];
+            let capacity = end.saturating_add(SPARE_AFTER_COPY).min(MAX_DENSE_LENGTH).max(end);
+            self.set_storage(cx, Storage::try_with_items(cx, kind.storage_kind(), items, capacity, kind.hole())?);
+            self.0.length.set(end);
+            return Ok(());
+        }
         self.reserve_elements(cx, end)?;
         let items = &source.storage().words()[range.start as usize..range.end as usize];
         let targets = self.storage().words()[start as usize..].iter().zip(items);
@@ -240,7 +284,9 @@ impl Array {
                 |word| from.decode(word).present().and_then(|value| kind.encode(value)).unwrap_or(kind.hole());
             targets.for_each(|(to, word)| to.set(convert(word.get())));
         }
-        self.storage().barrier(cx, self.header(), start..end);
+        if matches!(kind, ElementsKind::PackedAny | ElementsKind::HoleyAny) {
+            self.storage().barrier(cx, self.header(), start..end);
+        }
         self.0.length.set(end);
         Ok(())
     }

@@ -21,8 +21,10 @@ pub struct Enumerator {
     pub(crate) omits_keys: bool,
     /// Keeps the id taken.
     shape: Option<Shape>,
-    /// Holds while the prototypes have no enumerable keys.
-    inherits_nothing: GcCell<Option<Watchpoint>>,
+    /// Holds while the prototypes keep their keys.
+    prototypes_watch: GcCell<Option<Watchpoint>>,
+    /// What `for`-`in` visits meanwhile, if the prototypes have enumerable keys.
+    with_inherited: GcCell<Option<Boxed<Enumerator>>>,
 }
 
 impl Enumerator {
@@ -34,7 +36,8 @@ impl Enumerator {
             inline_start: shape.map_or(0, |shape| shape.inline_start() as u32),
             omits_keys,
             shape,
-            inherits_nothing: GcCell::new(None),
+            prototypes_watch: GcCell::new(None),
+            with_inherited: GcCell::new(None),
         };
         Boxed::new(cx, enumerator)
     }
@@ -79,15 +82,31 @@ impl Object {
     /// The enumerator for a `for`-`in` loop.
     #[inline]
     pub fn enumerate(self, cx: &Context) -> JsResult<Boxed<Enumerator>> {
-        if let Some(own) = self.own_enumerator(cx) {
-            if !own.inherits_nothing.get().is_some_and(Watchpoint::holds) {
-                own.inherits_nothing.set(cx, own, watch_nothing_inherited(cx, self.shape(cx)));
+        match self.own_enumerator(cx) {
+            Some(own) if own.prototypes_watch.get().is_some_and(Watchpoint::holds) => {
+                Ok(own.with_inherited.get().unwrap_or(own))
             }
-            if own.inherits_nothing.get().is_some() {
-                return Ok(own);
-            }
+            own => self.enumerate_anew(cx, own),
         }
-        Ok(Enumerator::create(cx, self.collect_for_in_keys(cx)?, None, true))
+    }
+
+    fn enumerate_anew(self, cx: &Context, own: Option<Boxed<Enumerator>>) -> JsResult<Boxed<Enumerator>> {
+        let shape = self.shape(cx);
+        if let Some(own) = own
+            && let Some(watch) = watch_nothing_inherited(cx, shape)
+        {
+            own.prototypes_watch.set(cx, own, Some(watch));
+            own.with_inherited.set(cx, own, None);
+            return Ok(own);
+        }
+        // Ordinary prototypes run no script while their keys are collected.
+        let watch = own.filter(|_| !shape.is_unique()).and_then(|_| watch_prototypes(cx, shape, |_| true));
+        let all = Enumerator::create(cx, self.collect_for_in_keys(cx)?, None, true);
+        if let Some(own) = own {
+            own.prototypes_watch.set(cx, own, watch);
+            own.with_inherited.set(cx, own, watch.map(|_| all));
+        }
+        Ok(all)
     }
 
     fn collect_for_in_keys(self, cx: &Context) -> JsResult<List> {
@@ -101,6 +120,7 @@ impl Object {
             cx.poll()?;
             let keys = object.own_keys(cx)?;
             lists.push(cx, keys)?;
+            seen.reserve(keys.len());
             for key in keys.iter().filter(|&key| !key.is_symbol() && seen.insert(key)) {
                 cx.poll()?;
                 if object.get_own(cx, key)?.is_some_and(Property::is_enumerable) {
@@ -137,8 +157,13 @@ fn cache_enumerator(cx: &Context, shape: Shape) -> Option<Boxed<Enumerator>> {
 }
 
 fn watch_nothing_inherited(cx: &Context, shape: Shape) -> Option<Watchpoint> {
+    watch_prototypes(cx, shape, |own| own.keys.is_empty())
+}
+
+/// Holds while the prototypes keep their keys, if the shape of each determines its keys and they are `accepted`.
+fn watch_prototypes(cx: &Context, shape: Shape, accepted: fn(Boxed<Enumerator>) -> bool) -> Option<Watchpoint> {
     let Some(first) = shape.prototype() else { return Some(cx.always) };
     std::iter::successors(Some(first), |prototype| prototype.shape(cx).prototype())
-        .all(|prototype| prototype.own_enumerator(cx).is_some_and(|own| own.keys.is_empty()))
+        .all(|prototype| prototype.own_enumerator(cx).is_some_and(accepted))
         .then(|| first.shape(cx).watch_key(cx, Key::ANY))?
 }

@@ -20,6 +20,8 @@ pub trait NativeData: Trace + Sized + 'static {
     /// Runs calls of, and `new` on, instances made by [`Instance::new_callable`].
     const CALL: Option<CallEntry> = None;
     const INLINE_SLOTS: u8 = 0;
+    /// What tells optimized code, by the shape alone, that it may read this type's fields.
+    const FLAGS: ShapeFlags = ShapeFlags::empty();
 }
 
 /// The table that an instance points to. Its entry is where every callable object keeps one.
@@ -56,12 +58,13 @@ impl<T: NativeData> Instance<T> {
         content: |object| object.0.as_ptr().wrapping_byte_add(std::mem::offset_of!(InstanceCell<T>, data)).cast::<T>(),
     };
 
+    #[inline]
     pub fn layout() -> Layout {
         let plain = Layout { inline_capacity: T::INLINE_SLOTS, ..Layout::of::<InstanceCell<T>>(Kind::Instance) };
         let family = Family::Instance(TypeId::of::<T>());
         match T::EXOTIC {
             Some(_) => Layout { family, flags: ShapeFlags::EXOTIC, elements: ElementsKind::Dictionary, ..plain },
-            None => Layout { family, ..plain },
+            None => Layout { family, flags: T::FLAGS, ..plain },
         }
     }
 

@@ -13,8 +13,42 @@ impl Object {
     pub fn get_index(self, cx: &Context, index: u64) -> JsResult<Value> {
         match u32::try_from(index).ok().and_then(|index| self.dense_element(index)) {
             Some(value) => Ok(value),
-            None => self.get(cx, Key::integer(cx, index)),
+            None => self.get_unusual_index(cx, index),
         }
+    }
+
+    fn get_unusual_index(self, cx: &Context, index: u64) -> JsResult<Value> {
+        let key = Key::integer(cx, index);
+        if let Some(index) = key.as_index() {
+            if let Some(value) = self.mapped_element(index) {
+                return Ok(value);
+            }
+            // As in `Array.from({ length })`.
+            if self.has_no_elements() && self.exotic(cx).is_none() && self.shape(cx).inherits_no_elements(cx) {
+                return Ok(Value::UNDEFINED);
+            }
+        }
+        self.get(cx, key)
+    }
+
+    /// An element of the `arguments` of a sloppy function with parameters, found without a lookup.
+    #[inline]
+    pub fn mapped_element(self, index: u32) -> Option<Value> {
+        self.cast::<crate::Arguments>()?.mapped_element(index)
+    }
+
+    /// HasOwnProperty, where that runs no script and changes no shape.
+    #[inline]
+    pub fn has_own_plainly(self, cx: &Context, key: Value) -> Option<bool> {
+        let shape = self.shape(cx);
+        if shape.has(crate::ShapeFlags::EXOTIC | crate::ShapeFlags::LAZY) {
+            return None;
+        }
+        let key = Key::immediate(key).or_else(|| Some(key.as_string()?.to_key(cx)))?;
+        if key.as_index().is_some() || key == cx.names.length {
+            return Some(self.ordinary_get_own(cx, key).is_some());
+        }
+        Some(shape.find(key).is_some())
     }
 
     /// Assigns as strict code does: a refusal throws.
@@ -131,6 +165,9 @@ impl Object {
             return Ok(());
         }
         let source = source.to_object(cx)?;
+        if self.copy_by_plan(cx, source, excluded, crate::Copying::Define) {
+            return Ok(());
+        }
         let copy = |key, value| self.create_data_property(cx, key, value);
         source.for_each_enumerable(cx, |key| !excluded.contains(&key), copy)
     }

@@ -62,6 +62,15 @@ impl Object {
         grown.attach(cx, self.header(), self.0.slots.replace(Some(grown)));
     }
 
+    /// Makes room for `count` out-of-line slots, as adding them one by one would.
+    pub(crate) fn reserve_slots(self, cx: &Context, count: u32) {
+        if self.0.slots.get().is_none() {
+            self.grow_slots(cx, count.next_power_of_two() / 2);
+        } else {
+            cx.grow_slots(self, count);
+        }
+    }
+
     /// The shape, once it lists `key` if the object has it; with `None`, once it lists every key.
     #[inline(always)]
     pub fn shape_for(self, cx: &Context, key: Option<Key>) -> Shape {
@@ -93,7 +102,7 @@ impl Object {
     /// Adds a named property that the object lacks, even if it is not extensible.
     pub fn add_property(self, cx: &Context, key: Key, value: impl Into<Value>, attributes: Attributes) {
         let value = value.into();
-        let mut shape = self.shape_for(cx, None);
+        let mut shape = self.shape_for(cx, Some(key));
         let edge = Edge::Add(key, attributes);
         if !shape.is_unique() && !shape.can_grow_by(cx, edge, false) {
             shape = self.make_unique(cx);
@@ -123,6 +132,8 @@ impl Object {
         }
         let shape = self.change_in_place(cx);
         shape.set_attributes_in_place(cx, key, property.attributes);
+        // A lazy function has just been given its first properties, ahead of this one.
+        let entry = shape.find(key).unwrap_or(entry);
         self.store(cx, shape.locate(entry.slot), property.value);
     }
 
@@ -136,7 +147,16 @@ impl Object {
                 shape.leave(cx);
                 self.set_shape_id(cx, parent.id());
             }
-            _ => self.change_in_place(cx).remove_in_place(cx, entry.key),
+            _ => match shape.without_property(cx, entry) {
+                Some(smaller) => {
+                    for slot in entry.slot..smaller.slot_count() {
+                        self.store(cx, shape.locate(slot), self.load(shape.locate(slot + 1)));
+                    }
+                    self.store(cx, shape.locate(smaller.slot_count()), Value::UNDEFINED);
+                    self.set_shape_id(cx, smaller.id());
+                }
+                None => self.change_in_place(cx).remove_in_place(cx, entry.key),
+            },
         }
     }
 

@@ -73,7 +73,7 @@ impl IteratorRecord {
     }
 }
 
-fn not_a_result(cx: &Context, result: Value) -> Throw {
+pub(crate) fn not_a_result(cx: &Context, result: Value) -> Throw {
     cx.type_error(format!("Iterator result {} is not an object", result.describe(cx)))
 }
 

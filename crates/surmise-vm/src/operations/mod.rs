@@ -1,7 +1,7 @@
 //! The language's operators and conversions, defined once for every tier.
 
 mod arithmetic;
-mod bigint;
+pub mod bigint;
 mod compare;
 mod convert;
 mod iterate;
@@ -14,5 +14,6 @@ pub use compare::{
 };
 pub use convert::Hint;
 pub use iterate::IteratorRecord;
+pub(crate) use iterate::not_a_result;
 pub(crate) use number::NumberStrings;
 pub use number::{double_to_int32, string_to_bigint, string_to_number};

@@ -38,6 +38,12 @@ fn radix_prefix(text: &[u8]) -> Option<(&[u8], u32)> {
 }
 
 pub fn string_to_number(chars: Chars) -> f64 {
+    // The usual text needs no trimming and no copy.
+    if let Chars::Latin1(bytes @ [b'-' | b'0'..=b'9', .., b'0'..=b'9']) = chars
+        && let Ok(number) = fast_float2::parse(bytes)
+    {
+        return number;
+    }
     let Some(text) = ascii(chars) else { return f64::NAN };
     if let Some((digits, radix)) = radix_prefix(&text) {
         if !are_digits(digits, radix) {

@@ -44,6 +44,12 @@ impl Builtin {
         Builtin { constructor, constructor_link: Some(Attributes::HIDDEN), ..Builtin::object(id, name, &[]) }
     }
 
+    /// Gives calls of a class's constructor without `new` a second implementation.
+    pub const fn fast(mut self, form: crate::Form) -> Builtin {
+        self.constructor.as_mut().expect("it is a class").fast_path.form = Some(form);
+        self
+    }
+
     /// Names a class's constructor to the engine.
     pub const fn intrinsic(mut self, intrinsic: Intrinsic) -> Builtin {
         self.constructor.as_mut().expect("it is a class").fast_path.intrinsic = Some(intrinsic);

@@ -202,11 +202,6 @@ impl Context {
         self.stack_limit.load(Ordering::Relaxed) == usize::MAX
     }
 
-    /// The word that generated code polls: all ones while an interrupt is pending.
-    pub fn interrupt_word(&self) -> &AtomicUsize {
-        &self.stack_limit
-    }
-
     #[cold]
     #[inline(never)]
     pub fn handle_stack_check(&self, address: usize) -> JsResult<()> {

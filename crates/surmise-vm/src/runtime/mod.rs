@@ -1,5 +1,6 @@
 //! The state of one runtime.
 
+mod code_cache;
 mod error;
 mod hooks;
 mod jobs;
@@ -16,6 +17,7 @@ use std::sync::atomic::AtomicUsize;
 
 use surmise_heap::Heap;
 
+pub use code_cache::TextRole;
 pub use error::{ErrorData, JsResult, Throw};
 pub use hooks::{Jit, Library, Trampoline};
 pub use jobs::Job;

@@ -18,6 +18,7 @@ macro_rules! key_table {
                 $table { $($field: create($literal)),* }
             }
 
+            #[inline(always)]
             pub fn named(&self, text: &str) -> Option<Key> {
                 match text {
                     $($literal => Some(self.$field),)*

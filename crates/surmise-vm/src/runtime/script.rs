@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use surmise_bytecode::{Error, ErrorKind, EvalContext, FunctionTemplate, Options, Source, Text, Units, Watch};
+use surmise_bytecode::{Error, ErrorKind, FunctionTemplate, Options, Source, Text, Units, Watch};
 
 use crate::{BuiltinId, Chars, Closure, Code, Context, JsResult, JsString, Key, Throw, TraceEntry, TraceStart, Value};
 
@@ -97,21 +97,22 @@ impl Context {
 
     /// The global `eval`.
     pub fn indirect_eval(&self, text: Value) -> JsResult<Value> {
-        self.eval(text, None, Value::UNDEFINED, Value::UNDEFINED)
+        self.eval(text, None, Value::UNDEFINED)
     }
 
-    pub(crate) fn eval(
-        &self,
-        text: Value,
-        context: Option<&EvalContext>,
-        environment: Value,
-        module: Value,
-    ) -> JsResult<Value> {
+    /// A direct `eval` has a `site`: its caller, and its index among that one's calls of `eval`.
+    pub(crate) fn eval(&self, text: Value, site: Option<(Code, u32)>, environment: Value) -> JsResult<Value> {
         let Some(text) = text.as_string() else { return Ok(text) };
-        let source = self.source_for_eval("<eval>", text)?;
-        let template = surmise_bytecode::compile_eval(&source, context, &self.parser_options());
-        let code =
-            Code::new(self, self.realm(), template.map_err(|error| self.syntax_failure(&error, &source))?, module);
+        let role =
+            site.map_or(crate::TextRole::IndirectEval, |(caller, index)| crate::TextRole::DirectEval { caller, index });
+        let code = self.cached_code(text, role, || {
+            let context = site.as_ref().map(|(caller, index)| &caller.bytecode().eval_contexts[*index as usize]);
+            let module = site.map_or(Value::UNDEFINED, |(caller, _)| caller.module());
+            let source = self.source_for_eval("<eval>", text)?;
+            let template = surmise_bytecode::compile_eval(&source, context, &self.parser_options());
+            let template = template.map_err(|error| self.syntax_failure(&error, &source))?;
+            Ok(Code::new(self, self.realm(), template, module))
+        })?;
         Closure::new(self, code, environment).call(self, Value::UNDEFINED, &[])
     }
 }

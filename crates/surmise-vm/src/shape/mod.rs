@@ -95,12 +95,16 @@ bitflags::bitflags! {
         const LISTED = 1 << 11;
         /// `Object.prototype`, whose prototype cannot change.
         const FIXED_PROTOTYPE = 1 << 12;
+        /// Some object with this shape has had a property deleted.
+        const SAW_DELETION = 1 << 13;
+        /// The objects hold a [`crate::DataView`].
+        const DATA_VIEW = 1 << 14;
     }
 }
 
 impl ShapeFlags {
     /// What describes the object rather than the shape, and so passes from one shape to the next.
-    const INHERITED: ShapeFlags = ShapeFlags::from_bits_retain(ShapeFlags::UNIQUE.bits() - 1);
+    const INHERITED: ShapeFlags = ShapeFlags::from_bits_retain(ShapeFlags::UNIQUE.bits() - 1).union(Self::DATA_VIEW);
 }
 
 #[repr(C)]

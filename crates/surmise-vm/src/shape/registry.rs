@@ -230,10 +230,6 @@ impl Shape {
         }
     }
 
-    pub fn is_size_settled(self) -> bool {
-        self.0.trial_objects.get() == 0
-    }
-
     /// Shrinks the inline capacity of this root's tree to what its shapes use. No slot moves.
     pub fn settle_size(self) {
         if self.0.trial_objects.replace(0) == 0 {

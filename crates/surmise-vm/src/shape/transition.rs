@@ -186,6 +186,47 @@ impl Shape {
         Some(self.entries().into_iter().fold(root, |shape, entry| shape.with_property(cx, entry.key, entry.attributes)))
     }
 
+    /// For an object that is losing a property, the shared shape that it can move to: one with the later properties a
+    /// slot earlier.
+    ///
+    /// An object that is used as a table would make new shapes without end. It is the only one on its path, so the first
+    /// object to delete from a shape gets none.
+    pub(crate) fn without_property(self, cx: &Context, removed: Entry) -> Option<Shape> {
+        const MAX_REPLAYED: u32 = 16;
+        if self.is_unique() || self.slot_count() - removed.slot > MAX_REPLAYED {
+            return None;
+        }
+        if !self.has(ShapeFlags::SAW_DELETION) {
+            self.insert(ShapeFlags::SAW_DELETION);
+            return None;
+        }
+        let shape = self.replay_after(cx, removed.key)?;
+        self.leave(cx);
+        self.abandon_fields(cx);
+        Some(shape)
+    }
+
+    /// Follows the edges that came after the one that added `key`, from the shape before that one.
+    fn replay_after(self, cx: &Context, key: Key) -> Option<Shape> {
+        let (parent, edge) = self.0.parent?;
+        match edge {
+            Edge::Add(added, _) if added == key => Some(parent),
+            Edge::Add(..) => {
+                let shape = parent.replay_after(cx, key)?;
+                shape.can_grow_by(cx, edge, false).then(|| shape.child(cx, edge))
+            }
+            Edge::Elements(_) | Edge::Restrict(_) | Edge::Materialize => None,
+        }
+    }
+
+    /// For an object that will get its properties anew: the shape that it would have with none.
+    pub(crate) fn without_properties(self, cx: &Context) -> Shape {
+        self.leave(cx);
+        self.abandon_fields(cx);
+        let root = std::iter::successors(Some(self), |shape| shape.parent()).last().unwrap_or(self);
+        root.with_elements(cx, self.id().elements())
+    }
+
     /// The ancestor that added `slot`, which speaks for that field in all its descendants.
     fn field_owner(self, slot: u32) -> Shape {
         let mut owner = self;

@@ -14,6 +14,26 @@ pub struct StringBuilder {
     footprint: Footprint,
 }
 
+/// Most pieces are short, and a call of `memcpy` would cost more than the two overlapping words that cover one.
+#[inline(always)]
+fn append(out: &mut Vec<u8>, bytes: &[u8]) {
+    #[inline(always)]
+    fn by_ends<const N: usize>(out: &mut Vec<u8>, bytes: &[u8]) {
+        let end = out.len() + bytes.len();
+        out.extend_from_slice(&bytes[..N]);
+        out.truncate(end - N);
+        out.extend_from_slice(&bytes[bytes.len() - N..]);
+    }
+
+    match bytes.len() {
+        1 => out.push(bytes[0]),
+        2..4 => by_ends::<2>(out, bytes),
+        4..8 => by_ends::<4>(out, bytes),
+        8..=16 => by_ends::<8>(out, bytes),
+        _ => out.extend_from_slice(bytes),
+    }
+}
+
 impl StringBuilder {
     pub fn new() -> StringBuilder {
         StringBuilder::default()
@@ -52,8 +72,12 @@ impl StringBuilder {
     pub fn push_unit(&mut self, unit: u16) {
         if !self.is_wide && unit < 256 {
             self.narrow.push(unit as u8);
+        } else if self.len() >= JsString::MAX_LENGTH {
+            self.refused = usize::MAX;
+        } else if self.is_wide {
+            self.wide.push(unit);
         } else {
-            self.push_chars(Chars::Wide(&[unit]));
+            self.push_with_wide(Chars::Wide(&[unit]));
         }
     }
 
@@ -85,19 +109,26 @@ impl StringBuilder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_chars(&mut self, chars: Chars) {
         if self.len() + chars.len() > JsString::MAX_LENGTH {
             self.refused = usize::MAX;
             return;
         }
-        match (chars, self.is_wide) {
-            (Chars::Latin1(bytes), false) => self.narrow.extend_from_slice(bytes),
-            (Chars::Latin1(bytes), true) => self.wide.extend(bytes.iter().map(|&byte| u16::from(byte))),
-            (Chars::Wide(units), false) if fits_latin1(units) => {
+        match chars {
+            Chars::Latin1(bytes) if !self.is_wide => append(&mut self.narrow, bytes),
+            _ => self.push_with_wide(chars),
+        }
+    }
+
+    /// Either the text so far or the piece is wide.
+    fn push_with_wide(&mut self, chars: Chars) {
+        match chars {
+            Chars::Latin1(bytes) => self.wide.extend(bytes.iter().map(|&byte| u16::from(byte))),
+            Chars::Wide(units) if !self.is_wide && fits_latin1(units) => {
                 self.narrow.extend(units.iter().map(|&unit| unit as u8))
             }
-            (Chars::Wide(units), _) => {
+            Chars::Wide(units) => {
                 if !self.is_wide {
                     self.widen();
                 }

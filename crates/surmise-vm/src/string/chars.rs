@@ -60,6 +60,7 @@ impl<'a> Chars<'a> {
     }
 
     /// The code point that starts at `index`; a lone surrogate stands for itself.
+    #[inline]
     pub fn code_point_at(self, index: usize) -> u32 {
         match (u32::from(self.at(index)), self.get(index + 1).map(u32::from)) {
             (high @ 0xD800..0xDC00, Some(low @ 0xDC00..0xE000)) => 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00),
@@ -81,7 +82,11 @@ impl<'a> Chars<'a> {
     }
 
     /// Without the white space and line terminators at both ends.
+    #[inline]
     pub fn trim(self) -> Chars<'a> {
+        if let Chars::Latin1([b'!'..=b'~', .., b'!'..=b'~']) = self {
+            return self;
+        }
         let start = self.iter().position(|unit| !is_whitespace(unit)).unwrap_or(self.len());
         let end = self.iter().rposition(|unit| !is_whitespace(unit)).map_or(start, |last| last + 1);
         self.slice(start..end)
@@ -142,9 +147,11 @@ impl<'a> Chars<'a> {
     }
 
     /// Orders by code unit.
+    #[inline]
     pub fn compare(self, other: Chars) -> Ordering {
         match (self, other) {
-            (Chars::Latin1(a), Chars::Latin1(b)) => a.cmp(b),
+            (Chars::Latin1(a), Chars::Latin1(b)) => compare_bytes(a, b),
+            (Chars::Wide(a), Chars::Wide(b)) => a.cmp(b),
             _ => self.iter().cmp(other.iter()),
         }
     }
@@ -154,7 +161,7 @@ impl PartialEq for Chars<'_> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
         match (*self, *other) {
-            (Chars::Latin1(a), Chars::Latin1(b)) => a == b,
+            (Chars::Latin1(a), Chars::Latin1(b)) => same_bytes(a, b),
             (Chars::Wide(a), Chars::Wide(b)) => a == b,
             (Chars::Latin1(a), Chars::Wide(b)) | (Chars::Wide(b), Chars::Latin1(a)) => {
                 a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| u16::from(a) == b)
@@ -193,4 +200,36 @@ fn copy_bytes(from: &[u8], to: &mut [u8]) {
         16..32 => copy_ends::<16>(from, to),
         _ => to.copy_from_slice(from),
     }
+}
+
+/// As in [`copy_bytes`], two comparisons that overlap cover a short text.
+#[inline(always)]
+fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    #[inline(always)]
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk::<N>() && a.last_chunk::<N>() == b.last_chunk::<N>()
+    }
+    if a.len() != b.len() {
+        return false;
+    }
+    match a.len() {
+        0 => true,
+        1 => a[0] == b[0],
+        2..4 => same_ends::<2>(a, b),
+        4..8 => same_ends::<4>(a, b),
+        8..=16 => same_ends::<8>(a, b),
+        _ => a == b,
+    }
+}
+
+/// Most texts differ within their first few characters, which are not worth a call.
+#[inline(always)]
+fn compare_bytes(a: &[u8], b: &[u8]) -> Ordering {
+    const FEW: usize = 8;
+    for (x, y) in a.iter().zip(b).take(FEW) {
+        if x != y {
+            return x.cmp(y);
+        }
+    }
+    if a.len().min(b.len()) <= FEW { a.len().cmp(&b.len()) } else { a[FEW..].cmp(&b[FEW..]) }
 }

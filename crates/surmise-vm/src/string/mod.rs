@@ -197,6 +197,7 @@ impl JsString {
     }
 
     /// The characters from `start` up to `end`, shared when they are many.
+    #[inline]
     pub fn slice(self, cx: &Context, start: usize, end: usize) -> JsString {
         if end - start == self.len() {
             return self;

@@ -11,9 +11,28 @@ use surmise_heap::{Gc, Header};
 
 use super::chars::Unit;
 use super::{DEPENDENT, JsString, MIN_SHARED_LENGTH, ROPE, WIDE};
-use crate::{Context, JsResult, Kind, ShapeId};
+use crate::{Context, JsResult, Kind, Root, ShapeId};
 
 const LONG_HALF: usize = 1 << 12;
+const MAX_JOINED_NAME: usize = 48;
+const JOINED_NAMES: usize = 256;
+
+#[derive(Default, Root)]
+struct JoinedName {
+    /// The left, the right and the whole.
+    strings: Cell<Option<[JsString; 3]>>,
+    /// The hash of the latest other pair that came here.
+    missed: Cell<u32>,
+}
+
+#[derive(Root)]
+struct JoinedNames([JoinedName; JOINED_NAMES]);
+
+impl Default for JoinedNames {
+    fn default() -> JoinedNames {
+        JoinedNames(std::array::from_fn(|_| JoinedName::default()))
+    }
+}
 
 /// Characters that flattened ropes share. Strings see only the first `used` bytes, which never change.
 #[repr(C)]
@@ -50,6 +69,35 @@ impl JsString {
         } else {
             Ok(self.concat_flat::<u16>(cx, right))
         }
+    }
+
+    /// [`JsString::concat`] for hot code. Joining two names makes a name, such as `"visit" + type`, which would be hashed
+    /// and looked up at each use. So a pair that keeps coming back gives the interned string.
+    #[inline(always)]
+    pub fn concat_remembering(self, cx: &Context, right: JsString) -> JsResult<JsString> {
+        if self.is_name() && right.is_name() && self.len() + right.len() <= MAX_JOINED_NAME {
+            return self.concat_names(cx, right);
+        }
+        self.concat(cx, right)
+    }
+
+    #[inline(never)]
+    fn concat_names(self, cx: &Context, right: JsString) -> JsResult<JsString> {
+        let hash = self.hash(cx).wrapping_mul(31) ^ right.hash(cx);
+        let place = &cx.state::<JoinedNames>().0[hash as usize % JOINED_NAMES];
+        if let Some([known_left, known_right, joined]) = place.strings.get()
+            && (known_left, known_right) == (self, right)
+        {
+            return Ok(joined);
+        }
+        let joined = self.concat(cx, right)?;
+        if place.missed.replace(hash) != hash {
+            return Ok(joined);
+        }
+        let joined = joined.intern(cx);
+        place.strings.set(Some([self, right, joined]));
+        place.missed.set(0);
+        Ok(joined)
     }
 
     #[inline]

@@ -10,16 +10,19 @@ use crate::{Context, JsResult, JsString, Kind, ShapeId};
 pub struct BigIntCell {
     header: Header,
     /// The number of digits, of which the last is never zero.
-    length: u32,
+    pub(crate) length: u32,
     negative: bool,
 }
 
 cell_handle!(pub JsBigInt(BigIntCell): Kind::BigInt);
 
 impl JsBigInt {
+    /// Feedback tells operands with more digits than this from the others.
+    pub const FEW_DIGITS: usize = 4;
     /// Keeps the slowest single operation to about a second.
     pub const MAX_BITS: u64 = 1 << 22;
 
+    #[inline]
     fn from_digits(cx: &Context, negative: bool, digits: impl ExactSizeIterator<Item = u64>) -> JsBigInt {
         let length = digits.len();
         let cell = cx.allocate(Kind::BigInt, ShapeId::BIGINT, length * 8, |header| BigIntCell {
@@ -52,6 +55,7 @@ impl JsBigInt {
         if bits > JsBigInt::MAX_BITS { Err(cx.range_error("Maximum BigInt size exceeded")) } else { Ok(()) }
     }
 
+    #[inline]
     pub fn from_i128(cx: &Context, value: i128) -> JsBigInt {
         JsBigInt::from_two_digits(cx, value < 0, value.unsigned_abs())
     }
@@ -60,24 +64,29 @@ impl JsBigInt {
         JsBigInt::from_two_digits(cx, false, value)
     }
 
+    #[inline]
     fn from_two_digits(cx: &Context, is_negative: bool, magnitude: u128) -> JsBigInt {
         let length = (128 - magnitude.leading_zeros()).div_ceil(64) as usize;
         JsBigInt::from_digits(cx, is_negative, [magnitude as u64, (magnitude >> 64) as u64][..length].iter().copied())
     }
 
+    #[inline]
     pub fn digits(&self) -> &[u64] {
         // SAFETY: the constructor wrote `length` digits after the fields, and nothing changes them.
         unsafe { std::slice::from_raw_parts(self.0.as_ptr().add(1).cast(), self.0.length as usize) }
     }
 
+    #[inline]
     pub fn is_zero(self) -> bool {
         self.0.length == 0
     }
 
+    #[inline]
     pub fn is_negative(self) -> bool {
         self.0.negative
     }
 
+    #[inline]
     fn magnitude(self) -> Option<u128> {
         match *self.digits() {
             [] => Some(0),
@@ -87,6 +96,7 @@ impl JsBigInt {
         }
     }
 
+    #[inline]
     pub fn to_i128(self) -> Option<i128> {
         let magnitude = self.magnitude()?;
         if self.is_negative() { 0i128.checked_sub_unsigned(magnitude) } else { magnitude.try_into().ok() }
@@ -97,6 +107,7 @@ impl JsBigInt {
     }
 
     /// The value modulo 2^64.
+    #[inline]
     pub fn to_u64_wrapping(self) -> u64 {
         let low = self.digits().first().copied().unwrap_or(0);
         if self.is_negative() { low.wrapping_neg() } else { low }

@@ -21,6 +21,7 @@ use std::num::NonZeroU64;
 
 use surmise_heap::{Gc, Header};
 
+pub(crate) use bigint::BigIntCell;
 pub use bigint::JsBigInt;
 pub use key::Key;
 pub use symbol::{Symbol, SymbolKind};

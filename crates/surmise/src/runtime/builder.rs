@@ -50,6 +50,8 @@ pub enum CompileMode {
     Sync,
     /// As `Sync`, with thresholds so low that nearly everything is optimized. For testing.
     Eager,
+    /// As `Background`, with the thresholds of `Eager`. For testing.
+    EagerBackground,
 }
 
 /// A form of a compiled function. Its text is for people, and changes between versions.
@@ -264,7 +266,7 @@ impl Builder {
     #[cfg(feature = "explain")]
     fn assemble_recorded(self) -> Result<Runtime> {
         let has_optimizer = self.tier == Tier::Optimizer && Tier::available().contains(&self.tier);
-        let is_background = self.mode == CompileMode::Background;
+        let is_background = matches!(self.mode, CompileMode::Background | CompileMode::EagerBackground);
         let runtime = self.assemble();
         let vm = runtime.vm();
         let started = vm.state::<crate::explain::Recorder>().start(vm, has_optimizer, is_background);
@@ -332,6 +334,7 @@ impl Builder {
                 CompileMode::Background => surmise_jit::Mode::Background,
                 CompileMode::Sync => surmise_jit::Mode::Sync,
                 CompileMode::Eager => surmise_jit::Mode::Eager,
+                CompileMode::EagerBackground => surmise_jit::Mode::EagerBackground,
             },
             disabled: std::mem::take(&mut self.disabled),
             deopts_to_disable: self.deopts_to_disable,

@@ -46,6 +46,9 @@ pub fn present(cx: &Context, object: Object, index: u64) -> JsResult<Option<Valu
     if let Some(value) = dense(object, index) {
         return Ok(Some(value));
     }
+    if let Some(value) = u32::try_from(index).ok().and_then(|index| object.mapped_element(index)) {
+        return Ok(Some(value));
+    }
     let key = Key::integer(cx, index);
     object.has(cx, key)?.then(|| object.get(cx, key)).transpose()
 }

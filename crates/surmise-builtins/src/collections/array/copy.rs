@@ -12,9 +12,22 @@ pub fn slice(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (object, length) = array_like(cx, this, "slice")?;
     let start = args.get(0).to_relative_index(cx, length, 0)?;
     let count = args.get(1).to_relative_index(cx, length, length)?.saturating_sub(start);
+    if let Some(array) = object.cast::<Array>().filter(|&array| is_copied_plainly(cx, array))
+        && start + count <= array.len().into()
+    {
+        return Ok(Array::copy_of(cx, array, start as u32..(start + count) as u32)?.into());
+    }
     let output = Output::of_species(cx, object, count, Room::like(object, count))?;
     output.copy(cx, 0, object, start..start + count)?;
     output.finish_at(cx, count)
+}
+
+/// Whether a copy of `array` is a plain array, with the same holes.
+#[inline]
+fn is_copied_plainly(cx: &Context, array: Array) -> bool {
+    array.is_plain(cx)
+        && (!array.elements_kind().is_holey() || array.is_fast(cx))
+        && super::output::watch_species(cx).is_some()
 }
 
 pub fn concat(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
@@ -71,18 +84,23 @@ pub fn flat_map(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
 }
 
 /// Puts `value` at `end`, opening `depth` levels of arrays, and gives the new end.
-fn flatten(cx: &Context, output: Output, mut end: u64, value: Value, depth: u64) -> JsResult<u64> {
+#[inline(always)]
+fn flatten(cx: &Context, output: Output, end: u64, value: Value, depth: u64) -> JsResult<u64> {
     match value.as_object() {
-        Some(inner) if depth > 0 && value.is_array(cx)? => {
-            cx.check_stack()?;
-            let mut walk = Walk::new(inner, 0..inner.length(cx)?);
-            while let Some((_, value)) = walk.forward(cx)? {
-                end = flatten(cx, output, end, value, depth - 1)?;
-            }
-            Ok(end)
+        Some(inner) if depth > 0 && (inner.cast::<Array>().is_some() || value.is_array(cx)?) => {
+            flatten_array(cx, output, end, inner, depth - 1)
         }
         _ => output.put(cx, end, value).map(|()| end + 1),
     }
+}
+
+fn flatten_array(cx: &Context, output: Output, mut end: u64, array: Object, depth: u64) -> JsResult<u64> {
+    cx.check_stack()?;
+    let mut walk = Walk::new(array, 0..array.length(cx)?);
+    while let Some((_, value)) = walk.forward(cx)? {
+        end = flatten(cx, output, end, value, depth)?;
+    }
+    Ok(end)
 }
 
 /// Copies a range of `source` to `at`, reading holes as undefined.

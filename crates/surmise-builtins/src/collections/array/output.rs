@@ -60,7 +60,7 @@ impl Output {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn put(self, cx: &Context, index: u64, value: Value) -> JsResult<()> {
         match self {
             Output::Fresh(array, _) if index == u64::from(array.len()) => array.push(cx, value),

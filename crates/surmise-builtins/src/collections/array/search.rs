@@ -7,6 +7,25 @@ use surmise_vm::{Args, Array, Context, Dense, JsResult, Kind, Object, ReadOnly, 
 
 use super::access::{Walk, array_like, fast, resolve_index};
 
+/// Comparing a string this short takes no longer than a poll.
+const SHORT_TEXT: usize = 16;
+
+/// Whether reading the elements of `this` runs no script.
+#[inline(always)]
+fn is_fast_array(cx: &Context, this: Value) -> bool {
+    this.cast::<Array>().is_some_and(|array| array.is_fast(cx))
+}
+
+#[inline(always)]
+pub fn is_plain_index(cx: &Context, this: Value, [index, ..]: [Value; 3]) -> bool {
+    is_fast_array(cx, this) && index.is_number()
+}
+
+#[inline(always)]
+pub fn is_plain_search(cx: &Context, this: Value, [_, start, _]: [Value; 3]) -> bool {
+    is_fast_array(cx, this) && !start.is_object()
+}
+
 pub fn at(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (object, length) = array_like(cx, this, "at")?;
     let index = resolve_index(args.get(0).to_integer_or_infinity(cx)?, length);
@@ -72,6 +91,10 @@ fn position(
             }
             (Dense::Values(items), Some(number)) => {
                 scan(items, range, backward, |item| item.as_number() == Some(number))
+            }
+            (Dense::Values(items), None) if needle.as_string().is_some_and(|text| text.len() <= SHORT_TEXT) => {
+                let text = needle.as_string().expect("it is a string");
+                scan(items, range, backward, |item| item.as_string().is_some_and(|item| text.equals(cx, item)))
             }
             (Dense::Values(items), None) if matches!(needle.kind(), Some(Kind::String | Kind::BigInt)) => {
                 // One comparison can be long, and can flatten a rope.

@@ -61,6 +61,32 @@ pub static REDUCE: SelfHosted = visiting(
     2,
 );
 
+pub static FIND_LAST: SelfHosted = visiting(
+    "function findLast(test) {
+        for (let i = this.length - 1; i >= 0; i--) {
+            const item = this[i];
+            if (test(item, i, this)) return item;
+        }
+    }",
+    1,
+);
+
+pub static FIND_LAST_INDEX: SelfHosted = visiting(
+    "function findLastIndex(test) {
+        for (let i = this.length - 1; i >= 0; i--) if (test(this[i], i, this)) return i;
+        return -1;
+    }",
+    1,
+);
+
+pub static REDUCE_RIGHT: SelfHosted = visiting(
+    "function reduceRight(combine, total) {
+        for (let i = this.length - 1; i >= 0; i--) if (i in this) total = combine(total, this[i], i, this);
+        return total;
+    }",
+    2,
+);
+
 pub static MAP: SelfHosted = collecting(
     "function map(convert) {
         const end = this.length, result = [];

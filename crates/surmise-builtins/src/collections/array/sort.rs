@@ -75,14 +75,22 @@ fn sort_list(cx: &Context, values: List, comparator: Option<Object>) -> JsResult
 
 fn sort_by_text(cx: &Context, items: &mut [Value]) -> JsResult<()> {
     // The texts, their pairs, and more scratch space.
-    let _claim = cx.claim(4 * size_of_val(items))?;
+    let _claim = cx.claim(6 * size_of_val(items))?;
     let texts = List::<JsString>::with_capacity(cx, items.len())?;
     for item in items.iter() {
         cx.poll()?;
         texts.push(cx, item.to_js_string(cx)?)?;
     }
-    let mut pairs: Vec<_> = texts.iter().zip(items.iter().copied()).collect();
-    merge_sort(&mut pairs, |(a, _), (b, _)| cx.poll().map(|()| a.chars(cx).compare(b.chars(cx)).is_lt()))?;
+    // The first units, packed, decide most comparisons.
+    let prefix = |text: JsString| {
+        let chars = text.chars(cx);
+        (0..4).fold(0, |packed, index| packed << u16::BITS | u64::from(chars.get(index).unwrap_or(0)))
+    };
+    let mut pairs: Vec<_> = texts.iter().map(|text| (prefix(text), text)).zip(items.iter().copied()).collect();
+    merge_sort(&mut pairs, |(a, _), (b, _)| {
+        cx.poll()?;
+        Ok(if a.0 == b.0 { a.1.chars(cx).compare(b.1.chars(cx)).is_lt() } else { a.0 < b.0 })
+    })?;
     // Reading a rope allocates, so the texts need their root until here.
     keep_alive(texts);
     items.iter_mut().zip(pairs).for_each(|(item, (_, sorted))| *item = sorted);

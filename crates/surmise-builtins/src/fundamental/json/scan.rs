@@ -26,15 +26,26 @@ fn plain_bytes(bytes: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 0xFF;
     // Sets the top bit of each byte below `limit`. A borrow can mark others, but only after the first such byte.
     let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES * 0x80);
-    let (words, rest) = bytes.as_chunks::<8>();
-    for (index, &word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(word);
+    let first_special = |word: u64| {
         let marks = below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5C), 1);
-        if marks != 0 {
-            return index * 8 + marks.trailing_zeros() as usize / 8;
+        (marks != 0).then(|| marks.trailing_zeros() as usize / 8)
+    };
+    for (index, &word) in bytes.as_chunks::<8>().0.iter().enumerate() {
+        if let Some(offset) = first_special(u64::from_le_bytes(word)) {
+            return index * 8 + offset;
         }
     }
-    words.len() * 8 + rest.iter().position(|&byte| is_special(byte.into())).unwrap_or(rest.len())
+    // The rest is covered by words that overlap.
+    let length = bytes.len();
+    let found = match (bytes.last_chunk::<8>(), bytes.first_chunk::<4>().zip(bytes.last_chunk::<4>())) {
+        (Some(&last), _) => first_special(u64::from_le_bytes(last)).map(|offset| length - 8 + offset),
+        (None, Some((&first, &last))) => {
+            let word = u64::from(u32::from_le_bytes(first)) | u64::from(u32::from_le_bytes(last)) << 32;
+            first_special(word).map(|offset| if offset < 4 { offset } else { length + offset - 8 })
+        }
+        (None, None) => bytes.iter().position(|&byte| is_special(byte.into())),
+    };
+    found.unwrap_or(length)
 }
 
 #[cfg(test)]
@@ -44,8 +55,8 @@ mod tests {
     #[test]
     fn every_byte_is_classified_at_every_position() {
         for byte in 0..=u8::MAX {
-            for position in 0..19 {
-                let mut text = [b'#'; 19];
+            for (length, position) in (1..20).flat_map(|length| (0..length).map(move |at| (length, at))) {
+                let mut text = vec![b'#'; length];
                 text[position] = byte;
                 assert_eq!(plain_bytes(&text), if is_special(byte.into()) { position } else { text.len() });
             }

@@ -12,6 +12,8 @@ use super::RawJson;
 use super::scan::{SHORT_ESCAPES, is_special, plain_length};
 
 const MAX_GAP: usize = 10;
+/// A string this short is first tried as one that needs no escape.
+const SHORT_STRING: usize = 64;
 /// How much the output may grow between two checks of its length.
 const CHECK_INTERVAL: usize = 1 << 16;
 
@@ -112,6 +114,15 @@ impl Writer<'_> {
         }
     }
 
+    /// [`Self::value`], with the commonest kind in line.
+    #[inline(always)]
+    fn member(&mut self, value: Value) -> JsResult<()> {
+        match value.as_string() {
+            Some(string) => self.string(string),
+            None => self.value(value),
+        }
+    }
+
     /// Writes a resolved value.
     fn value(&mut self, value: Value) -> JsResult<()> {
         if let Some(int) = value.as_int() {
@@ -120,7 +131,7 @@ impl Writer<'_> {
         }
         let text: &[u8] = match value.unpack() {
             Unpacked::Object(object) => return self.container(object),
-            Unpacked::String(string) => return self.string(string),
+            Unpacked::String(string) => return self.escaped_string(string),
             Unpacked::Number(number) if number.is_finite() => {
                 self.ascii(ryu_js::Buffer::new().format_finite(number).as_bytes());
                 return Ok(());
@@ -165,7 +176,7 @@ impl Writer<'_> {
             let value = array.get_index(cx, index)?;
             let value = self.resolve(array.into(), Key::integer(cx, index), value)?;
             self.start_member(index > 0)?;
-            self.value(value.unwrap_or(Value::NULL))?;
+            self.member(value.unwrap_or(Value::NULL))?;
         }
         Ok(length > 0)
     }
@@ -180,19 +191,22 @@ impl Writer<'_> {
         };
         let mut has_members = false;
         for (position, name) in names.iter().enumerate() {
-            let key = name.to_key(cx)?;
+            let key = match enumerator {
+                Some(enumerator) => enumerator.own_keys().at(position),
+                None => name.to_key(cx)?,
+            };
             let value = match enumerator.and_then(|enumerator| enumerator.load(object, position)) {
                 Some(value) => value,
                 None => object.get(cx, key)?,
             };
             let Some(value) = self.resolve(object.into(), key, value)? else { continue };
             self.start_member(std::mem::replace(&mut has_members, true))?;
-            self.string(name.to_js_string(cx)?)?;
+            self.string(name.as_string().expect("a name is a string"))?;
             self.byte(b':');
             if !self.gap.is_empty() {
                 self.byte(b' ');
             }
-            self.value(value)?;
+            self.member(value)?;
         }
         Ok(has_members)
     }
@@ -239,7 +253,21 @@ impl Writer<'_> {
         self.ascii(&text[start - usize::from(int < 0)..]);
     }
 
+    #[inline(always)]
     fn string(&mut self, string: JsString) -> JsResult<()> {
+        match string.chars(self.cx) {
+            chars @ Chars::Latin1(bytes) if bytes.len() <= SHORT_STRING && plain_length(chars) == bytes.len() => {
+                self.byte(b'"');
+                self.out.push_chars(chars);
+                self.byte(b'"');
+                Ok(())
+            }
+            _ => self.escaped_string(string),
+        }
+    }
+
+    #[inline(never)]
+    fn escaped_string(&mut self, string: JsString) -> JsResult<()> {
         let mut rest = string.chars(self.cx);
         self.byte(b'"');
         loop {

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use num_traits::ToPrimitive;
 pub(super) use parse::{PARSE_FLOAT, PARSE_INT};
 use surmise_vm::member::{constant, method};
-use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, Intrinsic, JsResult, Value, Wrapper};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, Intrinsic, JsResult, Value, Wrapper, leaf, leaf_if};
 
 use crate::locale;
 
@@ -16,12 +16,12 @@ const MAX_SAFE_INTEGER: f64 = ((1u64 << 53) - 1) as f64;
 
 pub static NUMBER: Builtin = Builtin {
     statics: &[
-        method("isFinite", 1, |_, _, args| test(args, f64::is_finite)),
+        method("isFinite", 1, |_, _, args| test(args, f64::is_finite))
+            .fast(leaf!(Pure, |_, _, value| -> bool { value.as_number().is_some_and(f64::is_finite) })),
         method("isInteger", 1, |_, _, args| test(args, is_integer)).intrinsic(Intrinsic::NumberIsInteger),
         method("isNaN", 1, |_, _, args| test(args, f64::is_nan)).intrinsic(Intrinsic::NumberIsNaN),
-        method("isSafeInteger", 1, |_, _, args| {
-            test(args, |number| is_integer(number) && number.abs() <= MAX_SAFE_INTEGER)
-        }),
+        method("isSafeInteger", 1, |_, _, args| test(args, is_safe_integer))
+            .fast(leaf!(Pure, |_, _, value| -> bool { value.as_number().is_some_and(is_safe_integer) })),
         PARSE_FLOAT,
         PARSE_INT,
         constant("MAX_VALUE", f64::MAX),
@@ -35,14 +35,24 @@ pub static NUMBER: Builtin = Builtin {
     ],
     members: &[
         method("toExponential", 1, to_exponential),
-        method("toFixed", 1, to_fixed),
-        method("toPrecision", 1, to_precision),
-        method("toString", 1, to_string),
+        method("toFixed", 1, to_fixed).fast(leaf_if!(Allocates, is_plain_call, to_fixed => String)),
+        method("toPrecision", 1, to_precision).fast(leaf_if!(Allocates, is_plain_call, to_precision => String)),
+        method("toString", 1, to_string).fast(leaf_if!(Allocates, is_plain_call, to_string => String)),
         method("valueOf", 0, |cx, this, _| Ok(this_number(cx, this, "valueOf")?.into())),
         method("toLocaleString", 0, to_locale_string),
     ],
     ..Builtin::class(BuiltinId::Number, "Number", 1, construct)
+        .fast(leaf_if!(Allocates, |_, _, [value, ..]| !value.is_object() && !value.is_undefined(), construct => Number))
 };
+
+fn is_safe_integer(number: f64) -> bool {
+    is_integer(number) && number.abs() <= MAX_SAFE_INTEGER
+}
+
+/// Whether a method that formats its receiver has nothing to convert.
+fn is_plain_call(_: &Context, this: Value, [digits, ..]: [Value; 3]) -> bool {
+    this.is_number() && (digits.is_int() || digits.is_undefined())
+}
 
 fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let numeric = args.values.first().map_or(Ok(Value::int(0)), |value| value.to_numeric(cx))?;
@@ -102,11 +112,27 @@ fn to_precision(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     Ok(cx.string(&format::precision(number, digit_count(cx, count, 1.0..=100.0, "toPrecision")?)).into())
 }
 
+fn natural_in_radix(cx: &Context, mut rest: u32, radix: u32) -> surmise_vm::JsString {
+    let mut text = [0; u32::BITS as usize];
+    let mut start = text.len();
+    loop {
+        start -= 1;
+        text[start] = b"0123456789abcdefghijklmnopqrstuvwxyz"[(rest % radix) as usize];
+        rest /= radix;
+        if rest == 0 {
+            return surmise_vm::JsString::from_latin1(cx, &text[start..]);
+        }
+    }
+}
+
 fn to_string(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let number = this_number(cx, this, "toString")?;
     let radix = super::to_radix(cx, args.get(0))?;
     if radix == 10 || !number.is_finite() {
         return Ok(cx.number_to_string(number).into());
+    }
+    if let Some(natural) = surmise_vm::exact_int32(number).and_then(|int| u32::try_from(int).ok()) {
+        return Ok(natural_in_radix(cx, natural, radix).into());
     }
     Ok(cx.string(&format::in_radix(number, radix)).into())
 }

@@ -13,7 +13,15 @@ use crate::fundamental::digit_value;
 pub const PARSE_FLOAT: Member = computed("parseFloat", |cx| shared(cx, 0));
 pub const PARSE_INT: Member = computed("parseInt", |cx| shared(cx, 1));
 
-static PARSERS: [Method; 2] = [Method::new("parseFloat", 1, parse_float), Method::new("parseInt", 2, parse_int)];
+static PARSERS: [Method; 2] = [
+    Method::new("parseFloat", 1, parse_float)
+        .fast(surmise_vm::leaf_if!(Allocates, has_no_objects, parse_float => Number)),
+    Method::new("parseInt", 2, parse_int).fast(surmise_vm::leaf_if!(Allocates, has_no_objects, parse_int => Number)),
+];
+
+fn has_no_objects(_: &Context, _: Value, [text, radix, _]: [Value; 3]) -> bool {
+    !text.is_object() && !radix.is_object()
+}
 
 /// A realm's functions for [`PARSERS`]. `Number` and the global object hold the very same ones.
 #[derive(Default, Root)]
@@ -27,15 +35,18 @@ fn shared(cx: &Context, index: usize) -> Value {
     function.into()
 }
 
+#[inline]
 fn skip(chars: Chars<'_>, count: usize) -> Chars<'_> {
     chars.slice(count..chars.len())
 }
 
+#[inline]
 fn byte_at(chars: Chars, index: usize) -> Option<u8> {
     u8::try_from(chars.get(index)?).ok()
 }
 
 /// The sign, as a factor, and the text after it.
+#[inline]
 fn split_sign(chars: Chars<'_>) -> (f64, Chars<'_>) {
     match byte_at(chars, 0) {
         Some(b'-') => (-1.0, skip(chars, 1)),
@@ -50,6 +61,9 @@ fn parse_float(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
         return Ok(args.get(0));
     }
     let (sign, text) = split_sign(args.get(0).to_js_string(cx)?.chars(cx).trim());
+    if let Chars::Latin1(bytes @ [b'0'..=b'9', ..]) = text {
+        return Ok((sign * fast_float2::parse_partial(bytes).map_or(f64::NAN, |(number, _)| number)).into());
+    }
     const INFINITY: &[u8] = b"Infinity";
     if text.slice(0..text.len().min(INFINITY.len())) == Chars::Latin1(INFINITY) {
         return Ok((sign * f64::INFINITY).into());

@@ -5,7 +5,7 @@ use surmise_vm::{Context, Descriptor, JsResult, Object, Property, RecordLayout, 
 /// <https://tc39.es/ecma262/#sec-topropertydescriptor>
 pub fn to_descriptor(cx: &Context, value: Value) -> JsResult<Descriptor> {
     let object = value.require_object(cx, "Property description")?;
-    let field = |key| if object.has(cx, key)? { object.get(cx, key).map(Some) } else { Ok(None) };
+    let field = |key| if object.has_cached(cx, key)? { object.get(cx, key).map(Some) } else { Ok(None) };
     let flag = |key| field(key).map(|value| value.map(Value::to_boolean));
     let function = |key, role| match field(key)? {
         Some(value) if !value.is_undefined() && !value.is_callable() => {

@@ -9,7 +9,7 @@ use surmise_vm::member::method;
 use surmise_vm::operations::same_value;
 use surmise_vm::{
     Args, Array, Builtin, BuiltinId, Context, Descriptor, Footprint, Integrity, Intrinsic, JsResult, Key, List, Object,
-    ShapeFlags, Value, keep_alive,
+    ShapeFlags, Value, keep_alive, leaf,
 };
 
 pub static OBJECT: Builtin = Builtin {
@@ -27,11 +27,22 @@ pub static OBJECT: Builtin = Builtin {
             own_keys(cx, args.get(0).to_object(cx)?, |key| !key.is_symbol())
         }),
         method("getOwnPropertySymbols", 1, |cx, _, args| own_keys(cx, args.get(0).to_object(cx)?, Key::is_symbol)),
-        method("getPrototypeOf", 1, |cx, _, args| prototype_of(cx, args.get(0).to_object(cx)?)),
+        method("getPrototypeOf", 1, |cx, _, args| prototype_of(cx, args.get(0).to_object(cx)?)).fast(leaf!(
+            Reads,
+            |cx, _, object| -> Option<Value> {
+                let object = object.as_object().filter(|object| object.exotic(cx).is_none())?;
+                Some(object.shape(cx).prototype().map_or(Value::NULL, Value::from))
+            }
+        )),
         method("groupBy", 2, group_by),
-        method("hasOwn", 2, |cx, _, args| Ok(args.get(0).to_object(cx)?.has_own(cx, args.get(1).to_key(cx)?)?.into())),
+        method("hasOwn", 2, |cx, _, args| Ok(args.get(0).to_object(cx)?.has_own(cx, args.get(1).to_key(cx)?)?.into()))
+            .intrinsic(Intrinsic::ObjectHasOwn)
+            .fast(leaf!(Allocates, |cx, _, object, key| -> Option<bool> {
+                object.as_object()?.has_own_plainly(cx, key)
+            })),
         method("is", 2, |cx, _, args| Ok(same_value(cx, args.get(0), args.get(1)).into()))
-            .intrinsic(Intrinsic::ObjectIs),
+            .intrinsic(Intrinsic::ObjectIs)
+            .fast(leaf!(Allocates, |cx, _, a, b| -> bool { same_value(cx, a, b) })),
         method("isExtensible", 1, |cx, _, args| {
             Ok((!integrity::test(cx, args.get(0), Integrity::NotExtensible)?).into())
         }),
@@ -82,7 +93,10 @@ pub(super) fn own_keys(cx: &Context, object: Object, wanted: fn(Key) -> bool) ->
 fn assign(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let target = args.get(0).to_object(cx)?;
     for source in args.rest(1).iter().filter(|source| !source.is_nullish()) {
-        source.to_object(cx)?.for_each_enumerable(cx, |_| true, |key, value| target.set(cx, key, value))?;
+        let source = source.to_object(cx)?;
+        if !target.copy_by_plan(cx, source, &[], surmise_vm::Copying::Assign) {
+            source.for_each_enumerable(cx, |_| true, |key, value| target.set(cx, key, value))?;
+        }
     }
     Ok(target.into())
 }

@@ -11,7 +11,11 @@ use surmise_vm::{
 pub const MEMBERS: &[Member] = &[
     method("__defineGetter__", 2, |cx, this, args| define_accessor(cx, this, args, |it| &mut it.get)),
     method("__defineSetter__", 2, |cx, this, args| define_accessor(cx, this, args, |it| &mut it.set)),
-    method("hasOwnProperty", 1, has_own_property).intrinsic(Intrinsic::ObjectHasOwnProperty),
+    method("hasOwnProperty", 1, has_own_property)
+        .intrinsic(Intrinsic::ObjectHasOwnProperty)
+        .fast(surmise_vm::leaf!(Allocates, |cx, this, key| -> Option<bool> {
+            this.as_object()?.has_own_plainly(cx, key)
+        })),
     method("__lookupGetter__", 1, |cx, this, args| look_up_accessor(cx, this, args, Accessor::getter)),
     method("__lookupSetter__", 1, |cx, this, args| look_up_accessor(cx, this, args, Accessor::setter)),
     method("isPrototypeOf", 1, is_prototype_of),

@@ -23,7 +23,7 @@ pub enum Part {
     Millisecond,
 }
 
-#[inline]
+#[inline(always)]
 pub fn split(time: i64) -> [i64; 7] {
     let (days, ms) = (time.div_euclid(MS_PER_DAY) + DAYS_TO_EPOCH, time.rem_euclid(MS_PER_DAY));
     let (cycle, day) = (days.div_euclid(DAYS_PER_CYCLE), days.rem_euclid(DAYS_PER_CYCLE));

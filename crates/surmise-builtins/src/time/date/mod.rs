@@ -18,6 +18,14 @@ use super::zone::{MS_PER_DAY, Zones};
 use calendar::Part;
 use format::{English, Style};
 
+/// A method that gives a number, and runs no script.
+macro_rules! reader {
+    ($name:literal, $function:expr) => {
+        method($name, 0, $function)
+            .fast(surmise_vm::leaf_if!(Allocates, |_, this, _| this.downcast::<Date>().is_some(), $function => Number))
+    };
+}
+
 pub static DATE: Builtin = Builtin {
     statics: &[
         method("now", 0, |_, _, _| Ok(now().into())),
@@ -25,14 +33,14 @@ pub static DATE: Builtin = Builtin {
         method("UTC", 7, |cx, _, args| Ok(from_parts(cx, args, Utc)?.into())),
     ],
     members: &[
-        method("getFullYear", 0, |cx, this, _| get(cx, this, Local, Part::Year)),
-        method("getMonth", 0, |cx, this, _| get(cx, this, Local, Part::Month)),
-        method("getDate", 0, |cx, this, _| get(cx, this, Local, Part::Day)),
-        method("getHours", 0, |cx, this, _| get(cx, this, Local, Part::Hour)),
-        method("getMinutes", 0, |cx, this, _| get(cx, this, Local, Part::Minute)),
-        method("getSeconds", 0, |cx, this, _| get(cx, this, Local, Part::Second)),
-        method("getMilliseconds", 0, |cx, this, _| get(cx, this, Local, Part::Millisecond)),
-        method("getDay", 0, |cx, this, _| read(cx, this, Local, calendar::weekday)),
+        reader!("getFullYear", |cx, this, _| get(cx, this, Local, Part::Year)),
+        reader!("getMonth", |cx, this, _| get(cx, this, Local, Part::Month)),
+        reader!("getDate", |cx, this, _| get(cx, this, Local, Part::Day)),
+        reader!("getHours", |cx, this, _| get(cx, this, Local, Part::Hour)),
+        reader!("getMinutes", |cx, this, _| get(cx, this, Local, Part::Minute)),
+        reader!("getSeconds", |cx, this, _| get(cx, this, Local, Part::Second)),
+        reader!("getMilliseconds", |cx, this, _| get(cx, this, Local, Part::Millisecond)),
+        reader!("getDay", |cx, this, _| read(cx, this, Local, calendar::weekday)),
         method("setFullYear", 3, |cx, this, args| set(cx, this, args, Local, Part::Year)),
         method("setMonth", 2, |cx, this, args| set(cx, this, args, Local, Part::Month)),
         method("setDate", 1, |cx, this, args| set(cx, this, args, Local, Part::Day)),
@@ -40,14 +48,14 @@ pub static DATE: Builtin = Builtin {
         method("setMinutes", 3, |cx, this, args| set(cx, this, args, Local, Part::Minute)),
         method("setSeconds", 2, |cx, this, args| set(cx, this, args, Local, Part::Second)),
         method("setMilliseconds", 1, |cx, this, args| set(cx, this, args, Local, Part::Millisecond)),
-        method("getUTCFullYear", 0, |cx, this, _| get(cx, this, Utc, Part::Year)),
-        method("getUTCMonth", 0, |cx, this, _| get(cx, this, Utc, Part::Month)),
-        method("getUTCDate", 0, |cx, this, _| get(cx, this, Utc, Part::Day)),
-        method("getUTCHours", 0, |cx, this, _| get(cx, this, Utc, Part::Hour)),
-        method("getUTCMinutes", 0, |cx, this, _| get(cx, this, Utc, Part::Minute)),
-        method("getUTCSeconds", 0, |cx, this, _| get(cx, this, Utc, Part::Second)),
-        method("getUTCMilliseconds", 0, |cx, this, _| get(cx, this, Utc, Part::Millisecond)),
-        method("getUTCDay", 0, |cx, this, _| read(cx, this, Utc, calendar::weekday)),
+        reader!("getUTCFullYear", |cx, this, _| get(cx, this, Utc, Part::Year)),
+        reader!("getUTCMonth", |cx, this, _| get(cx, this, Utc, Part::Month)),
+        reader!("getUTCDate", |cx, this, _| get(cx, this, Utc, Part::Day)),
+        reader!("getUTCHours", |cx, this, _| get(cx, this, Utc, Part::Hour)),
+        reader!("getUTCMinutes", |cx, this, _| get(cx, this, Utc, Part::Minute)),
+        reader!("getUTCSeconds", |cx, this, _| get(cx, this, Utc, Part::Second)),
+        reader!("getUTCMilliseconds", |cx, this, _| get(cx, this, Utc, Part::Millisecond)),
+        reader!("getUTCDay", |cx, this, _| read(cx, this, Utc, calendar::weekday)),
         method("setUTCFullYear", 3, |cx, this, args| set(cx, this, args, Utc, Part::Year)),
         method("setUTCMonth", 2, |cx, this, args| set(cx, this, args, Utc, Part::Month)),
         method("setUTCDate", 1, |cx, this, args| set(cx, this, args, Utc, Part::Day)),
@@ -67,8 +75,8 @@ pub static DATE: Builtin = Builtin {
         method("toJSON", 1, to_json),
         #[cfg(feature = "temporal")]
         method("toTemporalInstant", 0, super::temporal::date_to_instant),
-        method("getTime", 0, time_value),
-        method("valueOf", 0, time_value),
+        reader!("getTime", time_value),
+        reader!("valueOf", time_value),
         method("setTime", 1, set_time),
         method("getTimezoneOffset", 0, get_timezone_offset),
         method("getYear", 0, |cx, this, _| read(cx, this, Local, |time| calendar::split(time)[0] - 1900)),
@@ -190,10 +198,12 @@ fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     Ok(Instance::new(cx, args.instance_prototype(cx, BuiltinId::Date)?, Date::new(time)).into())
 }
 
+#[inline(always)]
 fn read(cx: &Context, this: Value, clock: Clock, pick: impl FnOnce(i64) -> i64) -> JsResult<Value> {
     Ok(this_date(cx, this)?.time().map_or(Value::NAN, |time| pick(clock.reading(cx, time)).into()))
 }
 
+#[inline(always)]
 fn get(cx: &Context, this: Value, clock: Clock, part: Part) -> JsResult<Value> {
     read(cx, this, clock, |time| calendar::split(time)[part as usize])
 }

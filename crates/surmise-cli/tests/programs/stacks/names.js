@@ -23,7 +23,7 @@ const calls = []; calls.push(
   () => a.m(), () => A.s(), () => a.g, () => a.q(), () => +a, () => a.arrow(), () => new B(boom), () => new F(),
   () => new P(boom), () => P(boom), () => new P(...[boom]), () => new P().m(), () => new P().n(), () => ns.k(), () => ns.a.b(),
   () => list.map(boom), () => list.forEach(() => list.reduce(boom, 0)), () => Array.from(list, boom), () => bytes.forEach(boom),
-  () => JSON.parse(armed ? "{" : "1"), () => new Map(armed ? [1] : []), () => BigInt(armed ? 0.5 : 1), () => (1).toFixed(armed ? 999 : 1),
+  () => JSON.parse(armed ? "{" : "1"), () => new Map(armed ? [1] : []), () => decodeURI(armed ? "%" : "a"), () => (1).toExponential(armed ? 999 : 1),
   () => boom.call(), () => Reflect.apply(boom, undefined, []), () => made(boom),
 );
 function attempt(call) { try { call(); } catch (error) { return error.stack; } }

@@ -107,7 +107,7 @@ const INTEGER_OPS: &[(&str, Model)] = &[
     ("int32_max A, B", |a, b| wrapped(a.max(b))),
     ("int32_neg A", |a, _| wrapped(-a)),
     ("int32_abs A", |a, _| wrapped(a.abs())),
-    ("int32_clz A", |a, _| int((a as i32).leading_zeros() as i32)),
+    ("machine[leading_zeros, int32] A", |a, _| int((a as i32).leading_zeros() as i32)),
     ("clamp_int32 A", |a, _| wrapped(a.clamp(0.0, 255.0))),
     ("int32_compare[lt] A, B", |a, b| int((a < b).into())),
     ("int32_compare[uge] A, B", |a, b| int((unsigned(a) >= unsigned(b)).into())),

@@ -71,7 +71,6 @@ impl Interval {
             Int32Sar | Int32Shr => shift.map_or(a.union(up_to(0)), |by| Interval::new(a.low >> by, a.high >> by)),
             Int32Min => Interval::new(a.low.min(b.low), a.high.min(b.high)),
             Int32Max => Interval::new(a.low.max(b.low), a.high.max(b.high)),
-            Int32Clz => up_to(32),
             CheckBounds => up_to((b.high - 1).max(0)).intersection(a),
             CheckedUint32ToInt32 => up_to(Interval::INT32.high).intersection(a),
             StringLength | ArgumentCount => up_to(Interval::INT32.high),

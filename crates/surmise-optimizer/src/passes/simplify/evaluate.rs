@@ -35,7 +35,6 @@ fn int32_unary(op: Op, a: i32) -> Option<Constant> {
         Op::CheckedAbs => Int32(a.checked_abs()?),
         Op::Int32Neg => Int32(a.wrapping_neg()),
         Op::Int32Abs => Int32(a.wrapping_abs()),
-        Op::Int32Clz => Int32(a.leading_zeros() as i32),
         _ => return None,
     })
 }

@@ -133,11 +133,7 @@ pub fn combine(result: &mut Digits, a: &[u64], b: &[u64], length: usize, operato
 /// Fills the empty `result`.
 #[inline(always)]
 fn zeros(result: &mut Digits, length: usize) -> &mut [u64] {
-    if length <= result.inline_size() {
-        *result = Digits::from_buf_and_len(Default::default(), length);
-    } else {
-        *result = smallvec::smallvec![0; length];
-    }
+    result.resize(length, 0);
     result
 }
 

@@ -16,7 +16,11 @@ fn small(op: BinaryOp, a: i128, b: i128) -> Option<i128> {
     match op {
         BinaryOp::Add => a.checked_add(b),
         BinaryOp::Sub => a.checked_sub(b),
-        BinaryOp::Mul => a.checked_mul(b),
+        // A product of 128-bit numbers is a library call.
+        BinaryOp::Mul => match (i64::try_from(a), i64::try_from(b)) {
+            (Ok(a), Ok(b)) => Some(i128::from(a) * i128::from(b)),
+            _ => a.checked_mul(b),
+        },
         BinaryOp::Div => a.checked_div(b),
         BinaryOp::Mod => a.checked_rem(b),
         BinaryOp::BitAnd => Some(a & b),
@@ -27,6 +31,9 @@ fn small(op: BinaryOp, a: i128, b: i128) -> Option<i128> {
         BinaryOp::Pow | BinaryOp::Shr => None,
     }
 }
+
+/// Up to this size, a product is made by the schoolbook method.
+pub const MAX_SHORT_BITS: u32 = 2048;
 
 /// Gives whether the result is negative, and its digits in `result`. Gives nothing where schoolbook methods would be
 /// slow, or where the operator needs two's complement.
@@ -65,7 +72,7 @@ fn medium(op: BinaryOp, a: JsBigInt, b: JsBigInt, result: &mut Digits) -> Option
     Some(a.is_negative())
 }
 
-pub(super) fn compare(a: JsBigInt, b: JsBigInt) -> Ordering {
+pub fn compare(a: JsBigInt, b: JsBigInt) -> Ordering {
     match (a.is_negative(), b.is_negative()) {
         (false, false) => digits::compare(a.digits(), b.digits()),
         (true, true) => digits::compare(b.digits(), a.digits()),
@@ -73,7 +80,7 @@ pub(super) fn compare(a: JsBigInt, b: JsBigInt) -> Ordering {
     }
 }
 
-pub(super) fn binary(cx: &Context, op: BinaryOp, a: JsBigInt, b: JsBigInt) -> JsResult<JsBigInt> {
+pub fn binary(cx: &Context, op: BinaryOp, a: JsBigInt, b: JsBigInt) -> JsResult<JsBigInt> {
     if let Some(result) = a.to_i128().zip(b.to_i128()).and_then(|(a, b)| small(op, a, b)) {
         return Ok(JsBigInt::from_i128(cx, result));
     }
@@ -81,6 +88,19 @@ pub(super) fn binary(cx: &Context, op: BinaryOp, a: JsBigInt, b: JsBigInt) -> Js
     if matches!(op, BinaryOp::Div | BinaryOp::Mod) && b.is_zero() {
         return Err(cx.range_error("Division by zero"));
     }
+    by_digits(cx, op, a, b)
+}
+
+/// [`binary`] with no poll, for a sum, a difference, a product, a bitwise operation or a left shift whose result has at
+/// most [`MAX_SHORT_BITS`].
+pub fn short_binary(cx: &Context, op: BinaryOp, a: JsBigInt, b: JsBigInt) -> JsBigInt {
+    match a.to_i128().zip(b.to_i128()).and_then(|(a, b)| small(op, a, b)) {
+        Some(result) => JsBigInt::from_i128(cx, result),
+        None => by_digits(cx, op, a, b).expect("these neither poll nor reach a limit"),
+    }
+}
+
+fn by_digits(cx: &Context, op: BinaryOp, a: JsBigInt, b: JsBigInt) -> JsResult<JsBigInt> {
     let mut result = Digits::new();
     match medium(op, a, b, &mut result) {
         Some(negative) => JsBigInt::from_magnitude(cx, negative, &result),
