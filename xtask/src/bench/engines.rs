@@ -11,10 +11,11 @@ use super::install;
 use super::programs::Program;
 
 const NODE_VERSION: &str = "26.10.0";
+const BUN_VERSION: &str = "1.5.0";
 const QUICKJS_VERSION: &str = "2025.09.13";
 const BOA_VERSION: &str = "0.22.0";
 
-/// Node treats a file as a CommonJS module, which would turn a program's globals into local variables.
+/// Node and bun treat a file as a module, which would turn a program's globals into local variables.
 const NODE_CLASSIC_SCRIPT: &str = "{
     const [vm, fs, file] = [require('vm'), require('fs'), process.argv[1]];
     for (const name of ['require', 'module', 'exports']) delete globalThis[name];
@@ -29,6 +30,8 @@ pub enum EngineName {
     SurmiseEager,
     /// Installed with npm
     Node,
+    /// Installed with npm
+    Bun,
     /// Installed with micromamba
     Quickjs,
     /// Taken from PATH
@@ -98,6 +101,12 @@ fn find(name: EngineName, surmise: &Path) -> Result<Engine> {
             classic_script_arguments: vec!["-e", NODE_CLASSIC_SCRIPT],
             ..Engine::peer(label, &install::npm("node", NODE_VERSION)?.join("bin"), "node")?
         },
+        EngineName::Bun => {
+            // The package calls its program `bun.exe` on every system.
+            let program = if cfg!(windows) { "bun" } else { "bun.exe" };
+            let bun = Engine::peer(label, &install::npm("bun", BUN_VERSION)?.join("bin"), program)?;
+            Engine { classic_script_arguments: vec!["-e", NODE_CLASSIC_SCRIPT], ..bun }
+        }
         EngineName::Quickjs => Engine {
             arguments: vec!["--script"],
             ..Engine::peer(label, &install::conda("quickjs", QUICKJS_VERSION)?, "qjs")?

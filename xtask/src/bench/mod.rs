@@ -4,6 +4,7 @@
 //! run's result is checked, and the tables show medians.
 
 mod ablation;
+mod document;
 mod engines;
 pub mod install;
 mod programs;
@@ -44,6 +45,12 @@ pub struct Options {
     /// The directory with the workloads' build.sh and expected.txt [default: ../shared/workloads]
     #[arg(long, value_name = "DIR")]
     workloads: Option<PathBuf>,
+    /// The directory of the idioms [default: ../shared/idioms]
+    #[arg(long, value_name = "DIR")]
+    idioms: Option<PathBuf>,
+    /// Put the tables in docs/performance.md too
+    #[arg(long, conflicts_with = "filters")]
+    write: bool,
     /// The Surmise binary to measure [default: a release build]
     #[arg(long, value_name = "BINARY")]
     engine: Option<PathBuf>,
@@ -64,14 +71,21 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     let mut surmise_failed = false;
     for (suite, programs) in &suites {
         let results = measure(*suite, programs, &engines, options.rounds.get(), timeout)?;
-        println!("{}", results.to_markdown(suite.title(options.quick), suite.metric()));
+        let title = suite.title(options.quick);
+        let mut tables = results.to_markdown(title, suite.metric());
         if matches!(suite, Suite::Scaling) {
-            println!("{}", results.growth());
+            tables += &format!("\n{}", results.growth());
         }
+        if options.ablate {
+            tables += &format!("\n{}", ablation::counters(&surmise, programs, timeout)?);
+        }
+        println!("{tables}");
         surmise_failed |=
             engines.iter().enumerate().any(|(column, engine)| engine.is_surmise && results.failed(column));
-        if options.ablate {
-            println!("{}", ablation::counters(&surmise, programs, timeout)?);
+        if options.write {
+            let block = if options.ablate { format!("{title}, ablated") } else { title.to_owned() };
+            let (_heading, tables) = tables.split_once("\n\n").expect("the tables have a heading");
+            document::write(&block, &format!("{} rounds. {tables}", options.rounds))?;
         }
     }
     Ok(if surmise_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
@@ -81,6 +95,7 @@ fn load_suites(options: &Options) -> Result<Vec<(Suite, Vec<Program>)>> {
     let all: &[Suite] =
         if options.ablate { &[Suite::Octane, Suite::Workloads] } else { clap::ValueEnum::value_variants() };
     let workloads = options.workloads.clone().unwrap_or_else(|| workspace::root().join("../shared/workloads"));
+    let idioms = options.idioms.clone().unwrap_or_else(|| workspace::root().join("../shared/idioms"));
     let wanted = |name: &str| options.filters.is_empty() || options.filters.iter().any(|filter| name.contains(filter));
 
     let mut suites = Vec::new();
@@ -88,6 +103,7 @@ fn load_suites(options: &Options) -> Result<Vec<(Suite, Vec<Program>)>> {
         let mut programs = match suite {
             Suite::Octane => programs::octane(options.quick)?,
             Suite::Workloads => programs::workloads(&workloads)?,
+            Suite::Idioms => programs::idioms(&idioms)?,
             Suite::Startup => programs::startup()?,
             Suite::Scaling => scaling::programs()?,
         };

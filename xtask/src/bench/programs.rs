@@ -49,6 +49,8 @@ pub enum Suite {
     Octane,
     /// Jobs on real libraries, timed from start to exit
     Workloads,
+    /// One everyday form of JavaScript each, timed from start to exit
+    Idioms,
     /// Tiny scripts, timed from start to exit
     Startup,
     /// Programs at two sizes, timed from start to exit
@@ -61,6 +63,7 @@ impl Suite {
             Suite::Octane if quick => "Octane, quick",
             Suite::Octane => "Octane",
             Suite::Workloads => "Workloads",
+            Suite::Idioms => "Idioms",
             Suite::Startup => "Startup",
             Suite::Scaling => "Scaling",
         }
@@ -69,14 +72,14 @@ impl Suite {
     pub fn metric(self) -> Metric {
         match self {
             Suite::Octane => Metric::Score,
-            Suite::Workloads | Suite::Startup | Suite::Scaling => Metric::Milliseconds,
+            Suite::Workloads | Suite::Idioms | Suite::Startup | Suite::Scaling => Metric::Milliseconds,
         }
     }
 
     /// Runs of a few milliseconds are noisy, and cheap to repeat.
     pub fn runs_per_round(self) -> usize {
         match self {
-            Suite::Octane | Suite::Workloads | Suite::Scaling => 1,
+            Suite::Octane | Suite::Workloads | Suite::Idioms | Suite::Scaling => 1,
             Suite::Startup => 15,
         }
     }
@@ -162,6 +165,24 @@ pub fn workloads(directory: &Path) -> Result<Vec<Program>> {
         install::run(Command::new("sh").arg(build).arg(&bundles)).context("cannot bundle the workloads")?;
         fs::write(stamp, recipe)?;
     }
+    Ok(programs)
+}
+
+/// Each `NAME.js` must print the last line of its `NAME.out`.
+pub fn idioms(directory: &Path) -> Result<Vec<Program>> {
+    let Ok(entries) = fs::read_dir(directory) else {
+        eprintln!("Skipping the idioms: {} is missing; --idioms names their directory", directory.display());
+        return Ok(Vec::new());
+    };
+    let mut programs = Vec::new();
+    for entry in entries {
+        let file = entry?.path();
+        if let Some(name) = file.file_name().and_then(|name| name.to_str()?.strip_suffix(".js")) {
+            let expected = read(&file.with_extension("out"))?.lines().last().unwrap_or_default().to_owned();
+            programs.push(Program { name: name.to_owned(), file: file.clone(), expected_line: Some(expected) });
+        }
+    }
+    programs.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(programs)
 }
 
