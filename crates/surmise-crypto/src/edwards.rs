@@ -1,32 +1,50 @@
-//! Ed25519 and X25519, whose keys are both 32 bytes, in the containers of RFC 8410.
+//! Ed25519, Ed448, X25519 and X448, whose keys are plain strings of bytes, in the containers of RFC 8410.
 
-use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
+use ed448_goldilocks as ed448;
+use ed25519_dalek::{self as ed25519, Signer};
 use pkcs8::der::asn1::{BitStringRef, OctetStringRef};
 use pkcs8::der::{Decode, Encode};
 use pkcs8::spki::SubjectPublicKeyInfoRef;
 use pkcs8::{AlgorithmIdentifierRef, ObjectIdentifier, PrivateKeyInfoRef};
-use x25519_dalek::{PublicKey, StaticSecret};
+use x25519_dalek as x25519;
 
 use crate::key::WRONG_KEY;
-use crate::{Error, Format, Hash, Key, Kind, Result, fill_random, invalid_key};
+use crate::{Error, Format, Hash, Key, Kind, Result, are_equal, fill_random, invalid_key};
 
 #[derive(Clone, Copy)]
 pub enum Curve {
     Ed25519,
+    Ed448,
     X25519,
+    X448,
 }
 
 struct Pair {
     curve: Curve,
-    public: [u8; 32],
-    secret: Option<[u8; 32]>,
+    public: Vec<u8>,
+    secret: Option<Vec<u8>>,
+}
+
+fn exactly<const N: usize>(bytes: &[u8]) -> Result<[u8; N]> {
+    bytes.try_into().map_err(invalid_key)
 }
 
 impl Curve {
+    /// The bytes of either half of a key.
+    fn key_length(self) -> usize {
+        match self {
+            Curve::Ed25519 | Curve::X25519 => 32,
+            Curve::X448 => 56,
+            Curve::Ed448 => 57,
+        }
+    }
+
     fn algorithm(self) -> AlgorithmIdentifierRef<'static> {
         let oid = match self {
-            Curve::Ed25519 => const { ObjectIdentifier::new_unwrap("1.3.101.112") },
             Curve::X25519 => const { ObjectIdentifier::new_unwrap("1.3.101.110") },
+            Curve::X448 => const { ObjectIdentifier::new_unwrap("1.3.101.111") },
+            Curve::Ed25519 => const { ObjectIdentifier::new_unwrap("1.3.101.112") },
+            Curve::Ed448 => const { ObjectIdentifier::new_unwrap("1.3.101.113") },
         };
         AlgorithmIdentifierRef { oid, parameters: None }
     }
@@ -36,22 +54,30 @@ impl Curve {
     }
 
     fn public(self, bytes: &[u8]) -> Result<Box<dyn Key>> {
-        Ok(Box::new(Pair { curve: self, public: bytes.try_into().map_err(invalid_key)?, secret: None }))
+        if bytes.len() != self.key_length() {
+            return Err(invalid_key(()));
+        }
+        Ok(Box::new(Pair { curve: self, public: bytes.to_vec(), secret: None }))
     }
 
-    fn private(self, bytes: &[u8]) -> Result<Box<dyn Key>> {
-        let secret: [u8; 32] = bytes.try_into().map_err(invalid_key)?;
+    fn private(self, secret: &[u8]) -> Result<Box<dyn Key>> {
         let public = match self {
-            Curve::Ed25519 => SigningKey::from_bytes(&secret).verifying_key().to_bytes(),
-            Curve::X25519 => PublicKey::from(&StaticSecret::from(secret)).to_bytes(),
+            Curve::Ed25519 => ed25519::SigningKey::from_bytes(&exactly(secret)?).verifying_key().to_bytes().to_vec(),
+            Curve::Ed448 => ed448_key(secret)?.verifying_key().to_bytes().to_vec(),
+            Curve::X25519 => x25519::x25519(exactly(secret)?, x25519::X25519_BASEPOINT_BYTES).to_vec(),
+            Curve::X448 => x448::x448_unchecked(exactly(secret)?, x448::X448_BASEPOINT_BYTES).to_vec(),
         };
-        Ok(Box::new(Pair { curve: self, public, secret: Some(secret) }))
+        Ok(Box::new(Pair { curve: self, public, secret: Some(secret.to_vec()) }))
     }
+}
+
+fn ed448_key(secret: &[u8]) -> Result<ed448::SigningKey> {
+    Ok(ed448::SecretKey::from(exactly::<57>(secret)?).into())
 }
 
 impl Kind for Curve {
     fn generate(&self, _: usize, _: &[u8]) -> Result<Box<dyn Key>> {
-        let mut secret = [0; 32];
+        let mut secret = vec![0; self.key_length()];
         fill_random(&mut secret)?;
         self.private(&secret)
     }
@@ -83,6 +109,10 @@ impl Kind for Curve {
 }
 
 impl Pair {
+    fn secret(&self) -> Result<&[u8]> {
+        self.secret.as_deref().ok_or(WRONG_KEY)
+    }
+
     fn spki(&self) -> pkcs8::der::Result<Vec<u8>> {
         let subject_public_key = BitStringRef::from_bytes(&self.public)?;
         SubjectPublicKeyInfoRef { algorithm: self.curve.algorithm(), subject_public_key }.to_der()
@@ -96,39 +126,51 @@ impl Pair {
 
 impl Key for Pair {
     fn public_half(&self) -> Box<dyn Key> {
-        Box::new(Pair { secret: None, ..*self })
+        Box::new(Pair { curve: self.curve, public: self.public.clone(), secret: None })
     }
 
     fn write(&self, format: Format) -> Result<Vec<u8>> {
         match format {
-            Format::Raw => Ok(self.public.to_vec()),
+            Format::Raw => Ok(self.public.clone()),
             Format::Spki => self.spki().map_err(invalid_key),
-            Format::Pkcs8 => self.pkcs8(&self.secret.ok_or(WRONG_KEY)?).map_err(invalid_key),
+            Format::Pkcs8 => self.pkcs8(self.secret()?).map_err(invalid_key),
         }
     }
 
     fn numbers(&self) -> Vec<Vec<u8>> {
-        [Some(self.public), self.secret].into_iter().flatten().map(Vec::from).collect()
+        [Some(self.public.clone()), self.secret.clone()].into_iter().flatten().collect()
     }
 
     fn sign(&self, _: Hash, data: &[u8]) -> Result<Vec<u8>> {
-        Ok(SigningKey::from_bytes(&self.secret.ok_or(WRONG_KEY)?).sign(data).to_bytes().to_vec())
+        match self.curve {
+            Curve::Ed25519 => {
+                Ok(ed25519::SigningKey::from_bytes(&exactly(self.secret()?)?).sign(data).to_bytes().to_vec())
+            }
+            Curve::Ed448 => Ok(ed448_key(self.secret()?)?.sign_raw(data).to_bytes().to_vec()),
+            Curve::X25519 | Curve::X448 => Err(WRONG_KEY),
+        }
     }
 
     fn verify(&self, _: Hash, _: Option<usize>, signature: &[u8], data: &[u8]) -> Result<bool> {
-        let (Ok(key), Ok(signature)) = (VerifyingKey::from_bytes(&self.public), Signature::from_slice(signature))
-        else {
-            return Ok(false);
+        let outcome = match self.curve {
+            Curve::Ed25519 => ed25519::VerifyingKey::from_bytes(&exactly(&self.public)?)
+                .and_then(|key| key.verify_strict(data, &signature.try_into()?)),
+            Curve::Ed448 => ed448::VerifyingKey::from_bytes(&exactly(&self.public)?)
+                .and_then(|key| key.verify_raw(&signature.try_into()?, data)),
+            Curve::X25519 | Curve::X448 => return Err(WRONG_KEY),
         };
-        Ok(key.verify_strict(data, &signature).is_ok())
+        Ok(outcome.is_ok())
     }
 
     fn agree(&self, public: &[u8]) -> Result<Vec<u8>> {
-        let public: [u8; 32] = public.try_into().map_err(invalid_key)?;
-        let shared = StaticSecret::from(self.secret.ok_or(WRONG_KEY)?).diffie_hellman(&public.into());
-        if !shared.was_contributory() {
+        let shared = match self.curve {
+            Curve::X25519 => x25519::x25519(exactly(self.secret()?)?, exactly(public)?).to_vec(),
+            Curve::X448 => x448::x448_unchecked(exactly(self.secret()?)?, exactly(public)?).to_vec(),
+            Curve::Ed25519 | Curve::Ed448 => return Err(WRONG_KEY),
+        };
+        if are_equal(&shared, &vec![0; shared.len()]) {
             return Err(Error::Operation("The public key has a small order"));
         }
-        Ok(shared.to_bytes().to_vec())
+        Ok(shared)
     }
 }

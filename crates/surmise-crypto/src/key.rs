@@ -28,7 +28,9 @@ impl dyn Kind {
             "P-384" => Some(&nist::p384::Curve),
             "P-521" => Some(&nist::p521::Curve),
             "Ed25519" => Some(&edwards::Curve::Ed25519),
+            "Ed448" => Some(&edwards::Curve::Ed448),
             "X25519" => Some(&edwards::Curve::X25519),
+            "X448" => Some(&edwards::Curve::X448),
             "RSA" => Some(&rsa::Rsa),
             _ => None,
         }
@@ -46,7 +48,7 @@ pub trait Key: Send + Sync {
     /// The members of its JSON Web Key, the public ones first: `x y d`, `x d`, or `n e d p q dp dq qi`.
     fn numbers(&self) -> Vec<Vec<u8>>;
 
-    /// Ed25519 has a hash of its own, and ignores this one.
+    /// Ed25519 and Ed448 have hashes of their own, and ignore this one.
     fn sign(&self, _hash: Hash, _data: &[u8]) -> Result<Vec<u8>> {
         Err(WRONG_KEY)
     }

@@ -192,7 +192,18 @@ define(
 );
 define("ECDH", "EC", DERIVING, { generateKey: [CURVE], importKey: [CURVE], deriveBits: [PUBLIC_KEY] }, AGREEING);
 define("Ed25519", "OKP", SIGNING, { generateKey: [], importKey: [], sign: [], verify: [] }, { sign, verify });
-define("X25519", "OKP", DERIVING, { generateKey: [], importKey: [], deriveBits: [PUBLIC_KEY] }, AGREEING);
+each(["X25519", "X448"], (name) => {
+  define(name, "OKP", DERIVING, { generateKey: [], importKey: [], deriveBits: [PUBLIC_KEY] }, AGREEING);
+});
+
+/** Ignoring it would give a signature for another purpose. @param {any} value */
+function checkContext(value) {
+  if (byteLength(toBufferSource(value, "context")) > 0) throw failure("NotSupportedError", "Ed448 takes no context");
+}
+
+/** @type {Member[]} */
+const CONTEXT = [["context", checkContext, true]];
+define("Ed448", "OKP", SIGNING, { generateKey: [], importKey: [], sign: CONTEXT, verify: CONTEXT }, { sign, verify });
 
 /** @param {string} doing @returns {Algorithm["run"][string]} */
 const refuse =

@@ -64,6 +64,7 @@ function algOf({ name, hash = "", length, namedCurve }) {
     case "ECDSA":
       return namedCurve === "P-521" ? "ES512" : `ES${slice(namedCurve ?? "", "P-".length)}`;
     case "Ed25519":
+    case "Ed448":
       return name;
   }
 }
@@ -74,9 +75,8 @@ const unfit = (member) => failure("DataError", `The '${member}' of the JSON Web 
 /** @param {Jwk} jwk @param {Details} details */
 function checkAlg({ alg }, details) {
   const expected = algOf(details);
-  if (alg !== undefined && expected !== undefined && alg !== expected && !(alg === "EdDSA" && expected === "Ed25519")) {
-    throw unfit("alg");
-  }
+  const isOldName = alg === "EdDSA" && (expected === "Ed25519" || expected === "Ed448");
+  if (alg !== undefined && expected !== undefined && alg !== expected && !isOldName) throw unfit("alg");
 }
 
 /**

@@ -54,14 +54,14 @@ fn key_pairs_sign_and_agree() {
     check_async(&mut with_subtle(), &[
         (
             "const outcomes = [];
-            for (const algorithm of [{ name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' }, { name: 'Ed25519' }]) {
+            for (const algorithm of [{ name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' }, { name: 'Ed25519' }, { name: 'Ed448' }]) {
                 const { privateKey, publicKey } = await subtle.generateKey(algorithm, true, ['sign', 'verify']);
                 const copy = await subtle.importKey('jwk', await subtle.exportKey('jwk', privateKey), algorithm, false, ['sign']);
                 const signature = await subtle.sign(algorithm, structuredClone(copy), utf8('a'));
                 for (const text of 'ab') outcomes.push(await subtle.verify(algorithm, publicKey, signature, utf8(text)));
             }
             return outcomes",
-            "true,false,true,false",
+            "true,false,true,false,true,false",
         ),
         (
             "const [a, b] = await Promise.all([1, 2].map(() => subtle.generateKey('X25519', false, ['deriveBits'])));
