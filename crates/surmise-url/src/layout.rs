@@ -38,18 +38,18 @@ impl Part {
 }
 
 /// A part that is absent starts where the next one does.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
 pub struct Layout {
-    scheme_end: u32,
-    username_end: u32,
-    host_start: u32,
-    host_end: u32,
-    path_start: u32,
-    query_start: u32,
-    fragment_start: u32,
-    end: u32,
-    port: Option<u16>,
-    has_host: bool,
+    pub(crate) scheme_end: u32,
+    pub(crate) username_end: u32,
+    pub(crate) host_start: u32,
+    pub(crate) host_end: u32,
+    pub(crate) path_start: u32,
+    pub(crate) query_start: u32,
+    pub(crate) fragment_start: u32,
+    pub(crate) end: u32,
+    pub(crate) port: Option<u16>,
+    pub(crate) has_host: bool,
 }
 
 /// A URL in normal form.

@@ -7,6 +7,7 @@
 
 mod host;
 mod layout;
+mod normal;
 mod parser;
 mod path;
 mod percent;
@@ -15,6 +16,7 @@ mod setters;
 use std::borrow::Cow;
 
 pub use layout::{Href, Layout, Part};
+pub use normal::recognize;
 pub use parser::parse;
 pub use percent::{decode_form, encode_form, escaped_length};
 pub use setters::change;

@@ -33,7 +33,7 @@ const IN_CREDENTIALS: &[u8] = b"/:;=@[\\]|";
 pub(crate) static CONTROLS: Escaped = controls_and(&[]);
 pub(crate) static FRAGMENT: Escaped = controls_and(&[b" \"<>`"]);
 static QUERY: Escaped = controls_and(&[IN_QUERY]);
-static SPECIAL_QUERY: Escaped = controls_and(&[IN_QUERY, b"'"]);
+pub(crate) static SPECIAL_QUERY: Escaped = controls_and(&[IN_QUERY, b"'"]);
 pub(crate) static PATH: Escaped = controls_and(&[IN_QUERY, IN_PATH]);
 pub(crate) static CREDENTIALS: Escaped = controls_and(&[IN_QUERY, IN_PATH, IN_CREDENTIALS]);
 static FORM: Escaped = controls_and(&[IN_QUERY, IN_PATH, IN_CREDENTIALS, b"$%&+,!'()~"]);
@@ -43,6 +43,7 @@ impl Escaped {
         if family.is_special() { &SPECIAL_QUERY } else { &QUERY }
     }
 
+    #[inline]
     pub fn has(&self, byte: u8) -> bool {
         self.0[usize::from(byte)]
     }
@@ -85,8 +86,8 @@ pub fn encode_form(out: &mut String, bytes: &[u8]) {
 }
 
 /// The bytes of a name or a value of a form.
-pub fn decode_form(bytes: &[u8]) -> Cow<'_, [u8]> {
-    if bytes.iter().any(|byte| matches!(byte, b'%' | b'+')) { decode(bytes, b' ').into() } else { bytes.into() }
+pub fn decode_form(bytes: &[u8]) -> Vec<u8> {
+    decode(bytes, b' ')
 }
 
 /// A `%` without two digits stands for itself, and a `+` for `plus`.

@@ -4,6 +4,7 @@ export const global: any;
 export const version: string;
 export function original(path: string): any;
 export function append<T>(list: T[], item: T): void;
+export function copyProperty(target: any, model: any, name: string): void;
 export function registerBrand(sample: any): void;
 export function reportError(error: any): void;
 export function cloneValue(value: any, moved: any[]): any;

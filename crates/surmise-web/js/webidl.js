@@ -56,8 +56,17 @@ class Branded extends Existing {
   static stateOf(value) {
     return typeof value === "object" && value !== null && #webState in value ? value.#webState : undefined;
   }
+
+  /** The same, and faster where the value does have the field. @param {any} value @returns {State | undefined} */
+  static expectedStateOf(value) {
+    try {
+      return value.#webState;
+    } catch {
+      return undefined;
+    }
+  }
 }
-const { stateOf } = Branded;
+const { stateOf, expectedStateOf } = Branded;
 registerBrand(new Branded(create(null), new State()));
 
 /** @template {State} S @param {any} object @param {S} state */
@@ -80,7 +89,7 @@ const wrongType = (Kind, what) => new TypeError(`${what} must be of type ${slice
 
 /** @template S @param {any} value @param {new (...values: any[]) => S} Kind @param {string} what @returns {S} */
 function unwrap(value, Kind, what = "The receiver") {
-  const state = stateOf(value);
+  const state = expectedStateOf(value);
   if (state instanceof Kind) return state;
   throw wrongType(Kind, what);
 }

@@ -11,7 +11,11 @@ pub(crate) fn utf8_length(chars: Chars) -> usize {
         Chars::Latin1(bytes) if bytes.is_ascii() => bytes.len(),
         Chars::Latin1(bytes) => bytes.len() + bytes.iter().filter(|byte| !byte.is_ascii()).count(),
         Chars::Wide(units) => {
-            char::decode_utf16(units.iter().copied()).map(|decoded| decoded.map_or(3, char::len_utf8)).sum()
+            // With no branch for each unit, and narrow sums, the compiler can use vectors.
+            let bytes = |unit: &u16| 1 + u32::from(*unit >= 0x80) + u32::from(*unit >= 0x800);
+            let is_pair = |(high, low): (&u16, &u16)| u32::from((high >> 10 == 0x36) & (low >> 10 == 0x37));
+            let pairs: u32 = units.iter().zip(units.get(1..).unwrap_or_default()).map(is_pair).sum();
+            (units.iter().map(bytes).sum::<u32>() - 2 * pairs) as usize
         }
     }
 }

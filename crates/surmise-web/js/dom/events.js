@@ -1,7 +1,7 @@
 // https://dom.spec.whatwg.org/#events, for targets that have no parent.
 
-const { global, now, reportError } = require("../natives.js");
-const { TypeError, defineProperty, each, invoke, newTable, valuesOf } = require("../intrinsics.js");
+const { copyProperty, global, now, reportError } = require("../natives.js");
+const { TypeError, each, freeze, invoke, newTable, valuesOf } = require("../intrinsics.js");
 const {
   State, attach, defineConstant, defineFields, defineInterface, include, isObject, requireArguments, toDictionary,
   unwrap,
@@ -54,13 +54,11 @@ class EventState extends State {
 }
 
 /** Each event has this attribute itself, so that it cannot be faked. */
-const IS_TRUSTED = {
-  __proto__: null,
-  enumerable: true,
-  get() {
+const UNFORGEABLE = freeze({
+  get isTrusted() {
     return unwrap(this, EventState).isTrusted;
   },
-};
+});
 
 /**
  * What the constructor of every event does.
@@ -70,7 +68,7 @@ const IS_TRUSTED = {
  */
 function initializeEvent(object, Kind, count, type, init) {
   requireArguments(count, 1, "The constructor of an event");
-  defineProperty(object, "isTrusted", IS_TRUSTED);
+  copyProperty(object, UNFORGEABLE, "isTrusted");
   return attach(object, new Kind(`${type}`, toDictionary(init, "The event's options")));
 }
 
@@ -182,9 +180,18 @@ class Listeners {
    */
   handler;
 
+  /** Those of each table as a list that never changes, until the tables do. @type {Listener[][] | undefined} */
+  lists;
+
   /** @param {boolean} capture */
   of(capture) {
     return capture ? this.capturing : this.others;
+  }
+
+  /** @param {boolean} capture */
+  listed(capture) {
+    this.lists ??= [valuesOf(this.capturing), valuesOf(this.others)];
+    return this.lists[capture ? 0 : 1];
   }
 
   get size() {
@@ -212,6 +219,7 @@ class EventTargetState extends State {
     if (listeners.of(capture).has(callback)) return;
     const listener = { callback, once, passive, isRemoved: false, forget: undefined };
     listeners.of(capture).set(callback, listener);
+    listeners.lists = undefined;
     this.listenersChanged();
     return listener;
   }
@@ -224,6 +232,7 @@ class EventTargetState extends State {
     listener.isRemoved = true;
     listener.forget?.();
     listeners.of(capture).delete(callback);
+    listeners.lists = undefined;
     if (listeners.size === 0) this.listeners?.delete(type);
     this.listenersChanged();
   }
@@ -249,10 +258,11 @@ class EventTargetState extends State {
 
   /** @param {EventState} event @param {boolean} capture */
   #notify(event, capture) {
-    const table = this.listeners?.get(event.type)?.of(capture);
-    if (!table || table.size === 0 || event.isStopped) return;
-    each(valuesOf(table), ({ callback, once, passive, isRemoved }) => {
-      if (isRemoved || event.isStoppedAtOnce) return;
+    const listeners = this.listeners?.get(event.type)?.listed(capture);
+    if (!listeners || event.isStopped) return;
+    for (let index = 0; index < listeners.length && !event.isStoppedAtOnce; index++) {
+      const { callback, once, passive, isRemoved } = listeners[index];
+      if (isRemoved) continue;
       if (once) this.unlisten(event.type, callback, capture);
       event.isInPassiveListener = passive;
       try {
@@ -262,7 +272,7 @@ class EventTargetState extends State {
         reportError(error);
       }
       event.isInPassiveListener = false;
-    });
+    }
   }
 
   /** The value of an attribute such as `onabort`. @param {string} type */

@@ -90,8 +90,8 @@ class TransformStreamDefaultControllerState extends State {
     if (this.finished) return this.finished;
     const { transformer } = this;
     const finished = (this.finished = newPromise());
-    // Following its promise takes as long as the sides take to start, so an error from this step has reached them.
-    const outcome = resolved(transformer && promised(transformer[step], argument));
+    // Following a promise takes as long as the sides take to start, so an error from this step has reached them.
+    const outcome = promised(() => resolved(transformer?.[step](argument)));
     this.transformer = undefined;
     const fulfilled = () => {
       if (other.status === "errored") return reject(finished, other.storedError);

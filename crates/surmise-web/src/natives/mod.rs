@@ -26,6 +26,7 @@ static TABLES: &[&[Member]] = &[
         text("version", env!("CARGO_PKG_VERSION")),
         method("original", 1, originals::original),
         method("append", 2, originals::append),
+        method("copyProperty", 3, originals::copy_property),
         method("registerBrand", 1, platform::register_brand),
         method("reportError", 1, reporting::report_error),
     ],

@@ -45,6 +45,15 @@ pub(super) fn original(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     find(cx, &path).ok_or_else(|| cx.type_error(format!("There is no built-in {path}")))
 }
 
+/// `(target, model, name)`. The target is new, and gets that property of the model without the work of a descriptor.
+pub(super) fn copy_property(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    let (target, model, key) = (args.get(0).to_object(cx)?, args.get(1).to_object(cx)?, args.get(2).to_key(cx)?);
+    if let Some(property) = model.ordinary_get_own(cx, key) {
+        target.add_property(cx, key, property.value, property.attributes);
+    }
+    Ok(Value::UNDEFINED)
+}
+
 /// `(list, item)`. An assignment past the end would run a setter on `Array.prototype`.
 pub(super) fn append(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let list = args.get(0).cast::<Array>().ok_or_else(|| cx.type_error("Only an array can be appended to"))?;

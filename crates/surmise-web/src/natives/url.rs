@@ -3,8 +3,8 @@
 use surmise_url::{Href, Layout, Part};
 use surmise_vm::member::method;
 use surmise_vm::{
-    Args, Array, Context, ElementsKind, Footprint, Instance, JsResult, JsString, Member, NativeData, StringBuilder,
-    Trace, Value,
+    Args, Array, Chars, Context, ElementsKind, Footprint, Instance, JsResult, JsString, Member, NativeData,
+    StringBuilder, Trace, Value,
 };
 
 use super::count;
@@ -78,6 +78,12 @@ fn to_record(cx: &Context, url: Option<Href>, given: Value, given_text: &str) ->
 
 /// `(input, base)`
 fn parse(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
+    if let Some(href) = args.get(0).as_string().filter(|href| href.len() <= MAX_LENGTH && args.get(1).is_undefined())
+        && let Chars::Latin1(bytes) = href.chars(cx)
+        && let Some(layout) = surmise_url::recognize(bytes)
+    {
+        return Ok(Instance::new(cx, None, Record { href, layout }).into());
+    }
     let (text, _claim) = input(cx, args.get(0))?;
     let url = match args.get(1).defined() {
         Some(base) => {
@@ -106,22 +112,46 @@ fn change(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
 
 /// `(text)`, which may start with a `?`.
 fn parse_query(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
-    let query = Utf8::of(cx, args.get(0))?;
-    parse_form(cx, query.text.strip_prefix('?').unwrap_or(&query.text).as_bytes())
+    let parse = |bytes: &[u8]| parse_form(cx, bytes.strip_prefix(b"?").unwrap_or(bytes));
+    match args.get(0).to_js_string(cx)?.chars(cx) {
+        Chars::Latin1(bytes) if bytes.is_ascii() => parse(bytes),
+        _ => parse(Utf8::of(cx, args.get(0))?.text.as_bytes()),
+    }
 }
 
 /// An array of names and values in turn.
-fn parse_form(cx: &Context, bytes: &[u8]) -> JsResult<Value> {
+fn parse_form(cx: &Context, mut bytes: &[u8]) -> JsResult<Value> {
     let pairs = Array::with_capacity(cx, ElementsKind::PackedAny, 6)?;
-    for pair in bytes.split(|&byte| byte == b'&').filter(|pair| !pair.is_empty()) {
+    while let [first, rest @ ..] = bytes {
         cx.poll()?;
-        let (name, value) = pair.split_at(memchr::memchr(b'=', pair).unwrap_or(pair.len()));
-        for escaped in [name, value.get(1..).unwrap_or_default()] {
-            let _claim = cx.claim(escaped.len())?;
-            pairs.push(cx, from_utf8(cx, &surmise_url::decode_form(escaped))?)?;
+        if *first == b'&' {
+            bytes = rest;
+            continue;
         }
+        pairs.push(cx, take_item(cx, &mut bytes, b'=')?)?;
+        bytes = bytes.strip_prefix(b"=").unwrap_or(bytes);
+        pairs.push(cx, take_item(cx, &mut bytes, b'&')?)?;
     }
     Ok(pairs.into())
+}
+
+/// Decodes the bytes before the first `end` or `&`, and steps over them.
+fn take_item(cx: &Context, bytes: &mut &[u8], end: u8) -> JsResult<JsString> {
+    let (mut length, mut is_plain) = (0, true);
+    for &byte in *bytes {
+        if byte == end || byte == b'&' {
+            break;
+        }
+        is_plain &= byte.is_ascii() && byte != b'%' && byte != b'+';
+        length += 1;
+    }
+    let item;
+    (item, *bytes) = bytes.split_at(length);
+    if is_plain {
+        return from_latin1(cx, item);
+    }
+    let _claim = cx.claim(item.len())?;
+    from_utf8(cx, &surmise_url::decode_form(item))
 }
 
 /// `(pairs)`

@@ -39,6 +39,7 @@ fn span(value: vm::Value) -> Result<NonNull<[u8]>> {
 }
 
 /// A copy of the bytes of a value that [`is_buffer`].
+#[cfg(feature = "serde")]
 pub(crate) fn copy_bytes(value: vm::Value) -> Result<Vec<u8>> {
     // SAFETY: the bytes are not shared with another thread, and nothing runs during the copy.
     Ok(unsafe { span(value)?.as_ref() }.to_vec())
