@@ -139,12 +139,18 @@ struct Tally {
     in_both: usize,
 }
 
+/// The tests of unwrapping hide the message. They decrypt with an RSA key, or sign with one to compare it.
+fn is_refusal(name: &str, message: &str) -> bool {
+    let uses_private_rsa = name.ends_with("and RSA-OAEP") || name.starts_with("Can unwrap RSA");
+    message.contains("RUSTSEC-") || name.starts_with("Can unwrap") && uses_private_rsa
+}
+
 impl Tally {
     fn add(&mut self, outcome: &Outcome, of_node: Option<&Outcome>) {
         self.passed += outcome.passed.len();
         self.failed += outcome.failed.len();
         for name in of_node.iter().flat_map(|of_node| &of_node.passed) {
-            if outcome.failed.get(name).is_some_and(|message| message.contains("RUSTSEC-")) {
+            if outcome.failed.get(name).is_some_and(|message| is_refusal(name, message)) {
                 self.refused += 1;
             } else {
                 self.in_node += 1;

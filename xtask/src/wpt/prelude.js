@@ -11,6 +11,8 @@ function wptPrepare({ file, data, mark, stride }) {
   const { stringify } = JSON;
 
   scope.self ??= scope;
+  // A helper that sees these takes itself for a module of Node.js.
+  for (const name of ["module", "exports"]) delete scope[name];
   scope.location = new URL(`https://web-platform.test/${file}`);
   scope.GLOBAL = { isWindow: () => false, isWorker: () => false, isShadowRealm: () => false };
   // Nothing reaches a network: a test gets its data files, and `data:` URLs.
