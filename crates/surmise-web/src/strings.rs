@@ -1,5 +1,8 @@
 //! Strings to and from UTF-8, within the heap limit.
 
+// Only URLs and `fetch` need whole strings converted.
+#![cfg_attr(not(feature = "url"), expect(dead_code))]
+
 use std::borrow::Cow;
 
 use encoding_rs::{CoderResult, Decoder, DecoderResult, UTF_8};
@@ -75,7 +78,6 @@ pub(crate) fn decode_part(
 }
 
 /// Malformed bytes become U+FFFD, and a byte order mark stays.
-#[cfg_attr(not(feature = "url"), expect(dead_code))]
 pub(crate) fn from_utf8(cx: &Context, bytes: &[u8]) -> JsResult<JsString> {
     if bytes.is_ascii() {
         return from_latin1(cx, bytes);
