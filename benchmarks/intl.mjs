@@ -39,6 +39,10 @@ const jobs = {
   "Collator, ASCII names": () => [...plain].sort(new Intl.Collator("en").compare),
   "Collator, accented names": () => [...accented].sort(new Intl.Collator("de").compare),
   "Collator, Cyrillic names": () => [...cyrillic].sort(new Intl.Collator("ru").compare),
+  "Collator in an arrow function": () => {
+    const collator = new Intl.Collator("de");
+    return [...accented].sort((a, b) => collator.compare(a, b));
+  },
   "localeCompare, ASCII names": () => [...plain].sort((a, b) => a.localeCompare(b)),
   "localeCompare, accented names": () => [...accented].sort((a, b) => a.localeCompare(b, "de")),
   "NumberFormat": () => formatAll(numbers, new Intl.NumberFormat("en").format),

@@ -8,7 +8,7 @@ mod weak;
 use surmise_vm::member::builtin;
 use surmise_vm::{Array, Builtin, BuiltinId, Context, Member, Stepped, Value};
 
-pub use array::{array_iterator, array_to_string, iterate_array, join_elements, merge_sort, sort_in_parts};
+pub use array::{SortKeys, array_iterator, array_to_string, iterate_array, join_elements, merge_sort, sort_in_parts};
 pub use keyed::{Cursor, Keyed, Map, Set, remaining_entries};
 pub use weak::clear_kept_objects;
 

@@ -38,7 +38,7 @@ pub static DATE_TIME_FORMAT: Builtin = Builtin {
             class::resolved_options::<DateTimeFormat>(cx, class::attached::<DateTimeFormat>(cx, this)?, args)
         }),
         getter("get format", |cx, this, args| {
-            class::bind::<DateTimeFormat>(cx, class::attached::<DateTimeFormat>(cx, this)?, args, &FORMAT)
+            class::bind::<DateTimeFormat>(cx, class::attached::<DateTimeFormat>(cx, this)?, args, &FORMAT, None)
         }),
         method("formatToParts", 1, |cx, this, args| format(cx, this, args, true)),
         method("formatRange", 2, |cx, this, args| format_range(cx, this, args, false)),

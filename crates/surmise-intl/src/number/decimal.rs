@@ -9,6 +9,8 @@ use surmise_vm::{Args, Chars, Context, Hint, JsResult, Value};
 /// The digits of a string past this many can only break a tie: a double has 309 before its point, and an option asks for
 /// at most 100 after it.
 const MAX_STRING_DIGITS: usize = 512;
+/// More than any double or `u64` has, with the zeros that a double may show before them.
+const INLINE_DIGITS: usize = 32;
 /// Every rounding increment divides ten to this power an even number of times.
 const INCREMENT_DIGITS: i32 = 5;
 
@@ -24,7 +26,7 @@ choices! {
 pub struct Decimal {
     pub is_negative: bool,
     /// Neither the first nor the last is zero. Zero itself has none, and its point is zero.
-    digits: SmallVec<[u8; 24]>,
+    digits: SmallVec<[u8; INLINE_DIGITS]>,
     point: i32,
 }
 
@@ -33,13 +35,31 @@ impl Decimal {
         let Ok(mut rest) = u64::try_from(integer) else {
             return Decimal::parse(integer.to_string().bytes(), usize::MAX);
         };
-        let mut decimal = Decimal::default();
-        while rest != 0 {
-            decimal.digits.push((rest % 10) as u8);
-            rest /= 10;
+        let (mut digits, length) = ([0; INLINE_DIGITS], rest.checked_ilog10().map_or(0, |power| power as usize + 1));
+        for digit in digits[..length].iter_mut().rev() {
+            (*digit, rest) = ((rest % 10) as u8, rest / 10);
         }
-        decimal.digits.reverse();
-        decimal.point = decimal.digits.len() as i32;
+        Decimal::from_buffer(digits, length, length as i32)
+    }
+
+    /// The shortest digits of a positive double.
+    fn from_double(size: f64) -> Decimal {
+        let mut buffer = ryu_js::Buffer::new();
+        let text = buffer.format_finite(size);
+        let (mut digits, mut length, mut point) = ([0; INLINE_DIGITS], 0, None);
+        for byte in text.bytes() {
+            match byte {
+                b'e' => return Decimal::parse(text.bytes(), usize::MAX),
+                b'.' => point = Some(length),
+                _ => (digits[length], length) = (byte - b'0', length + 1),
+            }
+        }
+        Decimal::from_buffer(digits, length, point.unwrap_or(length) as i32)
+    }
+
+    #[inline]
+    fn from_buffer(digits: [u8; INLINE_DIGITS], length: usize, point: i32) -> Decimal {
+        let mut decimal = Decimal { is_negative: false, digits: SmallVec::from_buf_and_len(digits, length), point };
         decimal.trim();
         decimal
     }
@@ -79,9 +99,8 @@ impl Decimal {
 
     /// Restores the invariant of the digits.
     fn trim(&mut self) {
-        while self.digits.last() == Some(&0) {
-            self.digits.pop();
-        }
+        let length = self.digits.iter().rposition(|&digit| digit != 0).map_or(0, |last| last + 1);
+        self.digits.truncate(length);
         let zeros = self.digits.iter().take_while(|&&digit| digit == 0).count();
         if zeros > 0 {
             self.digits.drain(..zeros);
@@ -128,34 +147,35 @@ impl Decimal {
         if self.is_zero() || increment == 1 && lowest_power >= power {
             return;
         }
-        let (increment, low) = (u64::from(increment), self.window(power, INCREMENT_DIGITS));
+        let width = if increment == 1 { 1 } else { INCREMENT_DIGITS };
+        let (increment, low) = (u32::from(increment), self.window(power, width) as u32);
         let excess = low % increment;
         if excess == 0 && lowest_power >= power {
             return;
         }
         // Half an increment needs only one more digit. Any after that one break a tie.
-        let tenths = excess * 10 + u64::from(self.digit(power - 1));
+        let tenths = excess * 10 + u32::from(self.digit(power - 1));
         let half = tenths.cmp(&(increment * 5)).then(if lowest_power < power - 1 {
             Ordering::Greater
         } else {
             Ordering::Equal
         });
         let goes_up = mode.goes_away_from_zero(self.is_negative, half, low / increment % 2 == 1);
-        self.replace_from(power, low - excess + if goes_up { increment } else { 0 });
+        self.replace_from(power, width, low - excess + if goes_up { increment } else { 0 });
     }
 
-    /// Puts `low` in place of the window that ends at `power`, carrying what does not fit, and drops all below.
-    fn replace_from(&mut self, power: i32, low: u64) {
+    /// Puts `low` in place of the `width` digits that end at `power`, carrying what does not fit, and drops all below.
+    fn replace_from(&mut self, power: i32, width: i32, low: u32) {
         let kept = (self.point - power).max(0) as usize;
         self.digits.resize(kept, 0);
         self.point = power + kept as i32;
         let mut carry = low;
         for (place, digit) in self.digits.iter_mut().rev().enumerate() {
-            if place >= INCREMENT_DIGITS as usize {
+            if place >= width as usize {
                 if carry == 0 {
                     break;
                 }
-                carry += u64::from(*digit);
+                carry += u32::from(*digit);
             }
             (*digit, carry) = ((carry % 10) as u8, carry / 10);
         }
@@ -197,7 +217,7 @@ impl From<f64> for Number {
         let decimal = if size == f64::from(size as u32) {
             Decimal::from_integer((size as u32).into())
         } else if size.is_finite() {
-            Decimal::parse(ryu_js::Buffer::new().format_finite(size).bytes(), usize::MAX)
+            Decimal::from_double(size)
         } else {
             return if size.is_nan() { Number::Nan } else { Number::Infinite { is_negative } };
         };

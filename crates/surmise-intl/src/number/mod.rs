@@ -34,7 +34,7 @@ pub static NUMBER_FORMAT: Builtin = Builtin {
             class::resolved_options::<NumberFormat>(cx, class::attached::<NumberFormat>(cx, this)?, args)
         }),
         getter("get format", |cx, this, args| {
-            class::bind::<NumberFormat>(cx, class::attached::<NumberFormat>(cx, this)?, args, &FORMAT)
+            class::bind::<NumberFormat>(cx, class::attached::<NumberFormat>(cx, this)?, args, &FORMAT, None)
         }),
         method("formatToParts", 1, |cx, this, args| format(cx, class::receiver(cx, this, args)?, args.get(0), true)),
         method("formatRange", 2, |cx, this, args| format_range(cx, this, args, false)),

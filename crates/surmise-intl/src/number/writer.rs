@@ -319,14 +319,14 @@ impl NumberWriter {
             self.write_sign(number, out);
         }
         self.write_affix(prefix, number, out);
-        if prefix.ends_with(CURRENCY_SIGN) && number.scaled().is_some() {
+        if !self.currency.space_after.is_empty() && prefix.ends_with(CURRENCY_SIGN) && number.scaled().is_some() {
             out.push(Part::Literal, self.currency.space_after);
         }
     }
 
     pub fn write_suffix(&self, number: &Prepared, out: &mut Output) {
         let (Affixes { suffix, .. }, _) = number.affixes();
-        if suffix.starts_with(CURRENCY_SIGN) && number.scaled().is_some() {
+        if !self.currency.space_before.is_empty() && suffix.starts_with(CURRENCY_SIGN) && number.scaled().is_some() {
             out.push(Part::Literal, self.currency.space_before);
         }
         self.write_affix(suffix, number, out);

@@ -16,7 +16,7 @@ pub const STATICS: &[Member] = &[method("supportedLocalesOf", 1, locale::support
 
 #[derive(Trace)]
 pub struct Slots<F: Formatter> {
-    formatter: Shared<F>,
+    pub formatter: Shared<F>,
     /// The function that `format` or `compare` gives, once it is made.
     bound: GcCell<Value>,
 }
@@ -52,11 +52,18 @@ pub fn resolved_options<F: Formatter>(cx: &Context, this: Value, args: &Args) ->
     Ok(record.finish())
 }
 
-/// `function` with `this` as its first capture, and the same one each time.
-pub fn bind<F: Formatter>(cx: &Context, this: Value, args: &Args, function: &'static Method) -> JsResult<Value> {
+/// `function` with `this` as its first capture and what `second` makes as the other. It is the same one each time.
+pub fn bind<F: Formatter>(
+    cx: &Context,
+    this: Value,
+    args: &Args,
+    function: &'static Method,
+    second: Option<fn(&Context) -> Value>,
+) -> JsResult<Value> {
     let slots = slots::<F>(cx, this, args)?;
     if slots.bound.get().is_undefined() {
-        slots.bound.set(cx, slots, NativeFunction::create(cx, function, &[this]).into());
+        let captures = [this, second.map_or(Value::UNDEFINED, |make| make(cx))];
+        slots.bound.set(cx, slots, NativeFunction::create(cx, function, &captures).into());
     }
     Ok(slots.bound.get())
 }

@@ -1,6 +1,5 @@
 //! Formatted text, which on request remembers what each part of it is.
 
-use smallvec::SmallVec;
 use surmise_vm::{Array, Context, JsResult, JsString, RecordLayout, Value};
 
 use super::Choice;
@@ -126,7 +125,14 @@ fn to_string(cx: &Context, text: &str) -> JsResult<JsString> {
     if text.is_ascii() {
         return Ok(JsString::from_latin1(cx, text.as_bytes()));
     }
-    Ok(JsString::from_utf16(cx, &text.encode_utf16().collect::<SmallVec<[u16; USUAL_LENGTH]>>()))
+    if text.len() > USUAL_LENGTH {
+        return Ok(cx.string(text));
+    }
+    let (mut units, mut length) = ([0; USUAL_LENGTH], 0);
+    for c in text.chars() {
+        length += c.encode_utf16(&mut units[length..]).len();
+    }
+    Ok(JsString::from_utf16(cx, &units[..length]))
 }
 
 fn to_parts(cx: &Context, text: &str, spans: &[Span]) -> JsResult<Value> {

@@ -86,3 +86,26 @@ fn long_texts_get_the_answers_of_short_ones() {
         assert_eq!(text(&mut rt, &format!("{{ {check} }}")), "true", "{check}");
     }
 }
+
+#[test]
+fn sorting_by_keys_agrees_with_calling_the_collator() {
+    let script = "const pieces = ['a', 'A', 'á', 'a\\u0301', 'ch', 'c', '-', '2', '10', 'я', '\\ud800', 'the same long start '];
+        const words = pieces.flatMap((first) => pieces.map((second) => first + second));
+        [{}, { sensitivity: 'base' }, { sensitivity: 'case', numeric: true }, { caseFirst: 'upper', ignorePunctuation: true }].map((options) => {
+            const { compare } = new Intl.Collator('cs', options);
+            return [words, [...words, 7, undefined]].every((all) => all.toSorted(compare).join() === all.toSorted((a, b) => compare(a, b)).join());
+        })";
+    assert_eq!(text(&mut stressed(), script), "true,true,true,true");
+}
+
+#[test]
+#[cfg(feature = "temporal")]
+fn only_formatters_take_the_calendar_islamic() {
+    let mut rt = Runtime::new();
+    assert_eq!(text(&mut rt, "Intl.DateTimeFormat('ar-u-ca-islamic').resolvedOptions().calendar"), "islamic-umalqura");
+    for source in
+        ["new Temporal.PlainDate(2024, 1, 1, 'Islamic')", "Temporal.PlainDate.from('2024-01-01[!u-ca=islamic]')"]
+    {
+        assert!(crate::failure(&mut rt, source).to_string().contains("ambiguous"), "{source}");
+    }
+}

@@ -17,6 +17,7 @@ mod partition;
 mod search;
 mod self_hosted;
 mod sort;
+mod sort_keys;
 
 use surmise_vm::member::{alias, computed, method, species};
 use surmise_vm::{Attributes, Builtin, BuiltinId, Context, Form, Intrinsic, Object, Value};
@@ -26,6 +27,7 @@ pub use iterator::{ARRAY_ITERATOR, array_iterator, iterate_array};
 pub use join::{array_to_string, join_elements};
 pub use merge::merge_sort;
 pub use partition::sort_in_parts;
+pub use sort_keys::SortKeys;
 
 pub static ARRAY: Builtin = Builtin {
     statics: &[

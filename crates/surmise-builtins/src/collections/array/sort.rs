@@ -6,6 +6,7 @@ use super::access::{Walk, array_like, assign, delete_elements};
 use super::merge::merge_sort;
 use super::output::{Output, Room};
 use super::partition::sort_in_parts;
+use super::sort_keys;
 
 pub fn sort(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let comparator = comparator(cx, args)?;
@@ -57,6 +58,7 @@ fn sort_list(cx: &Context, values: List, comparator: Option<Object>) -> JsResult
         items.extend(part?.map(|index| values.at(index)).filter(|value| !value.is_undefined()));
     }
     match comparator {
+        Some(comparator) if sort_keys::try_sort(cx, &mut items, comparator)? => {}
         Some(comparator) => merge_sort(&mut items, |a, b| {
             cx.poll()?;
             Ok(comparator.call(cx, Value::UNDEFINED, &[a, b])?.to_number(cx)? < 0.0)

@@ -149,16 +149,29 @@ fn era(cx: &Context, value: Value) -> JsResult<TinyAsciiStr<19>> {
     name.parse().map_err(|_| cx.range_error(format!("Unknown era: {name}")))
 }
 
+/// [`text`] that is a calendar's name, or may be annotated with one. `temporal_rs` would take `islamic`, which says nothing
+/// of how its months begin, for one of the calendars that do.
+pub fn text_with_calendar(cx: &Context, value: Value, what: &str) -> JsResult<String> {
+    let text = text(cx, value, what)?;
+    let mut annotations = text.split(['[', ']']).filter_map(|part| part.trim_start_matches('!').strip_prefix("u-ca="));
+    if annotations.next().unwrap_or(&text).eq_ignore_ascii_case("islamic") {
+        return Err(
+            cx.range_error("The calendar islamic is ambiguous: use islamic-civil, islamic-tbla or islamic-umalqura")
+        );
+    }
+    Ok(text)
+}
+
 /// ToTemporalCalendarIdentifier.
 pub fn calendar(cx: &Context, value: Value) -> JsResult<Calendar> {
     let own = Slots::of(value).and_then(|slots| slots.calendar());
-    own.map_or_else(|| text(cx, value, "calendar")?.parse().or_throw(cx), Ok)
+    own.map_or_else(|| text_with_calendar(cx, value, "calendar")?.parse().or_throw(cx), Ok)
 }
 
 /// A constructor's argument, which can only be the bare name.
 pub fn calendar_argument(cx: &Context, value: Value) -> JsResult<Calendar> {
     let Some(name) = value.defined() else { return Ok(Calendar::ISO) };
-    Calendar::try_from_utf8(text(cx, name, "calendar")?.as_bytes()).or_throw(cx)
+    Calendar::try_from_utf8(text_with_calendar(cx, name, "calendar")?.as_bytes()).or_throw(cx)
 }
 
 /// ToTemporalTimeZoneIdentifier.

@@ -5,7 +5,7 @@ use temporal_rs::parsed_intermediates::ParsedDate;
 use temporal_rs::{PlainDate, ZonedDateTime};
 
 use super::fields::Group::{self, Day, Month, Year};
-use super::fields::{Fields, calendar, calendar_argument, integer, text, time_zone};
+use super::fields::{Fields, calendar, calendar_argument, integer, text_with_calendar, time_zone};
 use super::object::{Convert, OrThrow, Slots, argument, database, same_calendar};
 use super::options::{Options, difference, overflow};
 use super::plain_time::optional_time;
@@ -59,7 +59,9 @@ impl Convert for PlainDate {
                 let (calendar, fields) = Fields::with_calendar(cx, bag, FIELDS)?;
                 return calendar.date_from_fields(fields.date, overflow(cx, options)?).or_throw(cx);
             }
-            _ => PlainDate::from_parsed(ParsedDate::from_utf8(text(cx, item, "date")?.as_bytes()).or_throw(cx)?),
+            _ => PlainDate::from_parsed(
+                ParsedDate::from_utf8(text_with_calendar(cx, item, "date")?.as_bytes()).or_throw(cx)?,
+            ),
         };
         overflow(cx, options)?;
         date.or_throw(cx)

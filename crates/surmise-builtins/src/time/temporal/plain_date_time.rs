@@ -7,7 +7,7 @@ use temporal_rs::partial::PartialDateTime;
 use temporal_rs::{PlainDate, PlainDateTime};
 
 use super::fields::Group::{self, Day, Month, Time, Year};
-use super::fields::{Fields, calendar, calendar_argument, text, time_zone};
+use super::fields::{Fields, calendar, calendar_argument, text_with_calendar, time_zone};
 use super::object::{Convert, OrThrow, Slots, argument, database, same_calendar};
 use super::options::{Options, difference, overflow, rounding};
 use super::plain_date::date_arguments;
@@ -66,7 +66,7 @@ impl Convert for PlainDateTime {
                 return PlainDateTime::from_partial(partial, Some(overflow)).or_throw(cx);
             }
             _ => PlainDateTime::from_parsed(
-                ParsedDateTime::from_utf8(text(cx, item, "date and time")?.as_bytes()).or_throw(cx)?,
+                ParsedDateTime::from_utf8(text_with_calendar(cx, item, "date and time")?.as_bytes()).or_throw(cx)?,
             ),
         };
         overflow(cx, options)?;

@@ -6,7 +6,7 @@ use temporal_rs::options::Overflow;
 use temporal_rs::parsed_intermediates::ParsedDate;
 
 use super::fields::Group::{self, Day, Month, Year};
-use super::fields::{Fields, calendar_argument, integer, text};
+use super::fields::{Fields, calendar_argument, integer, text_with_calendar};
 use super::object::{Convert, OrThrow, Slots, argument};
 use super::options::{Options, overflow};
 
@@ -51,7 +51,7 @@ impl Convert for PlainMonthDay {
                 return calendar.month_day_from_fields(fields.date, overflow(cx, options)?).or_throw(cx);
             }
             _ => {
-                let parsed = ParsedDate::month_day_from_utf8(text(cx, item, "month and day")?.as_bytes());
+                let parsed = ParsedDate::month_day_from_utf8(text_with_calendar(cx, item, "month and day")?.as_bytes());
                 PlainMonthDay::from_parsed(parsed.or_throw(cx)?)
             }
         };

@@ -5,7 +5,7 @@ use temporal_rs::PlainYearMonth;
 use temporal_rs::parsed_intermediates::ParsedDate;
 
 use super::fields::Group::{self, Day, Month, Year};
-use super::fields::{Fields, calendar_argument, integer, text};
+use super::fields::{Fields, calendar_argument, integer, text_with_calendar};
 use super::object::{Convert, OrThrow, Slots, argument, same_calendar};
 use super::options::{Options, difference, overflow};
 
@@ -51,7 +51,8 @@ impl Convert for PlainYearMonth {
                 return calendar.year_month_from_fields(fields.date.into(), overflow(cx, options)?).or_throw(cx);
             }
             _ => {
-                let parsed = ParsedDate::year_month_from_utf8(text(cx, item, "year and month")?.as_bytes());
+                let parsed =
+                    ParsedDate::year_month_from_utf8(text_with_calendar(cx, item, "year and month")?.as_bytes());
                 PlainYearMonth::from_parsed(parsed.or_throw(cx)?)
             }
         };

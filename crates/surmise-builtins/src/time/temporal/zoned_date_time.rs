@@ -7,7 +7,7 @@ use temporal_rs::partial::PartialZonedDateTime;
 use temporal_rs::{Instant, TimeZone, ZonedDateTime};
 
 use super::fields::Group::{Day, Month, Offset, RequiredZone, Time, Year, Zone};
-use super::fields::{Fields, calendar, calendar_argument, text, time_zone};
+use super::fields::{Fields, calendar, calendar_argument, text, text_with_calendar, time_zone};
 use super::object::{Convert, OrThrow, Slots, ToValue, argument, database, same_calendar};
 use super::options::{Options, ZoneOptions, difference, overflow, rounding, zone_options};
 use super::plain_time::optional_time;
@@ -81,7 +81,7 @@ impl Convert for ZonedDateTime {
                 )
             }
             _ => {
-                let text = text(cx, item, "zoned date and time")?;
+                let text = text_with_calendar(cx, item, "zoned date and time")?;
                 let parsed =
                     ParsedZonedDateTime::from_utf8_with_provider(text.as_bytes(), database(cx)).or_throw(cx)?;
                 let options = zone_options(cx, options, Reject)?;

@@ -1,13 +1,18 @@
 //! `Intl.Collator`: <https://tc39.es/ecma402/#collator-objects>
 
+mod letters;
+
 use icu_collator::options::{AlternateHandling, CaseLevel, CollatorOptions, Strength};
 use icu_collator::preferences::{CollationCaseFirst, CollationNumericOrdering};
 use icu_collator::{CollatorBorrowed, CollatorPreferences};
 use icu_locale::Locale;
+use smallvec::{SmallVec, smallvec};
+use surmise_builtins::collections::SortKeys;
 use surmise_builtins::string::{MAX_DIRECT_COLLATION, collate, this_string};
 use surmise_vm::member::{getter, method, to_string_tag};
-use surmise_vm::{Args, Builtin, BuiltinId, Chars, Context, JsResult, JsString, Method, Value};
+use surmise_vm::{Args, Boxed, Builtin, BuiltinId, Chars, Context, JsResult, JsString, Method, Value};
 
+use self::letters::Letters;
 use crate::data::{COLLATIONS, Data};
 use crate::locale::{Match, Resolver, canonical_value, negotiate};
 use crate::support::{Choice, Formatter, Options, Record, cache, class};
@@ -16,7 +21,7 @@ pub static COLLATOR: Builtin = Builtin {
     statics: class::STATICS,
     members: &[
         method("resolvedOptions", 0, class::resolved_options::<Collator>),
-        getter("get compare", |cx, this, args| class::bind::<Collator>(cx, this, args, &COMPARE)),
+        getter("get compare", |cx, this, args| class::bind::<Collator>(cx, this, args, &COMPARE, Some(sort_keys))),
         to_string_tag(Collator::NAME),
     ],
     ..Builtin::class(BuiltinId::Other(&COLLATOR), "Collator", 0, class::create::<Collator>)
@@ -27,6 +32,17 @@ static COMPARE: Method = Method::new("", 2, |cx, _, args| {
     let (left, right) = (args.get(0).to_js_string(cx)?, args.get(1).to_js_string(cx)?);
     collator.with(|collator| collator.compare(cx, left, right))
 });
+
+/// Lets `sort` order many strings without calling `compare`.
+fn sort_keys(cx: &Context) -> Value {
+    fn write(cx: &Context, collator: Value, text: JsString, key: &mut Vec<u8>) {
+        let slots = collator.downcast::<class::Slots<Collator>>().expect("`compare` captures its collator");
+        let mut units: SmallVec<[u16; 64]> = smallvec![0; text.len()];
+        text.chars(cx).copy_to(&mut units);
+        let Ok(()) = slots.formatter.with(|collator| collator.rules.write_sort_key_utf16_to(&units, key));
+    }
+    Boxed::new(cx, SortKeys { write }).into()
+}
 
 pub fn locale_compare(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (left, right) = (this_string(cx, this, args)?, args.get(0).to_js_string(cx)?);
@@ -61,6 +77,7 @@ struct Settings {
 
 struct Collator {
     rules: CollatorBorrowed<'static>,
+    letters: Letters,
     tag: String,
     usage: Usage,
     collation: Option<&'static str>,
@@ -68,24 +85,32 @@ struct Collator {
 }
 
 impl Collator {
+    #[inline]
     fn compare(&self, cx: &Context, left: JsString, right: JsString) -> JsResult<Value> {
-        let order = match (left.chars(cx), right.chars(cx)) {
-            (left, right) if left.len().max(right.len()) > MAX_DIRECT_COLLATION => {
-                collate(cx, &self.rules, left, right)?
-            }
+        let (left, right) = (left.chars(cx), right.chars(cx));
+        let order = if left.len().max(right.len()) > MAX_DIRECT_COLLATION {
+            collate(cx, &self.rules, left, right)?
+        } else {
+            self.letters.compare(&self.rules, left, right).unwrap_or_else(|| self.compare_in_full(left, right))
+        };
+        Ok(Value::int(order as i32))
+    }
+
+    #[inline(never)]
+    fn compare_in_full(&self, left: Chars, right: Chars) -> std::cmp::Ordering {
+        match (left, right) {
             (Chars::Latin1(left), Chars::Latin1(right)) => self.rules.compare_latin1(left, right),
             (Chars::Latin1(left), Chars::Wide(right)) => self.rules.compare_latin1_utf16(left, right),
             (Chars::Wide(left), Chars::Latin1(right)) => self.rules.compare_latin1_utf16(right, left).reverse(),
             (Chars::Wide(left), Chars::Wide(right)) => self.rules.compare_utf16(left, right),
-        };
-        Ok(Value::int(order as i32))
+        }
     }
 }
 
 impl Formatter for Collator {
     const NAME: &'static str = "Intl.Collator";
     const CLASS: &'static Builtin = &COLLATOR;
-    const EXTRA_BYTES: usize = 64;
+    const EXTRA_BYTES: usize = Letters::BYTES;
 
     type Settings = Settings;
 
@@ -139,7 +164,7 @@ impl Formatter for Collator {
             .map(|ignores| if ignores { AlternateHandling::Shifted } else { AlternateHandling::NonIgnorable });
         let rules = CollatorBorrowed::try_new(preferences, options)
             .map_err(|error| cx.range_error(format!("Cannot collate in {tailored}: {error}")))?;
-        Ok(Collator { rules, tag: resolver.tag(), usage, collation, sensitivity })
+        Ok(Collator { rules, letters: Letters::new(preferences), tag: resolver.tag(), usage, collation, sensitivity })
     }
 
     fn resolved_options(&self, record: &Record) -> JsResult<()> {
