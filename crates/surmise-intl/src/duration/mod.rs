@@ -5,7 +5,7 @@ mod amounts;
 use std::cell::OnceCell;
 
 use surmise_vm::member::{method, to_string_tag};
-use surmise_vm::{Args, Builtin, BuiltinId, Context, JsResult, Value};
+use surmise_vm::{Builtin, BuiltinId, Context, JsResult, Value};
 
 use self::amounts::{Amounts, UNITS, Unit};
 use crate::data::{Data, LOCALES};
@@ -244,7 +244,7 @@ fn format(cx: &Context, formatter: Shared<DurationFormat>, duration: Value, has_
 }
 
 #[cfg(feature = "temporal")]
-pub fn to_locale_string(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+pub fn to_locale_string(cx: &Context, this: Value, args: &surmise_vm::Args) -> JsResult<Value> {
     surmise_builtins::time::temporal::receiver::<temporal_rs::Duration>(cx, this, args)?;
     let formatter = crate::support::cache::get_for_method(cx, 0, [args.get(0), args.get(1)], DurationFormat::read)?;
     format(cx, formatter, this, false)
