@@ -13,7 +13,7 @@ use crate::client::Client;
 use crate::collect::{Collection, Major};
 use crate::footprint::Total;
 use crate::policy::{Policy, STEP_PERIOD_BYTES, Size};
-use crate::space::large::LargeSpace;
+use crate::space::large::{self, LargeSpace};
 use crate::space::small::SmallSpace;
 use crate::stack::StackMark;
 use crate::stress::{self, Stress};
@@ -171,6 +171,34 @@ impl Heap {
         }
         self.spend(bytes);
         cell
+    }
+
+    /// As [`Heap::allocate_large`], for a huge cell that is likely to grow. It gets room for [`Heap::extend`] if it can.
+    pub fn allocate_extensible(&self, shape: u32, kind: u8, bytes: usize, client: &impl Client) -> Gc<Header> {
+        assert!(bytes > MAX_SMALL_BYTES && bytes.is_multiple_of(WORD), "{bytes} is not the size of a large cell");
+        self.collect_if_due(bytes, client);
+        let mut large = self.large.borrow_mut();
+        let cell = large.allocate_extensible(shape, kind, bytes).unwrap_or_else(|| large.allocate(shape, kind, bytes));
+        drop(large);
+        self.spend(bytes);
+        cell
+    }
+
+    /// Whether [`Heap::extend`] is worth a try.
+    pub fn can_extend(&self, cell: &Header, more: usize) -> bool {
+        large::can_extend(cell, more)
+    }
+
+    /// Grows a cell in place, and says whether it could. It may collect first.
+    ///
+    /// # Safety
+    /// The caller writes the new bytes before anything else can collect.
+    pub unsafe fn extend(&self, cell: Gc<Header>, more: usize, client: &impl Client) -> bool {
+        assert!(more.is_multiple_of(WORD));
+        self.collect_if_due(more, client);
+        let has_grown = self.large.borrow_mut().extend(&cell, more);
+        self.spend(if has_grown { more } else { 0 });
+        has_grown
     }
 
     /// Allocates a small cell that is old and remembered from the start. Never collects. The caller writes the body.

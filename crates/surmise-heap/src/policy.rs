@@ -17,9 +17,6 @@ pub(crate) const STEP_PERIOD_BYTES: usize = 128 << 10;
 pub(crate) const STEP_WORK: usize = 16 * STEP_PERIOD_BYTES;
 
 const MIN_OLD_GROWTH_BYTES: usize = 16 << 20;
-/// A heap may double between major collections up to this much growth. Beyond it, it grows by [`GROWTH_PERCENT`].
-const MAX_DOUBLING_BYTES: usize = 64 << 20;
-const GROWTH_PERCENT: usize = 70;
 /// A heap of this size is collected now and then even if it does not grow, since much of it may have died.
 const WORTH_SHRINKING_BYTES: usize = 24 << 20;
 /// That happens when the program has allocated this many times the heap's size. Each attempt in vain doubles the wait.
@@ -27,6 +24,10 @@ const PATIENCE: std::ops::RangeInclusive<usize> = 1..=32;
 
 /// Close to the limit, this fraction of it may still be allocated between collections, so that they cannot thrash.
 const LIMIT_SLACK_FRACTION: usize = 16;
+/// A word in the frames of the allocating code may happen to point at a dead cell, and so keep any amount alive. A little
+/// later it is gone. So a heap that is just over its limit gets this many more looks, each after so much allocation.
+const SECOND_CHANCES: u32 = 2;
+const SECOND_CHANCE_BYTES: usize = 64 << 10;
 /// The part of a capped address space that a heap may fill. The rest is for what it overshoots by, and for the host.
 const ADDRESS_SPACE_PERCENT: usize = 55;
 
@@ -57,10 +58,13 @@ pub(crate) struct Policy {
     promoted_bytes: usize,
     allocated_since_major: usize,
     patience: usize,
+    /// How many full collections in a row have left the heap over its limit.
+    strikes: u32,
 }
 
+/// A heap may double between major collections.
 fn growth_for(live_bytes: usize) -> usize {
-    live_bytes.clamp(MIN_OLD_GROWTH_BYTES, MAX_DOUBLING_BYTES).max(live_bytes / 100 * GROWTH_PERCENT)
+    live_bytes.max(MIN_OLD_GROWTH_BYTES)
 }
 
 impl Policy {
@@ -79,6 +83,7 @@ impl Policy {
             promoted_bytes: 0,
             allocated_since_major: 0,
             patience: *PATIENCE.start(),
+            strikes: 0,
         };
         policy.fit_address_space(0);
         policy
@@ -105,8 +110,17 @@ impl Policy {
 
     /// How many bytes may be allocated between the last young collection and the next.
     pub fn budget(&self) -> usize {
+        if (1..=SECOND_CHANCES).contains(&self.strikes) {
+            return SECOND_CHANCE_BYTES;
+        }
         let headroom = self.max_bytes.saturating_sub(self.size.occupied_bytes);
         self.nursery_bytes.min(headroom.max(self.max_bytes / LIMIT_SLACK_FRACTION))
+    }
+
+    /// Whether the run must end, when collecting has done all that it can and the heap `is_over` its limit.
+    pub fn judge_limit(&mut self, is_over: bool, wanted_bytes: usize) -> bool {
+        self.strikes = if is_over { self.strikes.saturating_add(1) } else { 0 };
+        self.strikes > SECOND_CHANCES || is_over && wanted_bytes / 9 * 8 > self.max_bytes
     }
 
     pub fn is_major_due(&self) -> bool {
@@ -133,7 +147,7 @@ impl Policy {
     /// `cost` measures the collection's work in bytes, and `visits` in references.
     pub fn record_young(&mut self, allocated: usize, cost: usize, visits: usize, size: Size) {
         // One that came early says little about the nursery's size.
-        if visits > MAX_YOUNG_VISITS || allocated >= self.budget() / 2 {
+        if visits > MAX_YOUNG_VISITS || allocated >= self.budget().max(MIN_NURSERY_BYTES) / 2 {
             self.resize_nursery(cost, visits);
         }
         self.promoted_bytes += size.live_bytes.saturating_sub(self.size.live_bytes);

@@ -99,6 +99,8 @@ pub struct Tracer {
     unfinished_cells: Vec<Gc<Header>>,
     ephemerons: Ephemerons,
     pub(crate) holders: Holders,
+    /// See [`Tracer::is_another_shape`].
+    latest_shape: Option<u32>,
     /// The cell being traced.
     current: Option<Gc<Header>>,
     pub(crate) marked_bytes: usize,
@@ -131,6 +133,7 @@ impl Tracer {
             unfinished_cells: Vec::new(),
             ephemerons: Ephemerons::default(),
             holders: Holders::default(),
+            latest_shape: None,
             current: None,
             marked_bytes: 0,
             work: 0,
@@ -251,6 +254,12 @@ impl Tracer {
         self.settled_marks != Header::OLD
     }
 
+    /// False if the latest cell that asked had the same shape. Neighbours mostly do, and one visit of it is enough.
+    #[inline(always)]
+    pub fn is_another_shape(&mut self, cell: &Header) -> bool {
+        self.latest_shape.replace(cell.shape()) != Some(cell.shape())
+    }
+
     #[inline(always)]
     pub(crate) fn trace_cell(&mut self, cell: Gc<Header>, client: &impl Client) {
         self.current = Some(cell);
@@ -279,6 +288,8 @@ impl Tracer {
     /// Traces grey cells for about this much work, and says whether none is left.
     pub(crate) fn drain_old(&mut self, work: usize, client: &impl Client) -> bool {
         let end = self.work.saturating_add(work);
+        // An id may have passed to another shape since the last step.
+        self.latest_shape = None;
         while self.work < end {
             if let Some(cell) = pop(&mut self.grey).or_else(|| self.next_unfinished()) {
                 self.work += cell.small_bytes() + WORK_PER_CELL;

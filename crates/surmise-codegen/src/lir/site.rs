@@ -114,16 +114,41 @@ impl Site<'_> {
         on_zero: OnZero,
     ) {
         let saved = self.live_registers().minus(RegSet::of(result.as_slice()));
+        self.call_saving(masm, saved, function, set_arguments, on_zero);
+        if let Some(result) = result {
+            masm.mov(result, RESULT);
+        }
+        masm.pop_registers(saved);
+    }
+
+    /// [`Self::slow_call_with`] with no result. While the registers are still saved, `then` may call another C function.
+    pub fn slow_call_and(
+        &self,
+        masm: &mut MacroAssembler,
+        function: usize,
+        set_arguments: impl FnOnce(&mut MacroAssembler),
+        on_zero: OnZero,
+        then: impl FnOnce(&mut MacroAssembler),
+    ) {
+        self.call_saving(masm, self.live_registers(), function, set_arguments, on_zero);
+        then(masm);
+        masm.pop_registers(self.live_registers());
+    }
+
+    fn call_saving(
+        &self,
+        masm: &mut MacroAssembler,
+        saved: RegSet,
+        function: usize,
+        set_arguments: impl FnOnce(&mut MacroAssembler),
+        on_zero: OnZero,
+    ) {
         let pushed = masm.push_registers(saved);
         set_arguments(masm);
         self.record_call(masm, function.into(), (pushed, 0), None);
         if on_zero == OnZero::Unwind {
             masm.branch(Condition::Equal, Width::W64, RESULT, 0, self.unwind());
         }
-        if let Some(result) = result {
-            masm.mov(result, RESULT);
-        }
-        masm.pop_registers(saved);
     }
 
     /// The pair is the bytes of registers that were pushed, and the words of arguments.

@@ -45,14 +45,19 @@ impl Heap {
     #[cold]
     #[inline(never)]
     fn pause_for(&self, bytes: usize, request: Option<Collection>, client: &impl Client) {
+        // The collector's own frames lie beyond the mark, so the addresses that they leave on the stack are no roots.
+        self.with_stack_mark(|| self.pause_beneath_mark(bytes, request, client));
+    }
+
+    #[inline(never)]
+    fn pause_beneath_mark(&self, bytes: usize, request: Option<Collection>, client: &impl Client) {
         let request = self.deferred.take().max(request);
         if self.pauses.get() > 0 || !self.can_scan_stack() {
             return self.deferred.set(request);
         }
         let (_pause, started) = (self.pause(), Instant::now());
         let young_collections = self.totals.get().young_collections;
-        // The collector's own frames lie beyond the mark, so the addresses that they leave on the stack are no roots.
-        self.with_stack_mark(|| self.work(bytes, request, client));
+        self.work(bytes, request, client);
         self.schedule();
 
         let (mut totals, pause) = (self.totals.get(), started.elapsed());
@@ -64,7 +69,6 @@ impl Heap {
         }
     }
 
-    #[inline(never)]
     fn work(&self, bytes: usize, request: Option<Collection>, client: &impl Client) {
         let is_nursery_full = self.young_bytes().saturating_add(bytes) > self.policy.get().budget();
         if request == Some(Collection::Full) {
@@ -92,7 +96,11 @@ impl Heap {
         if !self.can_allocate(bytes) {
             self.collect_all(client);
         }
-        if !self.can_allocate(bytes) {
+        let is_over = !self.can_allocate(bytes);
+        let mut policy = self.policy.get();
+        let is_final = policy.judge_limit(is_over, self.used_bytes().saturating_add(bytes));
+        self.policy.set(policy);
+        if is_final {
             client.limit_exceeded();
         }
     }

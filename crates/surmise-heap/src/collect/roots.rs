@@ -39,7 +39,10 @@ impl Addresses {
 
     /// A large cell has no neighbour, so its end counts as its own.
     fn large_cells<'a>(&'a self, cells: &'a [LargeCell]) -> impl Iterator<Item = Gc<Header>> {
-        cells.iter().filter(|large| self.has_between(large.cell.address(), large.end)).map(|large| large.cell)
+        cells
+            .iter()
+            .map(|large| large.cell)
+            .filter(|cell| self.has_between(cell.address(), cell.address() + cell.bytes()))
     }
 }
 

@@ -1,32 +1,54 @@
-//! Large cells, each in its own allocation from the global allocator.
+//! Large cells, each in an allocation of its own.
 //!
 //! ```text
-//! | prefix | header | body ... | a byte for each card |
+//! | a byte for each card | prefix | header | body ... | room to grow |
 //! ```
 //!
 //! A card covers 512 bytes of the cell. A young collection traces only the dirty cards of an old cell, so a store into
 //! a huge array does not cost a scan of it.
+//!
+//! Most come from the global allocator. An *extensible* one lies in a reservation of addresses, where it grows in place:
+//! copying a huge array would be a long pause, and would need its memory twice.
 
 use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
 use std::cell::Cell;
 use std::ops::Range;
 
+use super::reservation::{self, UNIT_BYTES};
 use crate::cell::{Gc, Header, WORD};
 use crate::tracer::WORK_PER_CELL;
 
 const CARD_BYTES: usize = 512;
+/// An extensible cell can grow to this many times its first size, and to at least the size after that.
+const GROWTH_FACTOR: usize = 8;
+const MIN_RESERVED_BYTES: usize = 512 << 20;
 
 #[repr(C, align(16))]
 struct Prefix {
-    bytes: usize,
+    bytes: Cell<usize>,
+    /// The size that the cell could reach.
+    max_bytes: usize,
     /// The span of the dirty cards, which is empty if there are none.
     dirty_start: Cell<usize>,
     dirty_end: Cell<usize>,
+    is_extensible: bool,
+    /// Which of the space's totals includes the cell. A tenured cell is old before it is counted so.
+    is_counted_young: Cell<bool>,
+}
+
+/// How far a cell that could reach this size lies from the start of its allocation.
+fn front_bytes(max_bytes: usize) -> usize {
+    max_bytes.div_ceil(CARD_BYTES).next_multiple_of(align_of::<Prefix>()) + size_of::<Prefix>()
 }
 
 fn layout(bytes: usize) -> Layout {
-    let total = bytes.saturating_add(size_of::<Prefix>() + bytes.div_ceil(CARD_BYTES));
-    Layout::from_size_align(total, align_of::<Prefix>()).expect("a cell fits in the address space")
+    Layout::from_size_align(bytes.saturating_add(front_bytes(bytes)), align_of::<Prefix>())
+        .expect("a cell fits in the address space")
+}
+
+/// What a reservation needs in order to hold `bytes` of a cell.
+fn mapped_bytes(bytes: usize, max_bytes: usize) -> usize {
+    (front_bytes(max_bytes) + bytes).next_multiple_of(UNIT_BYTES)
 }
 
 #[inline]
@@ -36,9 +58,14 @@ fn prefix(cell: &Header) -> &Prefix {
     unsafe { &*((cell.address() - size_of::<Prefix>()) as *const Prefix) }
 }
 
+/// Whether the cell has room to grow in place by `more` bytes.
+pub(crate) fn can_extend(cell: &Header, more: usize) -> bool {
+    cell.is_large() && more <= prefix(cell).max_bytes - bytes_of(cell)
+}
+
 #[inline]
 pub(crate) fn bytes_of(cell: &Header) -> usize {
-    prefix(cell).bytes
+    prefix(cell).bytes.get()
 }
 
 /// The card table of one large cell.
@@ -52,9 +79,9 @@ impl<'a> Cards<'a> {
     #[inline]
     pub fn of(cell: &'a Header) -> Self {
         let prefix = prefix(cell);
-        let table = (cell.address() + prefix.bytes) as *const Cell<bool>;
-        // SAFETY: `LargeSpace::allocate` put a cleared table of this length behind the cell.
-        let dirty = unsafe { std::slice::from_raw_parts(table, prefix.bytes.div_ceil(CARD_BYTES)) };
+        let table = (cell.address() - front_bytes(prefix.max_bytes)) as *const Cell<bool>;
+        // SAFETY: `LargeSpace::allocate` put a cleared table of at least this length in front of the prefix.
+        let dirty = unsafe { std::slice::from_raw_parts(table, prefix.bytes.get().div_ceil(CARD_BYTES)) };
         Cards { cell: cell.address(), prefix, dirty }
     }
 
@@ -103,7 +130,7 @@ impl<'a> Cards<'a> {
         for run in self.dirty[cards].chunk_by(|left, right| left == right) {
             let end = offset + run.len() * CARD_BYTES;
             if run[0].get() == dirty {
-                visit(self.cell + offset.max(WORD)..self.cell + end.min(self.prefix.bytes));
+                visit(self.cell + offset.max(WORD)..self.cell + end.min(self.prefix.bytes.get()));
             }
             offset = end;
         }
@@ -113,21 +140,26 @@ impl<'a> Cards<'a> {
 /// Owns one large cell.
 pub(crate) struct LargeCell {
     pub cell: Gc<Header>,
-    /// The address of its end, which is known without a cache miss here.
-    pub end: usize,
 }
 
 impl LargeCell {
     fn bytes(&self) -> usize {
-        self.end - self.cell.address()
+        bytes_of(&self.cell)
     }
 }
 
 impl Drop for LargeCell {
     fn drop(&mut self) {
-        let start = self.cell.address() - size_of::<Prefix>();
-        // SAFETY: `LargeSpace::allocate` made this allocation with the same layout, and this is its only owner.
-        unsafe { dealloc(start as *mut u8, layout(self.bytes())) }
+        let &Prefix { max_bytes, is_extensible, .. } = prefix(&self.cell);
+        let start = self.cell.address() - front_bytes(max_bytes);
+        // SAFETY: `LargeSpace` made this allocation in the same way, and this is its only owner.
+        unsafe {
+            if is_extensible {
+                reservation::release(start, mapped_bytes(max_bytes, max_bytes));
+            } else {
+                dealloc(start as *mut u8, layout(max_bytes));
+            }
+        }
     }
 }
 
@@ -149,23 +181,71 @@ impl LargeSpace {
         if start.is_null() {
             handle_alloc_error(layout);
         }
-        super::assert_untagged(start as usize);
-        // SAFETY: the prefix, the header and the cards all lie in the new allocation, each suitably aligned.
-        let cell = unsafe {
-            start.cast::<Prefix>().write(Prefix { bytes, dirty_start: Cell::new(usize::MAX), dirty_end: Cell::new(0) });
-            let cell = start.add(size_of::<Prefix>());
-            cell.cast::<u64>().write(Header::word(shape, kind, 0));
-            cell.add(bytes).write_bytes(0, bytes.div_ceil(CARD_BYTES));
-            Gc::at(cell as usize)
+        // SAFETY: the allocation is fresh and has this layout, which starts with the cards.
+        unsafe {
+            start.write_bytes(0, front_bytes(bytes));
+            self.adopt(start as usize, Header::word(shape, kind, 0), bytes, None)
+        }
+    }
+
+    /// `None` if the system has no addresses to spare.
+    pub fn allocate_extensible(&mut self, shape: u32, kind: u8, bytes: usize) -> Option<Gc<Header>> {
+        let max_bytes = bytes.checked_mul(GROWTH_FACTOR)?.max(MIN_RESERVED_BYTES);
+        let start = reservation::reserve(mapped_bytes(max_bytes, max_bytes))?;
+        // SAFETY: the reservation is fresh, and so zero where it is committed. It is large enough for either size.
+        unsafe {
+            if !reservation::commit(start, mapped_bytes(bytes, max_bytes)) {
+                reservation::release(start, mapped_bytes(max_bytes, max_bytes));
+                return None;
+            }
+            Some(self.adopt(start, Header::word(shape, kind, 0), bytes, Some(max_bytes)))
+        }
+    }
+
+    /// # Safety
+    /// `start` begins a fresh allocation for a cell of these sizes, and its cards are clear.
+    unsafe fn adopt(&mut self, start: usize, header: u64, bytes: usize, extensible_to: Option<usize>) -> Gc<Header> {
+        super::assert_untagged(start);
+        let max_bytes = extensible_to.unwrap_or(bytes);
+        let prefix = Prefix {
+            bytes: Cell::new(bytes),
+            max_bytes,
+            dirty_start: Cell::new(usize::MAX),
+            dirty_end: Cell::new(0),
+            is_extensible: extensible_to.is_some(),
+            is_counted_young: Cell::new(true),
         };
-        self.young.push(LargeCell { cell, end: cell.address() + bytes });
+        let address = start + front_bytes(max_bytes);
+        // SAFETY: the prefix and the header lie in the allocation, each suitably aligned.
+        let cell = unsafe {
+            (address as *mut Prefix).sub(1).write(prefix);
+            (address as *mut u64).write(header);
+            Gc::at(address)
+        };
+        self.young.push(LargeCell { cell });
         self.young_bytes += bytes;
         cell
+    }
+
+    /// Adds `more` bytes to the end of a cell, and says whether it could.
+    pub fn extend(&mut self, cell: &Header, more: usize) -> bool {
+        let prefix = prefix(cell);
+        let bytes = prefix.bytes.get().saturating_add(more);
+        let start = cell.address() - front_bytes(prefix.max_bytes);
+        // SAFETY: an extensible cell lies in a reservation that begins there, and has room for its greatest size.
+        let commit = || unsafe { reservation::commit(start, mapped_bytes(bytes, prefix.max_bytes)) };
+        if !(prefix.is_extensible && bytes <= prefix.max_bytes && commit()) {
+            return false;
+        }
+        prefix.bytes.set(bytes);
+        *if prefix.is_counted_young.get() { &mut self.young_bytes } else { &mut self.old_bytes } += more;
+        true
     }
 
     /// Frees the cells that are still young.
     pub fn sweep_young(&mut self) {
         for large in self.young.drain(..).filter(|large| large.cell.is_old()) {
+            prefix(&large.cell).is_counted_young.set(false);
             self.old_bytes += large.bytes();
             self.old.push(large);
         }

@@ -5,6 +5,7 @@ pub(crate) mod block;
 mod chunk;
 pub(crate) mod large;
 mod pool;
+mod reservation;
 pub(crate) mod small;
 
 /// Clients keep tags in the high bits of a word, so a system that puts its own there is one that we cannot run on.

@@ -151,6 +151,26 @@ fn a_heap_that_has_stopped_growing_is_collected_too() {
 }
 
 #[test]
+#[cfg(unix)]
+fn an_extensible_cell_grows_in_place_with_its_cards() {
+    let world = World::new(STRESS);
+    let array = world.root(world.allocate_extensible(2000));
+    for round in 1..=3 {
+        world.extend(array, 400_000);
+        let last = slots(&array).len() - 1;
+        assert_eq!(last + 1, 2000 + round * 400_000);
+        let node = world.allocate(0);
+        let id = world.watch(node);
+        world.store(array, last, Some(node));
+        world.collect(Collection::Young);
+        assert!(!world.is_dead(id));
+    }
+    world.roots.take();
+    world.collect(Collection::Full);
+    assert_eq!(world.heap.used_bytes(), 0);
+}
+
+#[test]
 fn external_memory_triggers_collections_of_both_kinds() {
     let world = World::new(Config::default());
     let id = world.watch(world.allocate_old(0));

@@ -155,8 +155,9 @@ impl Compiler<'_> {
             this.m.mov(A, target.0);
             this.m.mov(B, u8::from(at_loop));
             this.call_runtime(helpers::baseline_check_in());
-            this.m.branch(Equal, W64, RESULT, entries::GO_ON, go_on);
-            this.m.jump(this.leave);
+            this.m.branch(NotEqual, W64, RESULT, entries::GO_ON, this.leave);
+            this.m.call(helpers::scrub_stack().address);
+            this.m.jump(go_on);
         })
     }
 

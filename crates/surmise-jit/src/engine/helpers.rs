@@ -20,6 +20,7 @@ pub(super) fn helpers(cx: &Context, machine: &Machine) -> Helpers {
         single_characters: std::ptr::from_ref(cx) as usize + layout::CONTEXT_SINGLE_CHARACTERS as usize,
         countdowns: None,
         stack_check: helpers::stack_check().address,
+        scrub_stack: helpers::scrub_stack().address,
         not_callable: helpers::not_callable().address,
         reserve: helpers::reserve().address,
         allocate_old: helpers::allocate_old().address,

@@ -383,6 +383,11 @@ helpers! {
         engine::not_callable(cx, callee)
     }
 
+    [Reads]
+    fn scrub_stack() -> () {
+        Context::scrub_after_poll()
+    }
+
     [Allocates]
     fn reserve(cx: &Context, bytes: usize) -> () {
         cx.reserve(bytes)

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use surmise_codegen::Condition::*;
 use surmise_codegen::Width::{W8, W32, W64};
 use surmise_codegen::lir::{self, Class, Convention, Instruction, OnZero, Site, Timing};
-use surmise_codegen::regs::{ARG1, ARG2, ARG3, ARG4, ARG5, CONTEXT, FLOAT0, RESULT, STACK, TEMP0};
+use surmise_codegen::regs::{ARG0, ARG1, ARG2, ARG3, ARG4, ARG5, CONTEXT, FLOAT0, RESULT, STACK, TEMP0};
 use surmise_codegen::{MacroAssembler, Operand};
 use surmise_optimizer::{CallEffects, Cfg, Function, OnThrow, Op, Rep, Type, ValueId};
 
@@ -104,7 +104,8 @@ impl Lowering<'_> {
             let done = m.label();
             let slow = m.out_of_line(|m| {
                 at.clear_dead_registers(m);
-                at.slow_call(m, helpers.stack_check, &[CONTEXT.into()], None, OnZero::Unwind);
+                let scrub = |m: &mut MacroAssembler| m.call(helpers.scrub_stack);
+                at.slow_call_and(m, helpers.stack_check, |m| m.mov(ARG0, CONTEXT), OnZero::Unwind, scrub);
                 m.jump(done);
             });
             m.branch(Below, W64, STACK, CONTEXT.at(helpers.stack_limit), slow);

@@ -27,6 +27,8 @@ pub struct Helpers {
     /// `fn(context) -> u64`, called when the stack pointer is below the limit. Returning 0 unwinds the function, with
     /// no regard for its handlers. It may allocate the error, but must not collect if it lets the function go on.
     pub stack_check: usize,
+    /// `fn()` follows a check that let the function go on. It clears the stack just beneath the frame.
+    pub scrub_stack: usize,
     /// Follows the engine's calling convention, and stands in for a callee that cannot be called.
     pub not_callable: usize,
     /// `fn(context, bytes: usize)` makes sure that the cursor can advance by `bytes`. Collects.

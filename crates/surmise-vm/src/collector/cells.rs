@@ -51,7 +51,7 @@ fn trace_string(cx: &Context, string: JsString, tracer: &mut Tracer) {
 #[inline(always)]
 fn trace_object(cx: &Context, object: Object, tracer: &mut Tracer) {
     let header = object.0.header();
-    if tracer.marks_old_cells() {
+    if tracer.marks_old_cells() && tracer.is_another_shape(header) {
         tracer.visit(object.shape(cx).0);
     }
     let mut owns_cards = object.0.slots.get().is_some_and(|slots| slots.trace_for_owner(tracer));

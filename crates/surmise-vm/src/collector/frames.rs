@@ -15,7 +15,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use surmise_bytecode::{Instr, Liveness, Reg};
 use surmise_heap::NativeStack;
 
@@ -52,10 +52,13 @@ pub(super) fn live_words(cx: &Context, stack: &NativeStack, words: &mut Vec<usiz
         }
     }
 
+    let first_of_machine_frames = words.len();
     for frame in &machine_frames {
         words.extend(frame.live_slots.iter().flat_map(|&slot| stack.words(slot..slot + size_of::<usize>())));
         words.extend(&frame.constants);
     }
+    // Optimized code that has taken a frame over is given its registers, and drops that pointer once it has read them.
+    let machine_words: FxHashSet<usize> = words[first_of_machine_frames..].iter().copied().collect();
     // At its start, a frame may yet be handed to optimized code, which reads the arguments afresh.
     for frame in frames.iter().filter(|frame| frame.body().bytecode.reads_arguments || frame.index() == 0) {
         words.push(frame.argv as usize);
@@ -80,8 +83,7 @@ pub(super) fn live_words(cx: &Context, stack: &NativeStack, words: &mut Vec<usiz
         words.extend([Value::from(frame.callee), frame.new_target].map(|value| value.bits() as usize));
         let mut is_live = vec![false; frame.body().bytecode.register_count.into()];
         if frame.is_hidden() {
-            // Optimized code that has taken the frame over is given its registers, and drops that pointer once it has read them.
-            is_live.fill(is_pointed_at(&frame.extent()));
+            is_live.fill(machine_words.contains(&(frame.registers() as usize)));
         } else {
             let inner = depth.checked_sub(1).map(|inner| frames[inner]);
             let has_inner_frame = inner.is_some() || innermost_machine_frame < frame.native_address;

@@ -100,6 +100,7 @@ impl Client for Context {
 
     fn clear_tables(&self, survivors: Survivors) {
         self.number_strings.clear();
+        self.forget_dead_origin(survivors);
         if !survivors.is_major() {
             return self.atoms.sweep_young(self);
         }

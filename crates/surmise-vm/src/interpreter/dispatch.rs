@@ -150,6 +150,15 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
                 }
             }};
         }
+        macro_rules! poll {
+            () => {{
+                frame.set_pc(pc);
+                if cx.has_interrupt() {
+                    attempt!(cx.poll());
+                    cx.scrub_stack();
+                }
+            }};
+        }
         macro_rules! slow {
             () => {
                 attempt!(step(cx, frame))
@@ -239,7 +248,7 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
                 match closure.as_ref().and_then(|callee| Some((*callee, callee.as_code().interpreted_body()?))) {
                     Some((callee, callee_body)) => {
                         at(&body.call_sites, $site.index()).record(cx, function, Some(callee.code()));
-                        attempt!(cx.poll());
+                        poll!();
                         let call = Activation { callee, this, arguments, new_target };
                         let Some(pushed) = cx.push_frame(callee_body, call, $dst.0.into(), frame.native_address, 0)
                         else {
@@ -383,7 +392,7 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
                 body.budget.set(body.budget.get() - cost);
                 pc = header;
                 if cx.has_interrupt() || body.budget.get() < 0 {
-                    attempt!(cx.poll());
+                    poll!();
                     if let Some(result) = (body.budget.get() < 0).then(|| budget_spent(cx, frame, true, true)).flatten()
                     {
                         finish!(result);

@@ -64,11 +64,6 @@ impl FrameRef {
         self.0.as_ptr().wrapping_add(1).cast()
     }
 
-    /// The addresses of the frame and its registers.
-    pub(crate) fn extent(self) -> std::ops::Range<usize> {
-        self.0.as_ptr() as usize..self.0.as_ptr() as usize + self.body().frame_bytes as usize
-    }
-
     fn place(self, register: Reg) -> *mut Value {
         assert!(register.0 < self.body().bytecode.register_count);
         self.registers().wrapping_add(register.index())

@@ -53,6 +53,10 @@ impl<T: Word> List<T> {
     #[inline]
     pub fn from_slice(cx: &Context, items: &[T]) -> JsResult<List<T>> {
         let list = List::new(cx);
+        // The items of an empty storage would have the address of the next cell, and keep that alive.
+        if items.is_empty() {
+            return Ok(list);
+        }
         let length = checked_length(cx, items.len())?;
         list.adopt(cx, Storage::try_with_items(cx, Kind::Storage, as_words(items), length, 0)?, length);
         Ok(list)
@@ -159,7 +163,22 @@ impl<T: Word> List<T> {
         if self.len().saturating_add(more) <= self.0.items.get().capacity() as usize {
             return Ok(());
         }
+        self.grow(cx, more)
+    }
+
+    #[inline(never)]
+    fn grow(self, cx: &Context, more: usize) -> JsResult<()> {
+        if self.0.items.get().grow_in_place(cx, self.len().saturating_add(more), u32::MAX, Value::HOLE.bits())? {
+            return Ok(());
+        }
         self.reallocate(cx, self.len().saturating_add(more.max(self.len()).max(FIRST_CAPACITY)))
+    }
+
+    /// Frees most of the room, if only a small part of it is in use.
+    pub fn shrink(self, cx: &Context) -> JsResult<()> {
+        let capacity = 2 * self.len().max(4 * FIRST_CAPACITY);
+        let is_worth_it = self.0.items.get().capacity() as usize > 4 * capacity && cx.has_room(capacity * 8);
+        if is_worth_it { self.reallocate(cx, capacity) } else { Ok(()) }
     }
 
     #[inline(never)]
@@ -201,6 +220,12 @@ impl<T: Word> List<T> {
             self.0.items.get().words()[length..self.len()].iter().for_each(|word| word.set(Value::HOLE.bits()));
             self.0.length.set(length as u32);
         }
+    }
+
+    /// [`List::truncate`] in constant time, for items that refer to no cell. One that did would be kept alive.
+    pub fn truncate_cleared(self, length: usize) {
+        self.assert_not_borrowed();
+        self.0.length.set(self.len().min(length) as u32);
     }
 
     /// Removes the items that `keep` denies.

@@ -19,6 +19,8 @@ use crate::{Context, Kind, ShapeId, Value};
 
 pub const HEADER_BYTES: usize = 16;
 const NUMBER_BIT: u32 = 1 << 31;
+/// A storage that outgrows this capacity is given room to grow in place, and then gains so many items at a time.
+const HUGE_CAPACITY: u32 = 1 << 18;
 
 #[repr(transparent)]
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,16 +65,27 @@ impl Storage {
         if capacity < 1 << 16 {
             return Ok(Storage::with_items(cx, kind, items, capacity, fill));
         }
-        Storage::fill_in_parts(cx, kind, items, capacity, fill)
+        Storage::fill_in_parts(cx, kind, items, (capacity, false), fill)
     }
 
     #[inline(never)]
-    fn fill_in_parts(cx: &Context, kind: Kind, items: &[u64], capacity: u32, fill: u64) -> crate::JsResult<Storage> {
+    fn fill_in_parts(
+        cx: &Context,
+        kind: Kind,
+        items: &[u64],
+        (capacity, is_extensible): (u32, bool),
+        fill: u64,
+    ) -> crate::JsResult<Storage> {
         assert!(items.len() <= capacity as usize);
         // It is raw until it is full, so that nothing would trace one that was left half made.
-        let prefix = |header| Prefix(header, Storage::bookkeeping(capacity));
-        let cell = cx.allocate(Kind::Raw, ShapeId::NONE, capacity as usize * 8, prefix);
-        let first = cell.as_ptr().wrapping_add(1).cast::<u64>();
+        let (shape, bytes) = (ShapeId::NONE.0, HEADER_BYTES + capacity as usize * 8);
+        let cell = match is_extensible {
+            true => cx.heap.allocate_extensible(shape, Kind::Raw as u8, bytes, cx),
+            false => cx.heap.allocate_large(shape, Kind::Raw as u8, bytes, cx),
+        };
+        let first = cell.as_ptr().cast::<u64>().wrapping_add(HEADER_BYTES / 8);
+        // SAFETY: the word before the items is the cell's second.
+        unsafe { first.sub(1).write(Storage::bookkeeping(capacity)) };
         // SAFETY: the cell has room for `capacity` words after its prefix, which nothing else can reach. Its bytes are
         // mapped memory, and any pattern is a valid word.
         let (copied, rest) =
@@ -199,11 +212,37 @@ impl Storage {
 
     /// A storage of the same kind with the first `count` items of this one.
     pub fn resized(self, cx: &Context, kind: Kind, count: usize, capacity: u32, fill: u64) -> crate::JsResult<Storage> {
-        let copy = Storage::try_with_items(cx, kind, self.prefix(count), capacity, fill)?;
+        let copy = if capacity > self.capacity() && self.capacity() >= HUGE_CAPACITY {
+            cx.check_allocation(capacity as usize * 8)?;
+            Storage::fill_in_parts(cx, kind, self.prefix(count), (capacity, true), fill)?
+        } else {
+            Storage::try_with_items(cx, kind, self.prefix(count), capacity, fill)?
+        };
         if kind == Kind::Storage {
             cx.heap.inherit_cards(copy.cell(), self.cell(), self.front() as usize * 8);
         }
         Ok(copy)
+    }
+
+    /// Makes room for `needed` items without moving any, if the storage is huge and lacks only a few.
+    pub fn grow_in_place(self, cx: &Context, needed: usize, max_capacity: u32, fill: u64) -> crate::JsResult<bool> {
+        let (old, cell) = (self.capacity(), self.cell());
+        let capacity = old.saturating_add(HUGE_CAPACITY).min(max_capacity);
+        let more = capacity.saturating_sub(old) as usize;
+        // A queue leaves ever more vacated words behind, which only a copy gets rid of.
+        if needed > capacity as usize || self.front() > old || !cx.heap.can_extend(&cell, more * 8) {
+            return Ok(false);
+        }
+        cx.check_allocation(more * 8)?;
+        // SAFETY: the items end where the cell did, and the new words are filled at once.
+        unsafe {
+            if !cx.heap.extend(cell, more * 8, cx) {
+                return Ok(false);
+            }
+            std::slice::from_raw_parts_mut(self.0.as_ptr().add(old as usize), more).fill(fill);
+            self.0.cast::<u32>().sub(2).write(capacity);
+        }
+        Ok(true)
     }
 
     /// Says whether the storage has cards.

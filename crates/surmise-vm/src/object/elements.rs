@@ -306,6 +306,9 @@ impl Object {
         }
         let capacity = if needed <= 4 { 4 } else { needed + needed / 2 + 8 }.min(MAX_DENSE_LENGTH);
         let (kind, old) = (self.elements_kind(), self.storage());
+        if old.grow_in_place(cx, needed as usize, MAX_DENSE_LENGTH, kind.hole())? {
+            return Ok(());
+        }
         self.set_storage(cx, old.resized(cx, kind.storage_kind(), old.capacity() as usize, capacity, kind.hole())?);
         Ok(())
     }

@@ -44,7 +44,8 @@ impl NativeData for ErrorData {
 /// Where the latest value that does not know its own origin came from.
 #[derive(Default, Root)]
 struct LatestOrigin {
-    value: Cell<Option<Value>>,
+    /// The value's bits, or zero once it has died. This must not keep it alive.
+    value: Cell<u64>,
     place: RefCell<Option<(Arc<Source>, u32)>>,
 }
 
@@ -52,15 +53,23 @@ impl Context {
     /// Notes a byte offset in `source` as the place of `value`. An object that is thrown again keeps its first.
     pub fn note_origin(&self, value: Value, source: &Arc<Source>, offset: u32) {
         let latest = self.state::<LatestOrigin>();
-        if latest.value.replace(Some(value)) != Some(value) || !value.is_object() {
+        if latest.value.replace(value.bits()) != value.bits() || !value.is_object() {
             latest.place.replace(Some((source.clone(), offset)));
+        }
+    }
+
+    pub(crate) fn forget_dead_origin(&self, survivors: crate::Survivors) {
+        let latest = &self.state::<LatestOrigin>().value;
+        // SAFETY: the bits are a value's, and each collection comes here before it frees anything.
+        if latest.get() != 0 && self.has_dead(survivors, &unsafe { Value::from_bits(latest.get()) }) {
+            latest.set(0);
         }
     }
 
     /// The place to show for a thrown value.
     pub fn origin_of(&self, value: Value) -> Option<(Arc<Source>, u32)> {
         let latest = self.state::<LatestOrigin>();
-        if latest.value.get() == Some(value) {
+        if latest.value.get() == value.bits() {
             return latest.place.borrow().clone();
         }
         let Origin { code, offset } = value.downcast::<ErrorData>()?.origin?;

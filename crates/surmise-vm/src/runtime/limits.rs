@@ -109,7 +109,7 @@ impl Context {
         if self.is_entered() {
             return run();
         }
-        let base = stack_address();
+        let base = surmise_heap::stack_pointer();
         let low = surmise_heap::stack_bounds().filter(|&(low, high)| (low..high).contains(&base)).map(|(low, _)| low);
         let limit =
             low.unwrap_or(base.saturating_sub(ASSUMED_STACK)).max(base.saturating_sub(MAX_STACK)) + STACK_MARGIN;
@@ -225,7 +225,9 @@ impl Context {
             return Err(self.terminate(reason));
         }
         self.reset_stack_limit();
-        self.scrub_stack_after_collection();
+        if pending & SCRUB != 0 {
+            self.scrub_stack_at_poll();
+        }
         if pending & SAMPLE != 0
             && let Ok(mut sampler) = self.limits.sampler.try_borrow_mut()
             && let Some(sampler) = &mut *sampler

@@ -1,11 +1,16 @@
 //! The insertion-ordered table behind maps and sets.
 //!
-//! Entries are appended to one list, `WIDTH` values each. Deleting leaves holes, which are squeezed out once
-//! they outnumber the entries. A small table is searched in order; a larger one has an [`Index`].
+//! Entries are appended to one list, `WIDTH` values each. A small table is searched in order; a larger one has an
+//! [`Index`]. Deleting leaves holes, which are squeezed out once they outnumber the entries. That *compaction* slides the
+//! entries down in place, a few at each deletion, so that a huge table never stops the program for long:
+//!
+//! ```text
+//! | moved down | the gap: only holes | yet to be moved |
+//! ```
 //!
 //! The table does not know its iterators. Instead each entry has a serial number, its rank among all that were
-//! ever added, by which a [`Cursor`] finds its place again after a compaction. Only the survivors of the last
-//! compaction have theirs stored: for the others it is the position plus the number of dropped entries.
+//! ever added, by which a [`Cursor`] finds its place again after a move. Only the entries that a compaction has passed
+//! have theirs stored: for the others it is the position plus the number of dropped entries.
 
 use std::cell::Cell;
 
@@ -16,6 +21,9 @@ use super::index::Index;
 
 const MAX_UNINDEXED: usize = 8;
 const MIN_HOLES_TO_COMPACT: usize = 16;
+/// How many positions a compaction passes at one deletion, in a table with more than [`MAX_COMPACTED_AT_ONCE`].
+const COMPACTION_STEP: usize = 24;
+const MAX_COMPACTED_AT_ONCE: usize = 8192;
 const MAX_SIZE: usize = 1 << 26;
 
 pub type Map = Keyed<2>;
@@ -31,6 +39,10 @@ struct Table<const WIDTH: usize> {
     index: GcCell<Option<Boxed<Index>>>,
     serials: GcCell<Option<List>>,
     dropped: Cell<u64>,
+    /// Counts the times that entries have moved.
+    moves: Cell<u64>,
+    /// Its start and end, while a compaction is in progress.
+    gap: Cell<Option<(u32, u32)>>,
     size: Cell<u32>,
     /// Only holes precede this position. It lets a queue find its oldest key at once.
     first: Cell<u32>,
@@ -45,9 +57,9 @@ impl<const WIDTH: usize> NativeData for Table<WIDTH> {
 pub struct Cursor {
     /// The least serial number not yet visited.
     serial: u64,
-    /// Where that is, for as long as the table has dropped `dropped` entries.
+    /// Where that is, for as long as the table's count of moves is `moves`.
     position: usize,
-    dropped: u64,
+    moves: u64,
 }
 
 /// The one form of a key among those that SameValueZero equates, strings and BigInts apart.
@@ -72,6 +84,8 @@ impl<const WIDTH: usize> Keyed<WIDTH> {
             index: GcCell::new(None),
             serials: GcCell::new(None),
             dropped: Cell::new(0),
+            moves: Cell::new(0),
+            gap: Cell::new(None),
             size: Cell::new(0),
             first: Cell::new(0),
         };
@@ -158,57 +172,79 @@ impl<const WIDTH: usize> Keyed<WIDTH> {
     pub fn delete(self, cx: &Context, key: Value) -> bool {
         let key = canonical(key);
         let Some(position) = self.find(cx, key) else { return false };
-        self.0.index.get().inspect(|index| index.remove(index.hash(cx, key), position));
+        self.0.index.get().inspect(|index| index.remove(cx, index.hash(cx, key), position));
         let entries = self.0.entries.get();
         (0..WIDTH).for_each(|field| entries.set(cx, position * WIDTH + field, Value::HOLE));
         self.0.size.update(|size| size - 1);
-        while entries.get(self.0.first.get() as usize * WIDTH).is_some_and(|key| key.is_hole()) {
-            self.0.first.update(|first| first + 1);
+        if entries.get(self.0.first.get() as usize * WIDTH).is_some_and(Value::is_hole) {
+            self.0.first.set(self.next_position(self.0.first.get() as usize).unwrap_or(entries.len() / WIDTH) as u32);
         }
-        if entries.len() / WIDTH - self.size() >= self.size().max(MIN_HOLES_TO_COMPACT)
-            && cx.has_room((2 * WIDTH + 1) * self.size() * size_of::<Value>())
-        {
-            // Given the room, only the end of the run stops it. The holes then stay.
+        let is_crowded = entries.len() / WIDTH - self.size() >= self.size().max(MIN_HOLES_TO_COMPACT);
+        if is_crowded || self.0.gap.get().is_some() {
+            // Only the end of the run stops it. The holes then stay.
             _ = self.compact(cx);
         }
         true
     }
 
+    /// Starts a compaction, or takes the one in progress further.
     #[inline(never)]
     fn compact(self, cx: &Context) -> JsResult<()> {
-        let old = self.0.entries.get();
-        let entries = List::with_capacity(cx, 2 * self.size() * WIDTH)?;
-        let serials = List::with_capacity(cx, self.size())?;
-        let mut moves = Vec::with_capacity(old.len() / WIDTH);
-        for position in 0..old.len() / WIDTH {
-            moves.push(serials.len() as u32);
-            let entry: [Value; WIDTH] = std::array::from_fn(|field| old.at(position * WIDTH + field));
-            if !entry[0].is_hole() {
-                entries.extend(cx, &entry)?;
-                serials.push(cx, self.serial(position).into())?;
+        let (entries, serials) = (self.0.entries.get(), self.0.serials.get().unwrap_or_else(|| List::new(cx)));
+        self.0.serials.set(cx, self.0, Some(serials));
+        let length = entries.len() / WIDTH;
+        let (mut to, from) =
+            self.0.gap.get().map_or((0, self.0.first.get() as usize), |(to, from)| (to as usize, from as usize));
+        let end = length.min(from + if length > MAX_COMPACTED_AT_ONCE { COMPACTION_STEP } else { length });
+        serials.reserve(cx, (to + self.size().min(end - from)).saturating_sub(serials.len()))?;
+
+        self.0.first.update(|first| first.min(to as u32));
+        for from in from..end {
+            let key = entries.at(from * WIDTH);
+            if key.is_hole() {
+                continue;
             }
+            let serial = self.serial(from).into();
+            if to < serials.len() {
+                serials.set(cx, to, serial)
+            } else {
+                serials.push(cx, serial)?
+            }
+            if to < from {
+                self.0.index.get().inspect(|index| index.renumber(index.hash(cx, key), from, to));
+                for field in 0..WIDTH {
+                    entries.set(cx, to * WIDTH + field, entries.at(from * WIDTH + field));
+                    entries.set(cx, from * WIDTH + field, Value::HOLE);
+                }
+            }
+            to += 1;
         }
-        self.0.index.get().inspect(|index| index.renumber(cx, &moves));
-        self.replace_entries(cx, entries, Some(serials));
-        Ok(())
+        self.0.moves.update(|moves| moves + 1);
+        self.0.gap.set((end < length).then_some((to as u32, end as u32)));
+        if end < length {
+            return Ok(());
+        }
+        self.0.dropped.update(|dropped| dropped + (length - to) as u64);
+        entries.truncate_cleared(to * WIDTH);
+        serials.truncate(to);
+        entries.shrink(cx).and_then(|()| serials.shrink(cx))
     }
 
     pub fn clear(self, cx: &Context) {
         if self.size() > 0 {
-            self.replace_entries(cx, List::new(cx), None);
-            self.0.index.set(cx, self.0, None);
+            let dropped = self.0.entries.get().len() / WIDTH;
+            self.0.entries.set(cx, self.0, List::new(cx));
+            self.0.dropped.update(|total| total + dropped as u64);
+            self.0.moves.update(|moves| moves + 1);
+            self.0.serials.take();
+            self.0.index.take();
+            self.0.gap.set(None);
             self.0.size.set(0);
+            self.0.first.set(0);
         }
     }
 
-    fn replace_entries(self, cx: &Context, entries: List, serials: Option<List>) {
-        let dropped = (self.0.entries.get().len() - entries.len()) / WIDTH;
-        self.0.dropped.update(|total| total + dropped as u64);
-        self.0.entries.set(cx, self.0, entries);
-        self.0.serials.set(cx, self.0, serials);
-        self.0.first.set(0);
-    }
-
+    /// The position must not lie in the gap.
     #[inline]
     fn serial(self, position: usize) -> u64 {
         let stored = self.0.serials.get().and_then(|serials| serials.get(position)?.as_number());
@@ -217,21 +253,39 @@ impl<const WIDTH: usize> Keyed<WIDTH> {
 
     /// The first position whose serial number is at least `serial`.
     fn locate(self, serial: u64) -> usize {
+        let (start, end) = self.0.gap.get().map_or((0, 0), |(start, end)| (start as usize, end as usize));
         let is_earlier = |stored: &Value| stored.as_number().is_some_and(|stored| (stored as u64) < serial);
-        let among_stored =
-            self.0.serials.get().map_or(0, |serials| serials.with_items(|serials| serials.partition_point(is_earlier)));
-        among_stored.max(serial.saturating_sub(self.0.dropped.get()) as usize)
+        let search = |stored: &[Value]| match stored[..start].partition_point(is_earlier) {
+            before_gap if before_gap < start => before_gap,
+            _ => {
+                let among_stored = end + stored.get(end..).map_or(0, |rest| rest.partition_point(is_earlier));
+                among_stored.max(serial.saturating_sub(self.0.dropped.get()) as usize)
+            }
+        };
+        self.0.serials.get().map_or_else(|| search(&[]), |serials| serials.with_items(search))
+    }
+
+    /// The first position from `from` on that has an entry.
+    #[inline(always)]
+    fn next_position(self, mut from: usize) -> Option<usize> {
+        let entries = self.0.entries.get();
+        while entries.get(from * WIDTH)?.is_hole() {
+            from = match self.0.gap.get() {
+                Some((start, end)) if (start..end).contains(&(from as u32)) => end as usize,
+                _ => from + 1,
+            };
+        }
+        Some(from)
     }
 
     /// The next key and its value.
     #[inline]
     pub fn advance(self, cursor: &mut Cursor) -> Option<(Value, Value)> {
-        let (entries, dropped) = (self.0.entries.get(), self.0.dropped.get());
+        let (entries, moves) = (self.0.entries.get(), self.0.moves.get());
         let from =
-            if cursor.dropped == dropped || cursor.serial == 0 { cursor.position } else { self.locate(cursor.serial) };
-        let from = from.max(self.0.first.get() as usize);
-        let position = (from..entries.len() / WIDTH).find(|position| !entries.at(position * WIDTH).is_hole())?;
-        *cursor = Cursor { serial: self.serial(position) + 1, position: position + 1, dropped };
+            if cursor.moves == moves || cursor.serial == 0 { cursor.position } else { self.locate(cursor.serial) };
+        let position = self.next_position(from.max(self.0.first.get() as usize))?;
+        *cursor = Cursor { serial: self.serial(position) + 1, position: position + 1, moves };
         Some((entries.at(position * WIDTH), entries.at(position * WIDTH + WIDTH - 1)))
     }
 

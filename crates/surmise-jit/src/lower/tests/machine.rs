@@ -109,6 +109,7 @@ impl Machine {
             single_characters: self.single_characters.as_ptr() as usize,
             countdowns: None,
             stack_check: address(stack_check as _),
+            scrub_stack: address(scrub_stack as _),
             not_callable: address(not_callable as _),
             reserve: address(reserve as _),
             allocate_old: address(allocate_old as _),
@@ -273,3 +274,6 @@ pub extern "C" fn to_boolean(machine: &Machine, value: u64) -> bool {
         Err((_, contents)) => contents != 0,
     }
 }
+
+#[surmise_vm::jit_abi]
+fn scrub_stack() {}
