@@ -20,7 +20,7 @@ struct Fault {
     faulty: &'static str,
 }
 
-const FAULTS: [Fault; 6] = [
+const FAULTS: [Fault; 7] = [
     Fault {
         name: "check elimination forgets that a store of a shape may alias",
         file: "surmise-optimizer/src/passes/checks/mod.rs",
@@ -50,6 +50,12 @@ const FAULTS: [Fault; 6] = [
         file: "surmise-jit/src/builder/values.rs",
         sound: "class, barrier: Barrier::Needed }, &[base, value]",
         faulty: "class, barrier: if AWAKE { Barrier::None } else { Barrier::Needed } }, &[base, value]",
+    },
+    Fault {
+        name: "a stack map leaves out a spill slot",
+        file: "surmise-codegen/src/lir/stack_map.rs",
+        sound: "during.copy_from_slice(&live);",
+        faulty: "during.copy_from_slice(&live); if AWAKE { during.iter_mut().take(1).for_each(|word| *word &= !1); }",
     },
     Fault {
         name: "the deoptimizer rebuilds a removed object once for each mention",

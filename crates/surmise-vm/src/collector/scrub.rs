@@ -71,9 +71,9 @@ impl Context {
     /// Precedes a call that may be made very often.
     #[inline(always)]
     pub(crate) fn scrub_stack_after_collection(&self) {
-        let clean_below = &self.collector.scrubber.clean_below;
-        if stack_address() > clean_below.get() {
-            clean_below.set(stack_address());
+        let (here, clean_below) = (stack_address(), &self.collector.scrubber.clean_below);
+        if here > clean_below.get() {
+            clean_below.set(here);
             clear_stack::<DEEP_WORDS>();
         }
     }

@@ -16,6 +16,7 @@ mod interactive;
 #[cfg(feature = "intl")]
 mod intl;
 mod limits;
+mod memory;
 mod modules;
 mod parser;
 mod printing;
