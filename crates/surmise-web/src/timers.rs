@@ -56,6 +56,8 @@ fn queue_microtask(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+// A timer lies on the stack while its callback runs. Padding in it could keep most of an old address, and so a dead cell.
+#[repr(usize)]
 enum Role {
     /// A script's own, which it may clear.
     Timer,
