@@ -136,7 +136,7 @@ impl Policy {
 
     /// How much empty memory will be needed again before the next major collection.
     pub fn spare_bytes(&self) -> usize {
-        let has_collapsed = self.marked_bytes < self.before_major / 4 && self.before_major > 4 * WORTH_SHRINKING_BYTES;
+        let has_collapsed = self.marked_bytes < self.before_major / 4 && self.before_major > 2 * WORTH_SHRINKING_BYTES;
         if has_collapsed {
             self.nursery_bytes.min(STEADY_NURSERY_BYTES)
         } else {

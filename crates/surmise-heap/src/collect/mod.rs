@@ -96,12 +96,25 @@ impl Heap {
         if !self.can_allocate(bytes) {
             self.collect_all(client);
         }
+        self.return_uncounted_memory(bytes);
         let is_over = !self.can_allocate(bytes);
         let mut policy = self.policy.get();
         let is_final = policy.judge_limit(is_over, self.used_bytes().saturating_add(bytes));
         self.policy.set(policy);
         if is_final {
             client.limit_exceeded();
+        }
+    }
+
+    /// What the process's allocator keeps of dead large cells is not counted, so near the limit it must not pile up.
+    fn return_uncounted_memory(&self, bytes: usize) {
+        /// Of the limit.
+        const TOLERATED_FRACTION: usize = 8;
+        let (policy, freed_bytes) = (self.policy.get(), self.large.borrow().freed_bytes);
+        let is_near = !policy.within_limit(self.used_bytes().saturating_add(bytes), policy.max_bytes / 2);
+        if is_near && freed_bytes > policy.max_bytes / TOLERATED_FRACTION {
+            self.large.borrow_mut().freed_bytes = 0;
+            crate::return_free_memory();
         }
     }
 

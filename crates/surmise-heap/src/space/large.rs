@@ -171,6 +171,8 @@ pub(crate) struct LargeSpace {
     pub unswept: Vec<LargeCell>,
     pub young_bytes: usize,
     pub old_bytes: usize,
+    /// Freed since the system last got memory back. The process's allocator may have kept all of it.
+    pub freed_bytes: usize,
 }
 
 impl LargeSpace {
@@ -244,7 +246,11 @@ impl LargeSpace {
 
     /// Frees the cells that are still young.
     pub fn sweep_young(&mut self) {
-        for large in self.young.drain(..).filter(|large| large.cell.is_old()) {
+        for large in self.young.drain(..) {
+            if !large.cell.is_old() {
+                self.freed_bytes = self.freed_bytes.saturating_add(large.bytes());
+                continue;
+            }
             prefix(&large.cell).is_counted_young.set(false);
             self.old_bytes += large.bytes();
             self.old.push(large);
@@ -267,6 +273,7 @@ impl LargeSpace {
                 // Unmapping a page is far quicker than tracing it.
                 work = work.saturating_sub(large.bytes() / 8);
                 self.old_bytes -= large.bytes();
+                self.freed_bytes = self.freed_bytes.saturating_add(large.bytes());
             }
         }
         false

@@ -72,8 +72,10 @@ impl Letters {
         let tailoring = |name: &str| {
             let attributes = DataMarkerAttributes::try_from_str(name).ok()?;
             let id = DataIdentifierBorrowed::for_marker_attributes_and_locale(attributes, &locale);
-            let response =
-                DataProvider::<CollationTailoringV1>::load(&Baked, DataRequest { id, ..DataRequest::default() });
+            let mut request = DataRequest { id, ..DataRequest::default() };
+            // Most locales have no tailoring. In a debug build, ICU4X would say so on stderr.
+            request.metadata.silent = true;
+            let response = DataProvider::<CollationTailoringV1>::load(&Baked, request);
             response.ok()?.payload.get_static()
         };
         let names = preferences.collation_type.iter().map(|name| name.as_str()).chain([""]);
