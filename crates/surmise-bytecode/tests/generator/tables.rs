@@ -22,7 +22,7 @@ fn anonymous_functions_are_named_by_their_context() {
          ({ 1: () => {}, set s(v) {}, [k]() {} }); class C { get #p() {} } }",
     );
     let names: Vec<String> = code.functions.iter().map(|function| function.name.to_string()).collect();
-    assert_eq!(names[..9], ["a", "b", "", "", "1", "set s", "", "C", ""]);
+    assert_eq!(names[..9], ["a", "b", "", "", "1", "set s", "", "C", "<instance_members_initializer>"]);
     assert_eq!(names[9], "get #p");
 }
 

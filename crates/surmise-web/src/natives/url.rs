@@ -54,21 +54,16 @@ fn part(number: Value) -> Part {
 /// Text on its way into a URL, and a claim for what the parser makes of it.
 fn input(cx: &Context, value: Value) -> JsResult<(Utf8<'_>, Footprint)> {
     const SHORT: usize = 1 << 12;
-    let too_long = || cx.range_error("URL is too long");
     if value.to_js_string(cx)?.len() > MAX_LENGTH {
-        return Err(too_long());
+        return Err(cx.range_error("URL is too long"));
     }
     let input = Utf8::of(cx, value)?;
     if input.text.len() <= SHORT {
         return Ok((input, Footprint::default()));
     }
-    let escaped_length = surmise_url::escaped_length(&input.text);
-    if escaped_length > MAX_LENGTH {
-        return Err(too_long());
-    }
-    cx.poll()?;
     // A copy without line breaks, the escaped parts, and those joined.
-    let claim = cx.claim(input.text.len() + 2 * escaped_length)?;
+    let claim = cx.claim(input.text.len() + 2 * surmise_url::escaped_length(&input.text))?;
+    cx.poll()?;
     Ok((input, claim))
 }
 
