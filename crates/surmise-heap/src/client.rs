@@ -23,6 +23,11 @@ pub trait Client {
 
     fn contents(&self, cell: Gc<Header>) -> Contents;
 
+    /// Whether code may hold a pointer to the second byte of one of the cell's words.
+    fn has_byte_fields(&self, _cell: Gc<Header>) -> bool {
+        true
+    }
+
     /// All that the roots reach is marked. The client settles what it has put off until now, or some of it, and says
     /// whether it is done. It may mark leaves.
     fn finish_marking(&self, tracer: &mut Tracer) -> bool;

@@ -3,6 +3,9 @@
 //! Compiled code may hold a pointer to the middle of a cell, or to its end. The end of one cell is the start of the
 //! next, though. A young collection keeps both. A major one must not: a live cell would keep its dead neighbour for
 //! ever. So there a pointer to the end keeps only a cell without references, which costs no more than its own size.
+//!
+//! Compiled code also stores `true` in the low byte of a word that held a pointer, and so makes a pointer to a neighbour.
+//! Such an odd address keeps only a cell with fields of one byte.
 
 use crate::cell::{Gc, Header};
 use crate::client::{Client, Contents};
@@ -88,7 +91,8 @@ impl Heap {
         let mut neighbours = Vec::new();
         let small = self.small();
         for &address in &addresses.0 {
-            roots.extend(small.pool.old_cell_at(address));
+            let may_be_flag = address % size_of::<usize>() == 1;
+            roots.extend(small.pool.old_cell_at(address).filter(|&cell| !may_be_flag || client.has_byte_fields(cell)));
             neighbours.extend(small.pool.old_cell_at(address - 1));
         }
         drop(small);

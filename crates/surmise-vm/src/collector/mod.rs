@@ -90,6 +90,10 @@ impl Client for Context {
         }
     }
 
+    fn has_byte_fields(&self, cell: Gc<Header>) -> bool {
+        !matches!(Kind::of(&cell), Kind::Storage | Kind::Environment | Kind::Object | Kind::Array | Kind::Closure)
+    }
+
     fn finish_marking(&self, tracer: &mut Tracer) -> bool {
         self.collector.short_slices.detach(self, tracer)
     }
