@@ -62,9 +62,10 @@ pub(crate) struct Policy {
     strikes: u32,
 }
 
-/// A heap may double between major collections.
+/// A heap may double between major collections. A small one may grow fourfold, which costs little and saves much tracing.
 fn growth_for(live_bytes: usize) -> usize {
-    live_bytes.max(MIN_OLD_GROWTH_BYTES)
+    const MODEST_BYTES: usize = 160 << 20;
+    live_bytes.saturating_mul(3).clamp(MIN_OLD_GROWTH_BYTES, MODEST_BYTES).max(live_bytes)
 }
 
 impl Policy {
@@ -126,7 +127,10 @@ impl Policy {
     pub fn is_major_due(&self) -> bool {
         let Size { live_bytes, occupied_bytes } = self.size;
         let has_grown = live_bytes >= self.threshold.live_bytes || occupied_bytes >= self.threshold.occupied_bytes;
-        has_grown || live_bytes >= WORTH_SHRINKING_BYTES && self.allocated_since_major / self.patience >= 2 * live_bytes
+        // A heap that is growing will be collected for that soon enough.
+        let is_steady = self.promoted_bytes < self.allocated_since_major / 8;
+        let has_waited = is_steady && self.allocated_since_major / self.patience >= 2 * live_bytes;
+        has_grown || live_bytes >= WORTH_SHRINKING_BYTES && has_waited
     }
 
     /// The work that an allocation of `bytes` pays for. A large one takes time itself, and may take as long again.

@@ -59,6 +59,9 @@ pub(crate) struct Usage {
     pub occupied_bytes: u32,
     /// The bytes of its gaps, if it is filed for those.
     pub gap_bytes: u32,
+    pub longest_hole: u32,
+    /// [`Block::edge_count`] when these were measured.
+    pub edge_count: u32,
 }
 
 #[repr(C)]
@@ -120,6 +123,11 @@ impl Block {
         }
     }
 
+    /// Two for each old cell. Between sweeps it only grows, so the same count means the same holes.
+    pub fn edge_count(self) -> u32 {
+        self.metadata().old.0.iter().map(|bits| u64::from(bits.get().count_ones())).sum::<u64>() as u32
+    }
+
     pub fn usage(self) -> Usage {
         self.metadata().usage.get()
     }
@@ -137,6 +145,9 @@ impl Block {
             // All ones while a cell goes on from the previous word, and the low bit if that word ended with a cell's word.
             let (mut inside, mut was_used) = (0, 0);
             for (index, edges) in old.0.iter().map(Cell::get).enumerate() {
+                if edges | was_used == 0 {
+                    continue;
+                }
                 let parity = running_parity(edges) ^ inside;
                 let used = parity | edges;
                 for word in set_bits(index, used ^ (used << 1 | was_used)) {

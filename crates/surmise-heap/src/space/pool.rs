@@ -176,8 +176,27 @@ impl Pool {
             Room::Gaps => (CAPACITY, in_holes + in_gaps),
             Room::Holes | Room::AnyCell | Room::All => (CAPACITY - in_holes, 0),
         };
-        self.count(block, Usage { live_bytes, occupied_bytes: occupied as u32, gap_bytes: gaps as u32 });
+        let usage = Usage {
+            live_bytes,
+            occupied_bytes: occupied as u32,
+            gap_bytes: gaps as u32,
+            longest_hole: longest as u32,
+            edge_count: block.edge_count(),
+        };
+        self.count(block, usage);
         room
+    }
+
+    /// The room of a block with holes in which nothing has survived since its last survey. Most of a nursery is so.
+    fn unchanged_room(block: Block) -> Option<Room> {
+        let usage = block.usage();
+        let room = match usage.longest_hole as usize {
+            CAPACITY => Room::All,
+            MAX_SMALL_BYTES.. => Room::AnyCell,
+            MIN_HOLE_BYTES.. if (usage.occupied_bytes as usize) < CAPACITY => Room::Holes,
+            _ => return None,
+        };
+        (usage.edge_count == block.edge_count()).then_some(room)
     }
 
     fn file(&mut self, block: Block, room: Room) {
@@ -195,7 +214,8 @@ impl Pool {
         for block in std::mem::take(&mut self.taken) {
             // Gaps in which nothing survived would slow every nursery down for nothing.
             let before = block.usage().live_bytes;
-            let room = self.survey(block, |live_bytes| live_bytes > before && !holds(block));
+            let may_fill_gaps = |live_bytes| live_bytes > before && !holds(block);
+            let room = Pool::unchanged_room(block).unwrap_or_else(|| self.survey(block, may_fill_gaps));
             if holds(block) { self.taken.push(block) } else { self.file(block, room) }
         }
     }
