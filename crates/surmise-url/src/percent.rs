@@ -26,6 +26,22 @@ const fn controls_and(groups: &[&[u8]]) -> Escaped {
     Escaped(table)
 }
 
+/// `%00` to `%FF`, one after another.
+static ESCAPES: &str = {
+    const BYTES: [[u8; 3]; 256] = {
+        let (digits, mut escapes, mut byte) = (b"0123456789ABCDEF", [[0; 3]; 256], 0);
+        while byte < 256 {
+            escapes[byte] = [b'%', digits[byte >> 4], digits[byte & 15]];
+            byte += 1;
+        }
+        escapes
+    };
+    match str::from_utf8(BYTES.as_flattened()) {
+        Ok(text) => text,
+        Err(_) => unreachable!(),
+    }
+};
+
 const IN_QUERY: &[u8] = b" \"#<>";
 const IN_PATH: &[u8] = b"?^`{}";
 const IN_CREDENTIALS: &[u8] = b"/:;=@[\\]|";
@@ -68,8 +84,7 @@ impl Escaped {
     }
 
     fn push(&self, out: &mut String, byte: u8) {
-        let digit = |nibble: u8| char::from(b"0123456789ABCDEF"[usize::from(nibble)]);
-        if self.has(byte) { out.extend(['%', digit(byte >> 4), digit(byte & 15)]) } else { out.push(byte.into()) }
+        if self.has(byte) { out.push_str(&ESCAPES[usize::from(byte) * 3..][..3]) } else { out.push(byte.into()) }
     }
 }
 

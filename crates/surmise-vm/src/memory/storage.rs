@@ -211,6 +211,7 @@ impl Storage {
     }
 
     /// A storage of the same kind with the first `count` items of this one.
+    #[inline(always)]
     pub fn resized(self, cx: &Context, kind: Kind, count: usize, capacity: u32, fill: u64) -> crate::JsResult<Storage> {
         let copy = if capacity > self.capacity() && self.capacity() >= HUGE_CAPACITY {
             cx.check_allocation(capacity as usize * 8)?;
@@ -218,14 +219,20 @@ impl Storage {
         } else {
             Storage::try_with_items(cx, kind, self.prefix(count), capacity, fill)?
         };
-        if kind == Kind::Storage {
+        if kind == Kind::Storage && self.cell().is_large() {
             cx.heap.inherit_cards(copy.cell(), self.cell(), self.front() as usize * 8);
         }
         Ok(copy)
     }
 
     /// Makes room for `needed` items without moving any, if the storage is huge and lacks only a few.
+    #[inline(always)]
     pub fn grow_in_place(self, cx: &Context, needed: usize, max_capacity: u32, fill: u64) -> crate::JsResult<bool> {
+        if self.capacity() < HUGE_CAPACITY { Ok(false) } else { self.extend(cx, needed, max_capacity, fill) }
+    }
+
+    #[cold]
+    fn extend(self, cx: &Context, needed: usize, max_capacity: u32, fill: u64) -> crate::JsResult<bool> {
         let (old, cell) = (self.capacity(), self.cell());
         let capacity = old.saturating_add(HUGE_CAPACITY).min(max_capacity);
         let more = capacity.saturating_sub(old) as usize;
