@@ -342,6 +342,10 @@ impl Heap {
     /// The limit in force: [`Config::max_bytes`], or less under a cap on the address space.
     #[inline]
     pub fn max_bytes(&self) -> usize {
+        if !self.policy.get().is_fitted {
+            let used_bytes = self.used_bytes();
+            self.change_policy(|policy| policy.fit_address_space(used_bytes));
+        }
         self.policy.get().max_bytes
     }
 

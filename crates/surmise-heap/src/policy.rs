@@ -45,6 +45,8 @@ pub(crate) struct Policy {
     /// The configured limit, or less if the address space is capped.
     pub max_bytes: usize,
     pub is_capped: bool,
+    /// Asking for the cap takes many system calls, so it waits for the first collection or large request.
+    pub is_fitted: bool,
     nursery_bytes: usize,
     cheap_streak: u32,
     /// After the last collection.
@@ -71,10 +73,11 @@ fn growth_for(live_bytes: usize) -> usize {
 impl Policy {
     pub fn new(max_bytes: Option<usize>) -> Policy {
         let max_bytes = max_bytes.unwrap_or(usize::MAX);
-        let mut policy = Policy {
+        Policy {
             configured_bytes: max_bytes,
             max_bytes,
             is_capped: true,
+            is_fitted: false,
             nursery_bytes: MIN_NURSERY_BYTES,
             cheap_streak: 0,
             size: Size::default(),
@@ -85,13 +88,12 @@ impl Policy {
             allocated_since_major: 0,
             patience: *PATIENCE.start(),
             strikes: 0,
-        };
-        policy.fit_address_space(0);
-        policy
+        }
     }
 
     /// Other heaps and the host share the address space, so this is asked afresh, for as long as there is a cap.
     pub fn fit_address_space(&mut self, used_bytes: usize) {
+        self.is_fitted = true;
         let room = self.is_capped.then(crate::address_room).flatten();
         let share = room.map(|room| room.saturating_add(used_bytes) / 100 * ADDRESS_SPACE_PERCENT);
         (self.is_capped, self.max_bytes) = (room.is_some(), self.configured_bytes.min(share.unwrap_or(usize::MAX)));
