@@ -18,16 +18,18 @@ pub trait Client {
     /// Reports the references of `cell`. A stack word can bring any cell here, leaves included.
     fn trace_cell(&self, cell: Gc<Header>, tracer: &mut Tracer);
 
-    /// Starts to fetch what tracing `cell` will read outside it.
-    fn prefetch_parts(&self, _cell: Gc<Header>) {}
+    /// Starts to fetch what tracing `cell` will read outside it, and says whether that is worth waiting for.
+    fn prefetch_parts(&self, _cell: Gc<Header>) -> bool {
+        false
+    }
 
     /// Reports the references at the addresses `start..end` of a large cell of [`Contents::Words`].
     fn trace_range(&self, large: Gc<Header>, start: usize, end: usize, tracer: &mut Tracer);
 
     fn contents(&self, cell: Gc<Header>) -> Contents;
 
-    /// Whether tracing the small cell would do nothing but visit others.
-    fn has_only_strong_references(&self, _cell: Gc<Header>) -> bool {
+    /// Whether tracing a small cell of this kind would do nothing but visit others.
+    fn has_only_strong_references(&self, _kind: u8) -> bool {
         false
     }
 

@@ -127,14 +127,19 @@ impl Heap {
         }
     }
 
+    #[inline(always)]
+    pub fn can_bump(&self, bytes: usize) -> bool {
+        self.cursor.get() + bytes <= self.limit.get()
+    }
+
     /// Allocates a small young cell if that takes only a bump. The caller writes the header and every field.
     #[inline]
     pub fn try_bump(&self, bytes: usize) -> Option<NonNull<u8>> {
         debug_assert!(is_small_size(bytes), "{bytes} is not the size of a small cell");
-        let start = self.cursor.get();
-        if start + bytes > self.limit.get() {
+        if !self.can_bump(bytes) {
             return None;
         }
+        let start = self.cursor.get();
         self.cursor.set(start + bytes);
         // SAFETY: the cursor is null only before the first allocation, and then the limit is too.
         Some(unsafe { NonNull::new_unchecked(start as *mut u8) })

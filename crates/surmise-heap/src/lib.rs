@@ -24,6 +24,7 @@ mod barrier;
 mod cell;
 mod client;
 mod collect;
+mod edges;
 mod footprint;
 mod heap;
 pub mod mappings;

@@ -68,15 +68,11 @@ pub(crate) struct Policy {
     marked_bytes: usize,
     promoted_bytes: usize,
     allocated_since_major: usize,
+    /// Whether most of what was allocated between the last two major collections was promoted.
+    promotes_most: bool,
     patience: usize,
     /// How many full collections in a row have left the heap over its limit.
     strikes: u32,
-}
-
-/// A heap may double between major collections. A small one may grow fourfold, which costs little and saves much tracing.
-fn growth_for(live_bytes: usize) -> usize {
-    const MODEST_BYTES: usize = 224 << 20;
-    live_bytes.saturating_mul(3).clamp(MIN_OLD_GROWTH_BYTES, MODEST_BYTES).max(live_bytes)
 }
 
 impl Policy {
@@ -97,9 +93,18 @@ impl Policy {
             marked_bytes: 0,
             promoted_bytes: 0,
             allocated_since_major: 0,
+            promotes_most: false,
             patience: *PATIENCE.start(),
             strikes: 0,
         }
+    }
+
+    /// A heap may double between major collections. A small one may grow fourfold, which costs little and saves much
+    /// tracing. It gets once more its size if young collections free next to nothing, since that tracing is then most of
+    /// the collector's work.
+    fn growth_for(&self, live_bytes: usize) -> usize {
+        let (times, modest_bytes) = if self.promotes_most { (4, 288 << 20) } else { (3, 224 << 20) };
+        live_bytes.saturating_mul(times).clamp(MIN_OLD_GROWTH_BYTES, modest_bytes).max(live_bytes)
     }
 
     /// Other heaps and the host share the address space, so this is asked afresh, for as long as there is a cap.
@@ -157,12 +162,12 @@ impl Policy {
 
     /// How much empty memory will be needed again before the next major collection.
     pub fn spare_bytes(&self) -> usize {
-        // A steady heap may have grown fourfold.
-        let has_collapsed = self.marked_bytes < self.before_major / 6 && self.before_major > 2 * WORTH_SHRINKING_BYTES;
+        // A steady heap may have grown fivefold.
+        let has_collapsed = self.marked_bytes < self.before_major / 7 && self.before_major > 2 * WORTH_SHRINKING_BYTES;
         if has_collapsed {
             self.nursery_bytes.min(STEADY_NURSERY_BYTES)
         } else {
-            self.nursery_bytes + growth_for(self.marked_bytes)
+            self.nursery_bytes + self.growth_for(self.marked_bytes)
         }
     }
 
@@ -188,7 +193,7 @@ impl Policy {
         self.surviving_bytes = if most_survived { self.surviving_bytes.saturating_add(allocated) } else { 0 };
         let is_long = 2 * visits > MAX_YOUNG_VISITS;
         // If the program's phase changes meanwhile, the garbage costs at most one major collection.
-        self.trusted_bytes = if is_long { self.surviving_bytes.min(growth_for(self.marked_bytes) / 2) } else { 0 };
+        self.trusted_bytes = if is_long { self.surviving_bytes.min(self.growth_for(self.marked_bytes)) } else { 0 };
         self.resize_nursery(cost, visits);
     }
 
@@ -221,6 +226,7 @@ impl Policy {
     }
 
     pub fn start_major(&mut self) {
+        self.promotes_most = self.promoted_bytes / TRUSTED_PERCENT >= self.allocated_since_major / 100;
         (self.before_major, self.promoted_bytes) = (self.size.live_bytes, 0);
     }
 
@@ -238,7 +244,7 @@ impl Policy {
 
         // Under a limit it starts early enough to end in steps.
         let headroom = self.max_bytes.saturating_sub(size.occupied_bytes);
-        let growth = growth_for(live_bytes).min((headroom / 4 * 3).max(self.max_bytes / LIMIT_SLACK_FRACTION));
+        let growth = self.growth_for(live_bytes).min((headroom / 4 * 3).max(self.max_bytes / LIMIT_SLACK_FRACTION));
         self.threshold = Size {
             live_bytes: (live_bytes + growth).max(size.live_bytes + growth / 2),
             occupied_bytes: size.occupied_bytes + 2 * growth,

@@ -9,11 +9,13 @@ pub(crate) struct Ring<const LENGTH: usize> {
     left: usize,
 }
 
-impl<const LENGTH: usize> Ring<LENGTH> {
-    pub fn new() -> Self {
+impl<const LENGTH: usize> Default for Ring<LENGTH> {
+    fn default() -> Self {
         Ring { cells: [None; LENGTH], entered: 0, left: 0 }
     }
+}
 
+impl<const LENGTH: usize> Ring<LENGTH> {
     /// Gives the oldest cell if that has to make room.
     #[inline(always)]
     pub fn push(&mut self, cell: Gc<Header>) -> Option<Gc<Header>> {
@@ -28,9 +30,5 @@ impl<const LENGTH: usize> Ring<LENGTH> {
         let oldest = self.cells[self.left % LENGTH].take()?;
         self.left += 1;
         Some(oldest)
-    }
-
-    pub fn entered(&self) -> usize {
-        self.entered
     }
 }

@@ -2,20 +2,23 @@
 //!
 //! A cell is *white* until it is marked, *grey* while it waits on a work list, and *black* once it has been traced.
 //!
-//! Cache misses dominate tracing. So a visited cell is first prefetched and parked in a short queue, and only tested when
-//! later visits push it out. If it was white, it joins a work list. From there it passes through a second queue, while what
-//! else its tracing will read is fetched.
+//! Cache misses dominate tracing. So a visit only pushes its cell on a stack of *edges*, unread. From there the cell passes
+//! through a short queue while it is fetched, and only then is it tested, marked and traced. One whose tracing reads
+//! memory elsewhere waits for that in a second queue.
 
 use rustc_hash::FxHashMap;
 
 use crate::cell::{Gc, Header, WORD};
 use crate::client::{Client, Contents};
+use crate::edges::Edges;
 use crate::processor::prefetch;
 use crate::ring::Ring;
 use crate::space::block::Block;
 
-const VISITED_LENGTH: usize = 32;
-const READY_LENGTH: usize = 16;
+const FETCHING_LENGTH: usize = 32;
+const READY_LENGTH: usize = 8;
+const RECENT_SHAPES: usize = 32;
+const NO_SHAPE: u64 = u64::MAX;
 /// Most cells are no longer than this, and many of them lie across two cache lines.
 const USUAL_CELL_BYTES: usize = 48;
 /// What reaching a cell costs beside reading its bytes, in the unit of all work: bytes traced.
@@ -92,7 +95,9 @@ pub struct Tracer {
     marks: Marks,
     /// A cell with one of these marks needs nothing more.
     settled_marks: u8,
-    visited: Ring<VISITED_LENGTH>,
+    edges: Edges,
+    /// How many edges have been followed.
+    visits: usize,
     /// The grey cells that were young.
     promoted: Vec<Gc<Header>>,
     /// The grey cells that were old.
@@ -104,7 +109,7 @@ pub struct Tracer {
     ephemerons: Ephemerons,
     pub(crate) holders: Holders,
     /// See [`Tracer::is_another_shape`].
-    latest_shape: Option<u32>,
+    recent_shapes: [u64; RECENT_SHAPES],
     /// The cell being traced.
     current: Option<Gc<Header>>,
     pub(crate) marked_bytes: usize,
@@ -112,6 +117,21 @@ pub struct Tracer {
     /// What a verifying pass has found.
     pub(crate) offender: Option<Gc<Header>>,
     pub(crate) listed: References,
+}
+
+/// Where cells wait for memory.
+#[derive(Default)]
+struct Queues {
+    /// Cells that have not been read yet.
+    fetching: Ring<FETCHING_LENGTH>,
+    /// Grey cells whose parts are on their way.
+    ready: Ring<READY_LENGTH>,
+}
+
+#[inline(always)]
+fn fetch(cell: Gc<Header>) {
+    prefetch(cell.address());
+    prefetch(cell.address() + USUAL_CELL_BYTES - WORD);
 }
 
 /// What a cell, or the set of roots, refers to.
@@ -137,14 +157,15 @@ impl Tracer {
             pass,
             marks,
             settled_marks,
-            visited: Ring::new(),
+            edges: Edges::new(),
+            visits: 0,
             promoted: Vec::new(),
             grey: Vec::new(),
             unfinished_words: Vec::new(),
             unfinished_cells: Vec::new(),
             ephemerons: Ephemerons::default(),
             holders: Holders::default(),
-            latest_shape: None,
+            recent_shapes: [NO_SHAPE; RECENT_SHAPES],
             current: None,
             marked_bytes: 0,
             work: 0,
@@ -158,10 +179,35 @@ impl Tracer {
     /// The caller should not read `cell` first, even for its kind: that takes the cache miss which the queue hides.
     #[inline]
     pub fn visit<T>(&mut self, cell: Gc<T>) {
-        prefetch(cell.address());
-        prefetch(cell.address() + USUAL_CELL_BYTES - WORD);
-        if let Some(oldest) = self.visited.push(cell.erase()) {
-            self.shade(oldest);
+        if self.edges.room() == 0 {
+            self.flush();
+        }
+        self.edges.push(cell.erase());
+    }
+
+    /// Visits the words that have none of the bits of `tags`.
+    ///
+    /// # Safety
+    /// Each of those is the address of a live cell.
+    #[inline(always)]
+    pub unsafe fn visit_words(&mut self, words: &[u64], tags: u64) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if !self.edges.push_words(words, tags) {
+                self.visit_many_words(words, tags);
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Tracer::visit_words`].
+    #[inline(never)]
+    unsafe fn visit_many_words(&mut self, words: &[u64], tags: u64) {
+        for part in words.chunks(Edges::CAPACITY / 2) {
+            // SAFETY: the caller's promise.
+            while !unsafe { self.edges.push_words(part, tags) } {
+                self.flush();
+            }
         }
     }
 
@@ -275,10 +321,11 @@ impl Tracer {
         self.settled_marks != Header::OLD
     }
 
-    /// False if the latest cell that asked had the same shape. Neighbours mostly do, and one visit of it is enough.
+    /// False if a recent cell that asked had the same shape. Neighbours have few, and one visit of it is enough.
     #[inline(always)]
     pub fn is_another_shape(&mut self, cell: &Header) -> bool {
-        self.latest_shape.replace(cell.shape()) != Some(cell.shape())
+        let place = cell.shape().wrapping_mul(0x9E37_79B9) >> (u32::BITS - RECENT_SHAPES.ilog2());
+        std::mem::replace(&mut self.recent_shapes[place as usize], cell.shape().into()) != cell.shape().into()
     }
 
     #[inline(always)]
@@ -295,40 +342,61 @@ impl Tracer {
 
     /// The next grey cell of the generation that is being traced, if the visits so far lead to one.
     #[inline(always)]
-    fn next_grey<const OLD: bool>(
-        &mut self,
-        ready: &mut Ring<READY_LENGTH>,
-        client: &impl Client,
-    ) -> Option<Gc<Header>> {
+    fn next_grey<const OLD: bool>(&mut self, queues: &mut Queues, client: &impl Client) -> Option<Gc<Header>> {
         loop {
-            if let Some(cell) = if OLD { self.grey.pop() } else { self.promoted.pop() } {
-                client.prefetch_parts(cell);
-                if let Some(oldest) = ready.push(cell) {
-                    return Some(oldest);
-                }
-            } else if let Some(oldest) = self.visited.pop() {
-                self.shade(oldest);
+            let cell = if let Some(edge) = self.edges.pop() {
+                self.visits += 1;
+                fetch(edge);
+                Block::prefetch_bits(edge.address(), OLD);
+                queues.fetching.push(edge).filter(|&cell| self.claim::<OLD>(cell))
+            } else if let Some(cell) = if OLD { self.grey.pop() } else { self.promoted.pop() } {
+                Some(cell)
+            } else if let Some(cell) = queues.fetching.pop() {
+                self.claim::<OLD>(cell).then_some(cell)
             } else {
-                return ready.pop();
+                return queues.ready.pop();
+            };
+            let Some(cell) = cell else { continue };
+            if !client.prefetch_parts(cell) {
+                return Some(cell);
+            }
+            if let Some(oldest) = queues.ready.push(cell) {
+                return Some(oldest);
             }
         }
     }
 
+    /// Marks a white cell, and says whether it is of the generation that is being traced.
+    #[inline(always)]
+    fn claim<const OLD: bool>(&mut self, cell: Gc<Header>) -> bool {
+        if self.is_marked(cell) {
+            return false;
+        }
+        if cell.is_old() != OLD || cell.is_large() || cell.has(Header::FREED) {
+            self.mark_and_push(cell);
+            return false;
+        }
+        if OLD { self.marks.mark_old(&cell) } else { self.marks.promote(&cell) }
+        self.marked_bytes += cell.small_bytes();
+        true
+    }
+
     /// Promotes every young cell that the cells visited so far lead to.
+    #[inline(never)]
     pub(crate) fn drain_young(&mut self, client: &impl Client) {
-        let mut ready = Ring::new();
-        while let Some(cell) = self.next_grey::<false>(&mut ready, client) {
+        let mut queues = Queues::default();
+        while let Some(cell) = self.next_grey::<false>(&mut queues, client) {
             self.trace_cell(cell, client);
         }
     }
 
     /// Traces grey cells for about this much work, and says whether none is left.
     pub(crate) fn drain_old(&mut self, work: usize, client: &impl Client) -> bool {
-        let (end, mut ready) = (self.work.saturating_add(work), Ring::new());
+        let (end, mut queues) = (self.work.saturating_add(work), Queues::default());
         // An id may have passed to another shape since the last step.
-        self.latest_shape = None;
+        self.forget_shapes();
         while self.work < end {
-            if let Some(cell) = self.next_grey::<true>(&mut ready, client).or_else(|| self.next_unfinished()) {
+            if let Some(cell) = self.next_grey::<true>(&mut queues, client).or_else(|| self.next_unfinished()) {
                 self.work += cell.small_bytes() + WORK_PER_CELL;
                 if cell.is_large() && client.contents(cell) == Contents::Words {
                     self.unfinished_words.push((cell, cell.address() + WORD));
@@ -344,7 +412,10 @@ impl Tracer {
         }
         // A young cell in the queue could be freed before the next step.
         self.flush();
-        self.grey.extend(std::iter::from_fn(|| ready.pop()));
+        while let Some(cell) = queues.fetching.pop() {
+            self.shade(cell);
+        }
+        self.grey.extend(std::iter::from_fn(|| queues.ready.pop()));
         false
     }
 
@@ -364,15 +435,24 @@ impl Tracer {
     }
 
     /// Marks the visited cells without tracing them.
+    #[inline(never)]
     pub(crate) fn flush(&mut self) {
-        while let Some(cell) = self.visited.pop() {
-            self.shade(cell);
+        let count = self.edges.len();
+        for index in 0..count {
+            if let Some(later) = self.edges.get(index + FETCHING_LENGTH) {
+                fetch(later);
+            }
+            if let Some(cell) = self.edges.get(index) {
+                self.shade(cell);
+            }
         }
+        self.visits += count;
+        self.edges.clear();
     }
 
     /// How many references were reported.
     pub(crate) fn visits(&self) -> usize {
-        self.visited.entered()
+        self.visits
     }
 
     #[inline]
@@ -382,7 +462,6 @@ impl Tracer {
         }
     }
 
-    /// Out of line, because `visit` is inlined at every field of every kind of cell.
     #[inline(never)]
     fn mark_and_push(&mut self, cell: Gc<Header>) {
         let was_old = cell.is_old();
@@ -419,7 +498,7 @@ impl Tracer {
     }
 
     /// Has the next object report its shape, whichever came before it.
-    pub(crate) fn forget_shape(&mut self) {
-        self.latest_shape = None;
+    pub(crate) fn forget_shapes(&mut self) {
+        self.recent_shapes = [NO_SHAPE; RECENT_SHAPES];
     }
 }

@@ -96,6 +96,9 @@ impl Context {
     /// `owner` must be a live cell.
     #[inline]
     pub unsafe fn barrier_slow_path(&self, owner: &Header, slot: usize) {
+        if !owner.is_large() && slot.wrapping_sub(std::ptr::from_ref(owner).addr()) < owner.bytes() {
+            return self.heap.remember(owner);
+        }
         // SAFETY: the caller's promise.
         let object = crate::Value::from_cell(unsafe { surmise_heap::Gc::from_raw(owner) }).as_object();
         let holds = |storage: &Storage| slot.wrapping_sub(storage.address()) / 8 < storage.capacity() as usize;

@@ -24,7 +24,7 @@ impl<C: Client> Walk<'_, C> {
     fn list(&mut self, trace: impl FnOnce(&mut Tracer, &C)) -> &References {
         self.tracer.listed.strong.clear();
         self.tracer.listed.ephemerons.clear();
-        self.tracer.forget_shape();
+        self.tracer.forget_shapes();
         trace(&mut self.tracer, self.client);
         self.tracer.flush();
         &self.tracer.listed

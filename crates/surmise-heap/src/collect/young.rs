@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use crate::cell::{Gc, Header};
+use crate::cell::Header;
 use crate::client::{Client, Contents, Survivors};
 use crate::heap::Heap;
 use crate::processor::prefetch;
@@ -29,22 +29,27 @@ impl Heap {
         !self.is_collecting() && !self.large.borrow().young.iter().any(has_cards)
     }
 
+    #[inline(never)]
     fn keep_all(&self, tracer: &mut Tracer, client: &impl Client) {
         let old_bits = self.current_mark.get() | Header::NEEDS_BARRIER;
-        let mut is_plain = |cell: &Gc<Header>| {
-            let is_young = cell.kind() != Header::FILLER_KIND && !cell.is_old();
-            let is_plain = is_young && client.has_only_strong_references(*cell);
-            if is_young && !is_plain {
-                tracer.visit(*cell);
+        let is_plain: [bool; 256] = std::array::from_fn(|kind| client.has_only_strong_references(kind as u8));
+        let promote = |cell: &Header| {
+            let is_accepted = is_plain[usize::from(cell.kind())] && !cell.is_old();
+            if is_accepted {
+                cell.change_bits(0, old_bits);
             }
-            is_plain
+            is_accepted
         };
-        for region in self.small().young_regions() {
-            // SAFETY: a region lies in one block.
-            let block = unsafe { Block::containing(region.start) };
-            block.add_all_old(
-                cells_in(region.clone()).filter(&mut is_plain).inspect(|cell| cell.change_bits(0, old_bits)),
-            );
+        for mut rest in self.small().young_regions().iter().cloned() {
+            while !rest.is_empty() {
+                // SAFETY: a region is a gapless run of cells in one block, and so is the rest of one.
+                rest = unsafe { Block::containing(rest.start).add_run(rest, promote) };
+                let Some(cell) = cells_in(rest.clone()).next() else { break };
+                if cell.kind() != Header::FILLER_KIND && !cell.is_old() {
+                    tracer.visit(cell);
+                }
+                rest.start += cell.small_bytes();
+            }
         }
         self.large.borrow().young.iter().for_each(|large| tracer.visit(large.cell));
     }

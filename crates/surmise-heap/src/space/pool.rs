@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use surmise_collections::sort_by_number;
 
-use super::block::{BLOCK_BYTES, Block, CAPACITY, Usage};
+use super::block::{BLOCK_BYTES, Block, CAPACITY, Holes, MIN_GAP_BYTES, MIN_HOLE_BYTES, Usage};
 use super::chunk::{self, Chunk};
 use super::pages::Pages;
 use crate::cell::{Gc, Header, MAX_SMALL_BYTES};
@@ -16,10 +16,6 @@ use crate::cell::{Gc, Header, MAX_SMALL_BYTES};
 const MIN_CHUNK_BYTES: usize = 256 << 10;
 const MAX_CHUNK_BYTES: usize = 16 << 20;
 
-/// A shorter hole is a gap. It counts as occupied, since not every group of cells that is allocated together fits it.
-pub(super) const MIN_HOLE_BYTES: usize = 512;
-/// No object fits a shorter gap.
-const MIN_GAP_BYTES: usize = 32;
 /// Next to holes, gaps of this size are always worth filling.
 const WIDE_GAP_BYTES: usize = 192;
 /// A block with less room is not worth a visit.
@@ -89,7 +85,7 @@ impl Pool {
 
         let shortest = if fills_gaps { MIN_GAP_BYTES } else { bytes.max(WIDE_GAP_BYTES) };
         holes.clear();
-        block.for_each_hole(|hole| holes.extend((hole.len() >= shortest).then_some(hole)));
+        block.append_holes(shortest, holes);
         holes.reverse();
         block
     }
@@ -160,17 +156,7 @@ impl Pool {
 
     /// Brings the totals up to date with a block's old cells. Its gaps count only if they are to be filled.
     fn survey(&mut self, block: Block, may_fill_gaps: impl FnOnce(u32) -> bool) -> Room {
-        let (mut free, mut in_holes, mut in_gaps, mut longest, mut count) = (0, 0, 0, 0, 0);
-        block.for_each_hole(|hole| {
-            count += 1;
-            free += hole.len();
-            longest = longest.max(hole.len());
-            match hole.len() {
-                MIN_HOLE_BYTES.. => in_holes += hole.len(),
-                MIN_GAP_BYTES.. => in_gaps += hole.len(),
-                _ => {}
-            }
-        });
+        let Holes { count, free_bytes: free, hole_bytes: in_holes, gap_bytes: in_gaps, longest } = block.measure_holes();
         let live_bytes = (CAPACITY - free) as u32;
         let room = match longest {
             CAPACITY => Room::All,

@@ -8,12 +8,10 @@
 
 use std::ops::Range;
 
-use super::block::Block;
-use super::pool::{MIN_HOLE_BYTES, Pool};
+use super::block::{Block, MIN_HOLE_BYTES, WALK_PREFETCH_BYTES};
+use super::pool::Pool;
 use crate::cell::{Gc, Header, is_small_size};
 use crate::processor::prefetch;
-
-const WALK_PREFETCH_BYTES: usize = 2048;
 
 /// For a request up to this size, the main allocator skips the gaps of its block that are too short.
 const MAX_SEEKING_BYTES: usize = 128;

@@ -11,6 +11,23 @@ use crate::{Code, Context, JsString, Kind, Marker, Object, Shape, Symbol, Trace,
 
 #[inline(always)]
 pub(super) fn trace(cx: &Context, cell: Gc<Header>, tracer: &mut Tracer) {
+    // Most cells are of these kinds, and a few tests are predicted better than a jump through a table.
+    let kind = Kind::of(&cell);
+    // SAFETY: each branch takes the cell for what its kind says.
+    unsafe {
+        if kind == Kind::Object || kind == Kind::Array {
+            let fields = if kind == Kind::Array { size_of::<ArrayCell>() } else { size_of::<ObjectCell>() };
+            trace_object(cx, Object::from_cell(cell), fields, tracer);
+        } else if kind == Kind::String {
+            trace_string(cx, JsString::from_cell(cell), tracer);
+        } else {
+            trace_any(cx, cell, tracer);
+        }
+    }
+}
+
+#[inline(never)]
+fn trace_any(cx: &Context, cell: Gc<Header>, tracer: &mut Tracer) {
     // SAFETY: each arm takes the cell for what its kind says. Environments, accessors and storage hold only values after
     // their header, storage's bookkeeping word included.
     unsafe {
@@ -30,22 +47,30 @@ pub(super) fn trace(cx: &Context, cell: Gc<Header>, tracer: &mut Tracer) {
             Kind::Boxed | Kind::Watchpoint | Kind::Shape | Kind::Code => {
                 trace_rust_data(cell, &mut Marker::new(cx, tracer))
             }
-            _ => trace_object(cx, Object::from_cell(cell), tracer),
+            _ => {
+                let object = Object::from_cell(cell);
+                trace_object(cx, object, trace_fields(cx, object, tracer), tracer);
+            }
         }
     }
 }
 
 /// An object traces its small storages itself.
 #[inline(always)]
-pub(super) fn prefetch_parts(cell: Gc<Header>) {
+pub(super) fn prefetch_parts(cx: &Context, cell: Gc<Header>) -> bool {
     const LINE_BYTES: usize = 64;
-    let Some(object) = Value::from_cell(cell).as_object() else { return };
+    let Some(object) = Value::from_cell(cell).as_object() else { return false };
+    let slots = object.0.slots.get();
+    if slots.is_none() && object.storage() == cx.empty_storage {
+        return false;
+    }
     let elements = object.storage().address() - storage::HEADER_BYTES;
     prefetch(elements);
     prefetch(elements + LINE_BYTES);
-    if let Some(slots) = object.0.slots.get() {
+    if let Some(slots) = slots {
         prefetch(slots.address() - storage::HEADER_BYTES);
     }
+    true
 }
 
 #[inline(always)]
@@ -61,18 +86,35 @@ fn trace_string(cx: &Context, string: JsString, tracer: &mut Tracer) {
     }
 }
 
+/// Traces what every object has, and the inline slots.
+///
+/// # Safety
+/// The object has only values from the offset `fields` on.
 #[inline(always)]
-fn trace_object(cx: &Context, object: Object, tracer: &mut Tracer) {
+unsafe fn trace_object(cx: &Context, object: Object, fields: usize, tracer: &mut Tracer) {
     let header = object.0.header();
     if tracer.marks_old_cells() && tracer.is_another_shape(header) {
         tracer.visit(object.shape(cx).0);
     }
     let mut owns_cards = object.0.slots.get().is_some_and(|slots| slots.trace_for_owner(tracer));
-    if object.storage() != cx.empty_storage {
-        owns_cards |= object.storage().trace_for_owner(tracer);
+    let elements = object.storage();
+    if elements != cx.empty_storage {
+        // Stress mode checks that the kind is true.
+        if object.elements_kind().is_int() && !elements.cell().is_large() && !tracer.is_verifying() {
+            tracer.visit_leaf(elements.cell());
+        } else {
+            owns_cards |= elements.trace_for_owner(tracer);
+        }
     }
     tracer.set_owns_cards(header, owns_cards);
-    let fields = match object.kind() {
+    // SAFETY: the caller's promise.
+    unsafe { trace_words(object.0.address() + fields, object.0.address() + header.bytes(), tracer) };
+}
+
+/// Traces what only this class of object has, and gives the offset from which it has only values.
+#[inline(always)]
+fn trace_fields(cx: &Context, object: Object, tracer: &mut Tracer) -> usize {
+    match object.kind() {
         Kind::Object | Kind::Arguments => size_of::<ObjectCell>(),
         Kind::Array => size_of::<ArrayCell>(),
         // The code and the environment are valid values.
@@ -81,14 +123,12 @@ fn trace_object(cx: &Context, object: Object, tracer: &mut Tracer) {
             object.cast::<TypedArray>().inspect(|array| array.buffer().trace(&mut Marker::new(cx, tracer)));
             size_of::<TypedArrayCell>()
         }
-        _ => object.class().map_or(header.bytes(), |class| {
+        _ => object.class().map_or(object.0.header().bytes(), |class| {
             // SAFETY: the object is alive, so its content is.
             unsafe { &*(class.content)(object) }.trace(&mut Marker::new(cx, tracer));
             class.size
         }),
-    };
-    // SAFETY: what follows an object's fields is inline slots, which always hold values.
-    unsafe { trace_words(object.0.address() + fields, object.0.address() + header.bytes(), tracer) };
+    }
 }
 
 /// The Rust data inside an instance or a box.

@@ -77,8 +77,8 @@ impl Client for Context {
     }
 
     #[inline(always)]
-    fn prefetch_parts(&self, cell: Gc<Header>) {
-        cells::prefetch_parts(cell);
+    fn prefetch_parts(&self, cell: Gc<Header>) -> bool {
+        cells::prefetch_parts(self, cell)
     }
 
     fn trace_range(&self, large: Gc<Header>, start: usize, end: usize, tracer: &mut Tracer) {
@@ -100,9 +100,9 @@ impl Client for Context {
     }
 
     #[inline(always)]
-    fn has_only_strong_references(&self, cell: Gc<Header>) -> bool {
+    fn has_only_strong_references(&self, kind: u8) -> bool {
         use Kind::{Array, BigInt, Closure, Environment, Object, Raw, Storage, String};
-        matches!(Kind::of(&cell), String | BigInt | Raw | Storage | Environment | Object | Array | Closure)
+        [String, BigInt, Raw, Storage, Environment, Object, Array, Closure].iter().any(|&plain| plain as u8 == kind)
     }
 
     fn is_covered_by_owner(&self, cell: Gc<Header>) -> bool {

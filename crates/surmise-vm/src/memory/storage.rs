@@ -286,10 +286,8 @@ impl Storage {
 #[inline(always)]
 pub(crate) unsafe fn trace_words(start: usize, end: usize, tracer: &mut Tracer) {
     // SAFETY: the caller's promise.
-    for value in unsafe { std::slice::from_raw_parts(start as *const Value, (end - start) / 8) } {
-        if let Some(cell) = value.as_cell() {
-            tracer.visit(cell);
-        }
+    unsafe {
+        tracer.visit_words(std::slice::from_raw_parts(start as *const u64, (end - start) / 8), Value::NOT_CELL_MASK);
     }
 }
 

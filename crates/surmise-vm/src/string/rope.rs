@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use surmise_heap::{Gc, Header};
 
 use super::chars::Unit;
-use super::{DEPENDENT, JsString, MIN_SHARED_LENGTH, ROPE, SHORT_LENGTH, WIDE};
+use super::{DEPENDENT, JsString, LinkedCell, MIN_SHARED_LENGTH, NAME, ROPE, SHORT_LENGTH, WIDE};
 use crate::{Context, JsResult, Kind, Root, ShapeId};
 
 const LONG_HALF: usize = 1 << 12;
@@ -81,6 +81,29 @@ impl JsString {
     /// and looked up at each use. So a pair that keeps coming back gives the interned string.
     #[inline(always)]
     pub fn concat_remembering(self, cx: &Context, right: JsString) -> JsResult<JsString> {
+        /// No heap limit is too low to flatten a rope of this length.
+        const MAX_UNCHECKED_LENGTH: usize = 4 << 10;
+        let (length, flags) = (self.len() + right.len(), [self.0.flags.get(), right.0.flags.get()]);
+        // The commonest case makes no call, and so saves no registers.
+        if (MIN_SHARED_LENGTH..=MAX_UNCHECKED_LENGTH).contains(&length)
+            && !(self.is_empty() || right.is_empty() || flags[0] & flags[1] & NAME != 0)
+            && let Some(rope) = JsString::try_rope(cx, self, right)
+        {
+            return Ok(rope);
+        }
+        self.concat_otherwise(cx, right)
+    }
+
+    /// `None` if allocation would have to take its slow path.
+    #[inline(always)]
+    fn try_rope(cx: &Context, left: JsString, right: JsString) -> Option<JsString> {
+        let flags = ROPE | (left.0.flags.get() | right.0.flags.get()) & WIDE;
+        cx.heap.can_bump(size_of::<LinkedCell>())
+            .then(|| JsString::linked(cx, left.len() + right.len(), flags, left.0.as_ptr().cast(), right.0.erase()))
+    }
+
+    #[inline(never)]
+    fn concat_otherwise(self, cx: &Context, right: JsString) -> JsResult<JsString> {
         if self.is_name() && right.is_name() && self.len() + right.len() <= MAX_JOINED_NAME {
             return self.concat_names(cx, right);
         }
