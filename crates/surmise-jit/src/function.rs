@@ -1,21 +1,22 @@
 //! What the JIT keeps about each function, inside its body.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use surmise_vm::{Body, Marker, Trace};
 
 use crate::baseline::BaselineCode;
-use crate::engine::{Heat, Optimized, Replay};
+use crate::engine::{Age, Heat, Optimized, Replay};
 use crate::speculation::History;
 
 #[derive(Default)]
 pub struct FunctionData {
     pub history: History,
     pub(crate) heat: Heat,
+    pub(crate) age: Age,
     /// `None` inside if compiling it has failed.
-    pub(crate) baseline: OnceCell<Option<Rc<BaselineCode>>>,
+    pub(crate) baseline: RefCell<Option<Option<Rc<BaselineCode>>>>,
     /// Its valid optimized code: at most one for calls, and one for each loop header.
     pub(crate) optimized: RefCell<Vec<Rc<Optimized>>>,
     /// While the runtime has an observer: the latest compilation that was installed.
@@ -36,8 +37,8 @@ impl FunctionData {
         self.heat.has_failed.iter().any(|has_failed| has_failed.get())
     }
 
-    pub(crate) fn baseline(&self) -> Option<&BaselineCode> {
-        self.baseline.get()?.as_deref()
+    pub(crate) fn baseline(&self) -> Option<Rc<BaselineCode>> {
+        self.baseline.borrow().clone()?
     }
 
     /// The code that is entered at this loop header, or with `None` by a call.

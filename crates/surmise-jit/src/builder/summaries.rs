@@ -32,7 +32,8 @@ impl GraphBuilder<'_> {
     }
 
     fn assume_summary(&mut self, callee: Code) -> Result<Heaps, String> {
-        let code = callee.existing_body().and_then(|body| FunctionData::of(body).optimized_at(None));
+        let data = callee.existing_body().map(FunctionData::of).filter(|data| !data.age.is_dormant.get());
+        let code = data.and_then(|data| data.optimized_at(None));
         let code = code.ok_or("it has no optimized code")?;
         let writes = code.summary.clone().map_err(|op| format!("its code has `{op}`"))?;
         let cx = self.cx;

@@ -31,7 +31,7 @@ impl Resident for BaselineCode {
 }
 
 impl Engine {
-    /// A function keeps its baseline code for life. If there is no memory for it, it stays in the interpreter.
+    /// If there is no memory for the code, the function stays in the interpreter.
     pub(super) fn compile_baseline(&self, cx: &Context, body: &Body) {
         let start = Instant::now();
         let code = self.machine(cx).and_then(|machine| baseline::compile(cx, body.code, &machine.memory)).map(Rc::new);
@@ -41,7 +41,7 @@ impl Engine {
             self.publish_code(RemarkCode::Baseline, body.code, code.code(), code.instruction_size(), |_| None);
             self.registry.add(cx, code.clone());
         }
-        FunctionData::of(body).baseline.get_or_init(|| code);
+        FunctionData::of(body).baseline.replace(Some(code));
         self.choose_entry(body);
     }
 }

@@ -8,6 +8,7 @@
 //!
 //! All of it but the `job` runs on the runtime's own thread. That runs on the `threads` of the process.
 
+mod aging;
 mod baseline;
 mod callee;
 mod collect;
@@ -34,6 +35,7 @@ use surmise_vm::{
     Closure, Context, Jit, JsResult, MachineFrame, Marker, StackFrame, Survivors, Trampoline, Value, Watchpoint, layout,
 };
 
+pub(crate) use aging::Age;
 pub(crate) use helpers::not_callable;
 pub(crate) use optimized::Optimized;
 pub use replay::{Listing, Replay};
@@ -157,6 +159,7 @@ impl Jit for Engine {
     fn discard_dead_code(&self, cx: &Context, survivors: Survivors) {
         self.shape_names.take();
         self.sweep(cx, survivors);
+        self.age_code(cx);
     }
 
     fn shut_down(&self) {

@@ -170,6 +170,9 @@ impl Engine {
         let data = FunctionData::of(body);
         self.machine(cx)?;
         self.collect_finished(cx);
+        if data.age.is_dormant.take() {
+            self.choose_entry(body);
+        }
         data.heat.add_slice(body);
         if self.heat_to_baseline(body, data) == Some(0) {
             self.compile_baseline(cx, body);
@@ -192,7 +195,7 @@ impl Engine {
     fn heat_to_baseline(&self, body: &Body, data: &FunctionData) -> Option<u32> {
         let threshold = BASELINE_HEAT.saturating_add(data.heat.for_size(body, BASELINE_HEAT_PER_INSTRUCTION));
         let left = if self.is_eager() { 0 } else { threshold.saturating_sub(data.heat.total.get()) };
-        (self.options.tier >= Tier::Baseline && data.baseline.get().is_none()).then_some(left)
+        (self.options.tier >= Tier::Baseline && data.baseline.borrow().is_none()).then_some(left)
     }
 
     fn consider_optimizing(&self, cx: &Context, frame: FrameRef, data: &FunctionData, at_loop: bool) {
@@ -249,7 +252,8 @@ impl Engine {
     /// Sends a function's calls to the best code that it has.
     pub(super) fn choose_entry(&self, body: &Body) {
         let data = FunctionData::of(body);
-        let entry = data.optimized_at(None).map(|code| code.entry()).or_else(|| Some(data.baseline()?.entry()));
+        let optimized = data.optimized_at(None).filter(|_| !data.age.is_dormant.get());
+        let entry = optimized.map(|code| code.entry()).or_else(|| Some(data.baseline()?.entry()));
         // SAFETY: the code was compiled from this function, which owns it until this is called again.
         unsafe { body.code.set_entry(entry) };
     }

@@ -43,6 +43,11 @@ impl Context {
         self.heap.is_collecting()
     }
 
+    /// The code of each frame of the interpreter and of baseline code.
+    pub fn running_code(&self) -> impl Iterator<Item = crate::Code> {
+        self.stack.frames().map(|frame| frame.body().code)
+    }
+
     /// Gives the memory that is free back to the system.
     pub fn release_spare_memory(&self) {
         self.heap.release_spare_memory();

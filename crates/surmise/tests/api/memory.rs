@@ -52,3 +52,27 @@ fn a_dropped_spike_goes_back_while_allocation_goes_on() -> Result<()> {
     assert!(after.resident_bytes < before.resident_bytes / 2, "{before:?} {after:?}");
     Ok(())
 }
+
+#[test]
+fn idle_functions_lose_their_machine_code_and_busy_ones_keep_it() -> Result<()> {
+    let mut rt = Runtime::builder().compile_mode(CompileMode::Sync).build()?;
+    rt.eval::<()>(
+        "const all = Array.from({ length: 40 }, (_, i) => new Function('o', `return o.x * ${i} + o.y`));
+        const use = () => all.reduce((sum, f) => sum + f({ x: 1, y: 2 }), 0);",
+    )?;
+    let size_after = |rt: &mut Runtime, collections: u32, between: &str| -> Result<usize> {
+        for _ in 0..collections {
+            rt.eval::<()>(between)?;
+            rt.collect_garbage();
+        }
+        Ok(rt.heap_statistics().external_bytes)
+    };
+    let cold = size_after(&mut rt, 1, "use()")?;
+    let hot = size_after(&mut rt, 1, "for (let i = 0; i < 3000; i++) use()")?;
+    let machine_code = hot.saturating_sub(cold);
+    let busy = size_after(&mut rt, 80, "use()")?;
+    let idle = size_after(&mut rt, 80, "")?;
+    assert!(busy + machine_code / 4 >= hot && idle <= cold + machine_code / 4, "{cold} {hot} {busy} {idle}");
+    assert_eq!(rt.eval::<u32>("let sum; for (let i = 0; i < 3000; i++) sum = use(); sum")?, 860);
+    Ok(())
+}
