@@ -39,7 +39,7 @@ macro_rules! library {
             globals: &[$($family::GLOBALS),*],
             validate_regexp: regexp::validate_literal,
             compile_regexp: regexp::compile_literal,
-            new_regexp: regexp::new_literal,
+            new_regexp: regexp::copy_literal,
             array_iterator: collections::array_iterator,
             async_from_sync_iterator: control::async_from_sync_iterator,
             start_generator: control::start_generator,

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use crate::matcher::{Attempt, Matcher};
 #[cfg(feature = "jit")]
 use crate::native::Native;
-use crate::program::Program;
+use crate::program::{Filter, Key, Program};
 use crate::scan::Scan;
 use crate::syntax::{self, Node, Tree};
 use crate::text::{Unit, splits_pair};
@@ -64,12 +64,16 @@ pub enum Anchor {
 pub struct Regex {
     tree: Tree,
     flags: Flags,
+    /// Whether every match starts where the text does.
+    starts_at_start: bool,
     /// For Latin-1 and for UTF-16 text.
     engines: [OnceLock<Result<Box<Engine>, Abort>>; 2],
 }
 
 struct Engine {
     program: Program,
+    /// What a match can start with.
+    first: Filter,
     scan: Scan,
     /// The length of every match, if the scan finds nothing else.
     exact_length: Option<usize>,
@@ -123,7 +127,8 @@ impl Regex {
         flags: Flags,
         should_stop: &dyn Fn(usize) -> bool,
     ) -> Result<Self, SyntaxError> {
-        Ok(Self { tree: syntax::parse(pattern, flags, should_stop)?, flags, engines: Default::default() })
+        let tree = syntax::parse(pattern, flags, should_stop)?;
+        Ok(Self { starts_at_start: tree.summary(tree.root).starts_at_start, tree, flags, engines: Default::default() })
     }
 
     pub fn flags(&self) -> Flags {
@@ -149,6 +154,20 @@ impl Regex {
     #[inline]
     pub fn sole_byte(&self) -> Option<u8> {
         if let Node::Char(character) = self.tree[self.tree.root] { character.try_into().ok() } else { None }
+    }
+
+    /// Whether one look at the unit at `start` shows that [`Regex::search`] would find nothing. A lexer tries many patterns
+    /// at each position, and most fail there.
+    #[inline(always)]
+    pub fn fails_at_once(&self, text: Text<'_>, start: usize, anchor: Anchor) -> bool {
+        if anchor != Anchor::Here && !self.starts_at_start {
+            return false;
+        }
+        let (engine, unit) = match text {
+            Text::Latin1(text) => (&self.engines[0], text.get(start).map(|&unit| u32::from(unit))),
+            Text::Utf16(text) => (&self.engines[1], text.get(start).map(|&unit| u32::from(unit))),
+        };
+        matches!(engine.get(), Some(Ok(engine)) if !engine.first.admits(unit.map_or(Key::END, Key::of)))
     }
 
     /// Finds the first match from `start` on. The `g` and `y` flags are the caller's business.
@@ -197,6 +216,7 @@ impl Regex {
                 let scan = Scan::new(&program, wide);
                 Ok(Box::new(Engine {
                     exact_length: scan.exact_length(&program),
+                    first: program.filters[0],
                     scan,
                     program,
                     #[cfg(feature = "jit")]

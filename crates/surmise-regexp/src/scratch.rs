@@ -36,15 +36,21 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn reset_registers(&mut self, count: u32, group_count: u32) {
         let (count, group_count) = (count as usize, group_count as usize);
         if self.registers.len() < count {
-            self.registers.resize(count, UNSET);
+            self.add_registers(count);
         }
         if group_count > 1 {
             self.registers[2..2 * group_count].fill(UNSET);
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_registers(&mut self, count: usize) {
+        self.registers.resize(count, UNSET);
     }
 
     #[cold]

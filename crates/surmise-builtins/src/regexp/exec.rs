@@ -11,7 +11,7 @@ use super::{RegExp, RegExpData};
 
 impl State {
     /// Matches once as `exec` does, and describes the match with `describe`, which must run no script.
-    #[inline]
+    #[inline(always)]
     pub fn match_once<R>(
         &self,
         cx: &Context,
@@ -22,11 +22,28 @@ impl State {
         // Converting `lastIndex` can run a script that recompiles the pattern.
         let last_index = self.last_index(cx, regexp)?;
         let pattern = regexp.pattern.get();
-        let advances = pattern.flags().intersects(Flags::GLOBAL | Flags::STICKY);
-        let mut scratch = self.scratch.borrow_mut();
-        let start = if advances { last_index } else { 0 };
+        let start = if pattern.advances() { last_index } else { 0 };
+        if !pattern.fails_at_once(subject.chars(cx), start) {
+            return self.match_from(cx, regexp, subject, start, describe);
+        }
+        if pattern.advances() {
+            self.set_last_index(cx, regexp, 0)?;
+        }
+        Ok(None)
+    }
+
+    #[inline(never)]
+    fn match_from<R>(
+        &self,
+        cx: &Context,
+        regexp: RegExp,
+        subject: JsString,
+        start: usize,
+        describe: impl FnOnce(&Pattern, Captures) -> JsResult<R>,
+    ) -> JsResult<Option<R>> {
+        let (pattern, mut scratch) = (regexp.pattern.get(), self.scratch.borrow_mut());
         let found = pattern.search(cx, subject.chars(cx), start, pattern.anchor(), &mut scratch)?;
-        if advances {
+        if pattern.advances() {
             // `lastIndex` is always an own data property, so storing to it runs no script.
             self.set_last_index(cx, regexp, found.map_or(0, |captures| captures.whole().end))?;
         }
@@ -36,8 +53,23 @@ impl State {
     }
 
     /// RegExpBuiltinExec.
+    #[inline(never)]
     pub fn exec(&self, cx: &Context, regexp: RegExp, subject: JsString) -> JsResult<Option<Object>> {
+        // A leaf cannot make it.
+        self.result_shape(cx);
+        self.exec_in_line(cx, regexp, subject)
+    }
+
+    #[inline(always)]
+    fn exec_in_line(&self, cx: &Context, regexp: RegExp, subject: JsString) -> JsResult<Option<Object>> {
         self.match_once(cx, regexp, subject, |pattern, captures| self.result_array(cx, pattern, subject, captures))
+    }
+
+    /// `exec`, if that keeps the rules of a leaf.
+    #[inline(always)]
+    pub fn exec_plainly(&self, cx: &Context, regexp: RegExp, subject: JsString) -> Option<JsResult<Value>> {
+        self.own_last_index(regexp).filter(|_| self.has_plain_result(&regexp.pattern.get()))?;
+        Some(self.exec_in_line(cx, regexp, subject).map(|result| result.map_or(Value::NULL, Value::from)))
     }
 
     fn result_array(&self, cx: &Context, pattern: &Pattern, subject: JsString, captures: Captures) -> JsResult<Object> {
@@ -51,6 +83,15 @@ impl State {
         }
         Ok(*array)
     }
+}
+
+/// `String.prototype.match`, if that is one plain `exec`.
+#[inline(always)]
+pub(crate) fn match_plainly(cx: &Context, subject: Value, pattern: Value) -> Option<JsResult<Value>> {
+    let realm = cx.realm();
+    let state = realm.state::<State>();
+    let regexp = state.unmodified(cx, pattern).filter(|regexp| !regexp.flags().contains(Flags::GLOBAL))?;
+    state.exec_plainly(cx, regexp, subject.as_string()?)
 }
 
 fn indices_array(cx: &Context, pattern: &Pattern, captures: Captures) -> JsResult<Array> {

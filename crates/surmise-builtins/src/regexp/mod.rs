@@ -19,8 +19,9 @@ mod state;
 use surmise_vm::{Builtin, BuiltinId, Member, member};
 
 pub(crate) use constructor::{create, is_regexp};
-pub use object::{RegExp, RegExpData, new_literal};
-pub use pattern::{compile_literal, validate_literal};
+pub(crate) use exec::match_plainly;
+pub use object::{RegExp, RegExpData, compile_literal, copy_literal};
+pub use pattern::validate_literal;
 pub(crate) use protocol::{match_, match_all, replace, search, split};
 pub(crate) use state::is_unmodified;
 

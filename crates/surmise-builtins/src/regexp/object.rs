@@ -5,7 +5,7 @@ use surmise_vm::{
     Boxed, BuiltinId, Context, GcCell, Instance, JsResult, JsString, Location, NativeData, Object, Realm, Trace, Value,
 };
 
-use super::pattern::Pattern;
+use super::pattern::{Pattern, parse_flags};
 use super::state::{State, shape_for_prototype};
 
 #[derive(Trace)]
@@ -14,6 +14,9 @@ pub struct RegExpData {
     /// The realm whose own `RegExp` made the object; none for an instance of a subclass.
     pub(super) origin: Option<Realm>,
 }
+
+// Generated code copies the data as words.
+const _: () = assert!(size_of::<RegExpData>() == 2 * size_of::<u64>());
 
 pub type RegExp = Instance<RegExpData>;
 
@@ -44,34 +47,39 @@ pub(super) fn allocate(cx: &Context, pattern: Boxed<Pattern>, subclass_prototype
     Instance::with_shape(cx, shape, &[Value::int(0)], data)
 }
 
-/// Evaluates a literal, given the result of [`super::compile_literal`].
-pub fn new_literal(cx: &Context, compiled: Value) -> Value {
-    allocate(cx, Boxed::from_value(compiled).expect("a literal's cell is a pattern"), None).into()
+/// The object that each evaluation of a literal copies. No script sees it.
+pub fn compile_literal(cx: &Context, source: JsString, letters: JsString) -> JsResult<Object> {
+    Ok(allocate(cx, Pattern::compile(cx, source, parse_flags(cx, letters)?)?, None).object())
+}
+
+pub fn copy_literal(cx: &Context, model: Object) -> Object {
+    let original: RegExp = model.downcast().expect("a literal's model is a regular expression");
+    let data = RegExpData { pattern: GcCell::new(original.pattern.get()), origin: original.origin };
+    Instance::with_shape(cx, model.shape(cx), &[Value::int(0)], data).object()
 }
 
 impl State {
     /// Where `lastIndex` is, if the object still has the shape it was born with.
     #[inline(always)]
-    fn last_index_slot(&self, cx: &Context, regexp: RegExp) -> Option<Location> {
-        let shape = self.instance_shape(cx);
-        (regexp.object().shape_id() == shape.id()).then(|| shape.locate(0))
+    fn last_index_slot(&self, regexp: RegExp) -> Option<Location> {
+        self.has_instance_shape(regexp).then_some(RegExp::FIRST_SLOT)
     }
 
     /// `lastIndex`, if the object has its first shape and converting the value can run no script.
     #[inline(always)]
-    pub fn own_last_index(&self, cx: &Context, regexp: RegExp) -> Option<usize> {
-        Some(regexp.object().load(self.last_index_slot(cx, regexp)?).as_int()?.max(0) as usize)
+    pub fn own_last_index(&self, regexp: RegExp) -> Option<usize> {
+        Some(regexp.object().load(self.last_index_slot(regexp)?).as_int()?.max(0) as usize)
     }
 
     #[inline(always)]
     pub fn last_index(&self, cx: &Context, regexp: RegExp) -> JsResult<usize> {
-        self.own_last_index(cx, regexp)
+        self.own_last_index(regexp)
             .map_or_else(|| read_last_index(cx, regexp.object()).map(|index| index as usize), Ok)
     }
 
     #[inline(always)]
     pub fn set_last_index(&self, cx: &Context, regexp: RegExp, index: usize) -> JsResult<()> {
-        match self.last_index_slot(cx, regexp) {
+        match self.last_index_slot(regexp) {
             Some(slot) => regexp.object().store(cx, slot, index.into()),
             None => regexp.object().set(cx, cx.names.last_index, index)?,
         }

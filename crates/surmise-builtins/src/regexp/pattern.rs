@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::fmt::Display;
 
 use surmise_regexp::{Abort, Anchor, Captures, Effort, Flags, Host, Regex, Scratch, SyntaxError, Text};
-use surmise_vm::{Boxed, Chars, Context, Footprint, JsResult, JsString, Key, List, Root, Search, Throw, Trace, Value};
+use surmise_vm::{Boxed, Chars, Context, Footprint, JsResult, JsString, Key, List, Root, Search, Throw, Trace};
 
 const CACHE_SETS: usize = 64;
 const CACHE_WAYS: usize = 4;
@@ -85,6 +85,17 @@ impl Pattern {
     }
 
     #[inline(always)]
+    pub fn fails_at_once(&self, subject: Chars, start: usize) -> bool {
+        self.regex.fails_at_once(text_of(subject), start, self.anchor())
+    }
+
+    /// Whether a match starts from `lastIndex`, and sets it.
+    #[inline(always)]
+    pub fn advances(&self) -> bool {
+        self.flags().intersects(Flags::GLOBAL | Flags::STICKY)
+    }
+
+    #[inline(always)]
     pub fn search<'s>(
         &self,
         cx: &Context,
@@ -93,12 +104,8 @@ impl Pattern {
         anchor: Anchor,
         scratch: &'s mut Scratch,
     ) -> JsResult<Option<Captures<'s>>> {
-        let text = match subject {
-            Chars::Latin1(bytes) => Text::Latin1(bytes),
-            Chars::Wide(units) => Text::Utf16(units),
-        };
         let mut host = Runtime { cx, pattern: self, subject };
-        self.regex.search(text, start, anchor, scratch, &mut host).map_err(|abort| self.throw(cx, abort))
+        self.regex.search(text_of(subject), start, anchor, scratch, &mut host).map_err(|abort| self.throw(cx, abort))
     }
 
     #[cold]
@@ -108,6 +115,14 @@ impl Pattern {
             Abort::StackExhausted => cx.range_error(abort.to_string()),
             Abort::TooLarge => cx.syntax_error(complaint(self.source.chars(cx), self.flags(), abort)),
         }
+    }
+}
+
+#[inline(always)]
+fn text_of(subject: Chars<'_>) -> Text<'_> {
+    match subject {
+        Chars::Latin1(bytes) => Text::Latin1(bytes),
+        Chars::Wide(units) => Text::Utf16(units),
     }
 }
 
@@ -161,9 +176,4 @@ pub(super) fn parse_flags(cx: &Context, letters: JsString) -> JsResult<Flags> {
 pub fn validate_literal(source: &[u16], letters: &str) -> Result<(), String> {
     let flags = Flags::parse(letters.chars()).ok_or("Invalid regular expression flags")?;
     surmise_regexp::validate(source, flags).map_err(|error| complaint(Chars::Wide(source), flags, error))
-}
-
-/// The cell from which [`super::new_literal`] makes each evaluation's object.
-pub fn compile_literal(cx: &Context, source: JsString, letters: JsString) -> JsResult<Value> {
-    Ok(Pattern::compile(cx, source, parse_flags(cx, letters)?)?.into())
 }

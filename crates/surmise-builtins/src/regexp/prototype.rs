@@ -2,7 +2,7 @@
 
 use surmise_regexp::Flags;
 use surmise_vm::member::{getter, method};
-use surmise_vm::{Args, BuiltinId, Context, JsResult, Member, Object, StringBuilder, Value};
+use surmise_vm::{Args, BuiltinId, Context, Form, JsResult, Member, Object, StringBuilder, Value, leaf};
 
 use super::exec::call_exec;
 use super::state::State;
@@ -10,7 +10,7 @@ use super::{RegExp, RegExpData, constructor, protocol};
 
 /// An array, not a slice: originals are recognized by their address, and only a static itself has a unique one.
 pub(super) static MEMBERS: [Member; 19] = [
-    method("exec", 1, exec),
+    method("exec", 1, exec).fast(EXEC),
     getter("get dotAll", flag::<{ Flags::DOT_ALL.bits() }>),
     getter("get flags", flags),
     getter("get global", flag::<{ Flags::GLOBAL.bits() }>),
@@ -23,12 +23,7 @@ pub(super) static MEMBERS: [Member; 19] = [
     getter("get unicodeSets", flag::<{ Flags::UNICODE_SETS.bits() }>),
     method("compile", 2, compile),
     method("toString", 0, to_string),
-    method("test", 1, test).fast(surmise_vm::leaf!(WritesInternalSlots, |cx,
-                                                                         this,
-                                                                         subject|
-     -> Option<JsResult<bool>> {
-        test_plainly(cx, this, subject.as_string()?)
-    })),
+    method("test", 1, test).fast(TEST),
     method("@@match", 1, |cx, this, args| protocol::match_(cx, receiver(cx, this, args)?, args.get(0))),
     method("@@matchAll", 1, |cx, this, args| protocol::match_all(cx, receiver(cx, this, args)?, args.get(0))),
     method("@@replace", 2, |cx, this, args| protocol::replace(cx, receiver(cx, this, args)?, args.get(0), args.get(1))),
@@ -80,22 +75,16 @@ fn test(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     }))
 }
 
-/// `test` where it leaves `lastIndex` alone.
-#[inline(always)]
-fn test_plainly(cx: &Context, this: Value, subject: surmise_vm::JsString) -> Option<JsResult<bool>> {
+const EXEC: Form = leaf!(WritesLastIndex, |cx, this, subject| -> Option<JsResult<Value>> {
+    cx.realm().state::<State>().exec_plainly(cx, this.downcast()?, subject.as_string()?)
+});
+
+const TEST: Form = leaf!(WritesLastIndex, |cx, this, subject| -> Option<JsResult<bool>> {
     let realm = cx.realm();
     let state = realm.state::<State>();
-    let pattern = state.unmodified(cx, this)?.pattern.get();
-    if pattern.flags().intersects(Flags::GLOBAL | Flags::STICKY) {
-        return None;
-    }
-    let mut scratch = state.scratch.borrow_mut();
-    let found = pattern.search(cx, subject.chars(cx), 0, pattern.anchor(), &mut scratch);
-    if let Ok(Some(captures)) = found {
-        state.last_match.record(subject, captures);
-    }
-    Some(found.map(|captures| captures.is_some()))
-}
+    let found = state.match_once(cx, state.unmodified(cx, this)?, subject.as_string()?, |_, _| Ok(()));
+    Some(found.map(|found| found.is_some()))
+});
 
 fn flag<const BIT: u8>(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     Ok(regexp_or_prototype(cx, this, args)?

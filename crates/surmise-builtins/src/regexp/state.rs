@@ -2,13 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 
-use surmise_regexp::Scratch;
+use surmise_regexp::{Flags, Scratch};
 use surmise_vm::{
     Accessor, Array, Attributes, BuiltinId, Context, ElementsKind, Key, Layout, NativeFunction, Object, Root, Shape,
     Value, Watchpoint,
 };
 
 use super::legacy::LastMatch;
+use super::pattern::Pattern;
 use super::{RegExp, prototype};
 
 #[derive(Default, Root)]
@@ -34,11 +35,25 @@ impl State {
     pub fn instance_shape(&self, cx: &Context) -> Shape {
         self.instance_shape.get().unwrap_or_else(|| {
             let shape = shape_for_prototype(cx, cx.prototype(BuiltinId::RegExp));
+            assert!(shape.locate(0) == RegExp::FIRST_SLOT);
             // Matching stores to `lastIndex` without telling anyone, so none may take it for a constant.
             shape.declare_mutable(cx, cx.names.last_index);
             self.instance_shape.set(Some(shape));
             shape
         })
+    }
+
+    #[inline(always)]
+    pub fn has_instance_shape(&self, regexp: RegExp) -> bool {
+        self.instance_shape.get().is_some_and(|shape| shape.id() == regexp.object().shape_id())
+    }
+
+    /// Whether the result of a match of this pattern can be made with no change of any shape.
+    #[inline(always)]
+    pub fn has_plain_result(&self, pattern: &Pattern) -> bool {
+        self.result_shape.get().is_some()
+            && pattern.group_keys.is_none()
+            && !pattern.flags().contains(Flags::HAS_INDICES)
     }
 
     /// The shape of the array from `exec`, with `index`, `input` and `groups` inline.
@@ -59,7 +74,7 @@ impl State {
     #[inline(always)]
     pub fn unmodified(&self, cx: &Context, value: Value) -> Option<RegExp> {
         let regexp: RegExp = value.downcast()?;
-        self.own_last_index(cx, regexp)?;
+        self.own_last_index(regexp)?;
         if !self.prototype_watch.get().is_some_and(Watchpoint::holds) {
             self.inspect_prototype(cx);
         }

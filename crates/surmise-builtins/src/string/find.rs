@@ -13,8 +13,29 @@ const MAX_FALSE_STARTS: usize = 8;
 const WINDOW: usize = 1 << 18;
 
 /// The first occurrence at or after `from`.
-#[inline]
-pub(super) fn find(cx: &Context, haystack: Chars, needle: Chars, mut from: usize) -> JsResult<Option<usize>> {
+#[inline(always)]
+pub(super) fn find(cx: &Context, haystack: Chars, needle: Chars, from: usize) -> JsResult<Option<usize>> {
+    match (haystack, needle) {
+        (Chars::Latin1(bytes), Chars::Latin1(&[byte])) if bytes.len() <= from + WINDOW => {
+            Ok(bytes.get(from..).and_then(|rest| find_byte(rest, byte)).map(|offset| from + offset))
+        }
+        _ => find_by_windows(cx, haystack, needle, from),
+    }
+}
+
+/// What is sought is often near, and then found before `memchr` has chosen its instructions.
+#[inline(always)]
+fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 0xFF;
+    let Some((&near, rest)) = haystack.split_first_chunk() else { return haystack.iter().position(|&it| it == byte) };
+    let differences = u64::from_le_bytes(near) ^ (ONES * u64::from(byte));
+    match differences.wrapping_sub(ONES) & !differences & (ONES << 7) {
+        0 => memchr::memchr(byte, rest).map(|offset| near.len() + offset),
+        zeros => Some(zeros.trailing_zeros() as usize / 8),
+    }
+}
+
+fn find_by_windows(cx: &Context, haystack: Chars, needle: Chars, mut from: usize) -> JsResult<Option<usize>> {
     check_room(cx, haystack, needle)?;
     loop {
         let next = from + window(needle);

@@ -52,7 +52,7 @@ static MEMBERS: &[Member] = &[
     method("isWellFormed", 0, unicode::is_well_formed),
     leaf_method!("lastIndexOf", 1, search::last_index_of => Int32),
     method("localeCompare", 1, collation::locale_compare),
-    method("match", 1, patterns::match_),
+    method("match", 1, patterns::match_).fast(patterns::MATCH),
     method("matchAll", 1, patterns::match_all),
     method("normalize", 0, unicode::normalize),
     leaf_method!("padEnd", 1, extract::pad::<false> => String),

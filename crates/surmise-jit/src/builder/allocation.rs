@@ -1,6 +1,6 @@
 //! Objects, arrays, closures and environments, allocated inline with every word given.
 
-use surmise_bytecode::Fill;
+use surmise_bytecode::{Fill, RegExpId};
 use surmise_optimizer::{Accept, Bulk, CellHeader, Condition, Constant, Op, Type, ValueId};
 use surmise_vm::{Code, ElementsKind, Kind, Shape, Value, layout};
 
@@ -35,6 +35,20 @@ impl GraphBuilder<'_> {
 
     pub(super) fn new_object(&mut self, shape: Shape, values: &[ValueId]) -> ValueId {
         self.allocate_object(shape, None, values)
+    }
+
+    pub(super) fn new_regexp(&mut self, regexp: RegExpId) -> ValueId {
+        let body = self.scope.body;
+        let Some(model) = body.regexp_model(regexp) else {
+            let operands = [self.address(body), self.ir.int32(regexp.0 as i32)];
+            return self.call_runtime(helpers::new_regexp(), &operands);
+        };
+        // It keeps alive what its words point to.
+        self.root(model);
+        // SAFETY: the library promises that a model's data is plain words.
+        let mut fields: Vec<_> = unsafe { model.instance_words() }.into_iter().map(|word| self.word(word)).collect();
+        fields.push(self.constant(Value::int(0)));
+        self.allocate_object(model.shape(self.cx), None, &fields)
     }
 
     /// The narrowest kind that could hold `value`, going by its type.

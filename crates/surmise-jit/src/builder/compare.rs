@@ -1,10 +1,11 @@
 //! Comparisons and `instanceof`.
 
-use surmise_bytecode::CompareOp;
+use surmise_bytecode::{CompareOp, TypeName};
 use surmise_optimizer::{Accept, Condition, Op, Type, ValueId};
 use surmise_vm::cache::{Action, PropertySite, Seen, resolve_load};
 use surmise_vm::{BoundFunction, Intrinsic, Key, Object, ShapeFlags, ShapeId, Value};
 
+use super::instruction::type_named;
 use super::{GraphBuilder, Shapes};
 use crate::helpers;
 use crate::speculation::{Optimism, Reason};
@@ -25,6 +26,9 @@ impl GraphBuilder<'_> {
         let (is_strict, is_order) = (op == CompareOp::StrictEqual, condition != Condition::Equal);
         if is_strict && (self.is(a, Type::UNIQUE) || self.is(b, Type::UNIQUE)) {
             return self.emit(Op::WordEqual, &[a, b]);
+        }
+        if !is_order && let Some(outcome) = self.compare_type_name(a, b).or_else(|| self.compare_type_name(b, a)) {
+            return outcome;
         }
         let both = |this: &Self, ty| this.is(a, ty) && this.is(b, ty);
         let seen = self.seen_with(&[a, b]) - Seen::OVERFLOW;
@@ -72,6 +76,17 @@ impl GraphBuilder<'_> {
         let op = self.ir.int32(op as i32);
         let outcome = self.call_runtime(helpers::compare(), &[op, a, b]);
         self.emit(Op::UnboxBoolean, &[outcome])
+    }
+
+    /// Whether `name` equals `other`, if `name` is the result of a `typeof`, as in a `switch` on one.
+    fn compare_type_name(&mut self, name: ValueId, other: ValueId) -> Option<ValueId> {
+        let &operand = self.type_names.get(&name)?;
+        if self.type_names.contains_key(&other) {
+            return Some(self.emit(Op::WordEqual, &[name, other]));
+        }
+        let other = self.known(other)?;
+        let named = TypeName::ALL.into_iter().find(|&named| self.cx.type_string(named) == other)?;
+        Some(self.test_type(operand, type_named(named)))
     }
 
     fn check_both(&mut self, operands: [ValueId; 2], ty: Type) {

@@ -6,22 +6,24 @@ use surmise_optimizer::{
 };
 use surmise_vm::cache::CallSite;
 use surmise_vm::{
-    ElementsKind, FloatFn, Form, Instance, Kind, Leaf, LeafEffects, LeafResult, NativeFunction, SelfHosted, Stepped,
+    Context, ElementsKind, FloatFn, Form, Instance, Kind, Leaf, LeafEffects, LeafResult, NativeFunction, SelfHosted, Stepped,
     Value,
 };
 
 use super::calls::Call;
+use super::values::property_class;
 use super::{CalleeGuard, Features, GraphBuilder, Shapes};
 use crate::lower::Passing;
 use crate::speculation::Reason;
 
-fn describe_leaf(name: &str, leaf: &Leaf) -> Function {
+fn describe_leaf(cx: &Context, name: &str, leaf: &Leaf) -> Function {
     let effects = match leaf.effects {
         LeafEffects::Pure => CallEffects::Pure,
         LeafEffects::Reads => CallEffects::Reads,
         LeafEffects::Allocates => CallEffects::Allocates,
         LeafEffects::WritesInternalSlots => CallEffects::Writes(AliasClass::InternalSlots),
         LeafEffects::WritesBuffers => CallEffects::Writes(AliasClass::Buffer),
+        LeafEffects::WritesLastIndex => CallEffects::Writes(property_class(cx.names.last_index)),
     };
     let ty = match leaf.result {
         LeafResult::Any => Type::ANY,
@@ -95,11 +97,14 @@ impl<'a> GraphBuilder<'a> {
         if call.arguments.len() > leaf.parameter_count {
             return None;
         }
-        let function = describe_leaf(name, leaf);
+        let function = describe_leaf(self.cx, name, leaf);
         let ty = function.result_type - Type::HOLE;
         let undefined = self.undefined();
         let argument = |index: usize| call.arguments.get(index).copied().unwrap_or(undefined);
         let result = self.call_function(function, &[call.this, argument(0), argument(1), argument(2), call.callee]);
+        if matches!(leaf.effects, LeafEffects::WritesLastIndex) {
+            return Some(self.finish_unrepeatable_leaf(result, ty, call));
+        }
         let served = |this: &mut Self| {
             let result = this.check(Op::CheckHole { mode: HoleMode::Tagged }, &[result], Reason::WrongType);
             this.ir.declare_type(result, ty);
@@ -110,6 +115,25 @@ impl<'a> GraphBuilder<'a> {
         }
         let has_declined = self.test_type(result, Type::HOLE);
         Some(self.choose(has_declined, 0.1, |this| this.emit_call(call, None), served))
+    }
+
+    /// No guard may follow a call that was served, since an exit would repeat it.
+    fn finish_unrepeatable_leaf(&mut self, result: ValueId, ty: Type, call: &Call) -> ValueId {
+        let has_declined = self.test_type(result, Type::HOLE);
+        let is_first_try = self.losses(Reason::WrongType) == 0;
+        let declined = |this: &mut Self| match is_first_try {
+            true => this.deoptimize(Reason::WrongType),
+            false => this.emit_call(call, None),
+        };
+        let served = |this: &mut Self| {
+            if ty != Type::BOOLEAN {
+                return result;
+            }
+            let yes = this.constant(true);
+            let is_true = this.emit(Op::WordEqual, &[result, yes]);
+            this.box_boolean(is_true)
+        };
+        self.choose(has_declined, if is_first_try { 0.0001 } else { 0.1 }, declined, served)
     }
 
     fn call_self_hosted(&mut self, self_hosted: &SelfHosted, closure: Value, call: &Call) -> Option<ValueId> {

@@ -9,7 +9,7 @@ use super::calls;
 use super::{CalleeGuard, GraphBuilder};
 use crate::helpers;
 
-fn type_named(name: TypeName) -> Type {
+pub(super) fn type_named(name: TypeName) -> Type {
     match name {
         TypeName::Undefined => Type::UNDEFINED,
         TypeName::Object => Type::OBJECT | Type::NULL,
@@ -103,7 +103,11 @@ impl GraphBuilder<'_> {
             TypeOf { src, .. } => {
                 match TypeName::ALL.into_iter().find(|&name| self.is(self.get(src), type_named(name))) {
                     Some(name) => self.constant(self.cx.type_string(name)),
-                    None => self.call_runtime(helpers::type_of(), &[self.get(src)]),
+                    None => {
+                        let name = self.call_runtime(helpers::type_of(), &[self.get(src)]);
+                        self.type_names.insert(name, self.get(src));
+                        name
+                    }
                 }
             }
             TypeOfIs { kind, src, .. } => {
@@ -236,10 +240,7 @@ impl GraphBuilder<'_> {
             }
             ArrayAppend { array, value } => self.append(array, self.get(value)),
             NewClosure { env, function, .. } => self.new_closure(body.inner_code(self.cx, function), self.get(env)),
-            NewRegExp { regexp, .. } => {
-                let operands = [self.address(body), self.ir.int32(regexp.0 as i32)];
-                self.call_runtime(helpers::new_regexp(), &operands)
-            }
+            NewRegExp { regexp, .. } => self.new_regexp(regexp),
 
             Call { callee, this, first, count, site, .. } => self.call(
                 site,

@@ -145,6 +145,8 @@ struct GraphBuilder<'a> {
     literals: FxHashMap<ValueId, spread::Literal>,
     /// What is known of each BigInt that the graph computes.
     bigints: FxHashMap<ValueId, bigint::ShortBigInt>,
+    /// The operand of each `typeof`.
+    type_names: FxHashMap<ValueId, ValueId>,
     /// The enumerator that each key of a `for`-`in` came from.
     enumerators: FxHashMap<ValueId, ValueId>,
     livenesses: FxHashMap<u64, Rc<Liveness>>,
@@ -229,7 +231,8 @@ impl<'a> GraphBuilder<'a> {
             choices: FxHashMap::default(),
             literals: FxHashMap::default(),
             bigints: FxHashMap::default(),
-            enumerators: FxHashMap::default(),
+            type_names: FxHashMap::default(),
+        enumerators: FxHashMap::default(),
             livenesses: FxHashMap::default(),
             places: Vec::new(),
             roots: Vec::new(),

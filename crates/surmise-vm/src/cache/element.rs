@@ -154,16 +154,28 @@ impl ElementSite {
 
     /// The key, if it is one of many names here, which needs no more feedback.
     #[inline(always)]
-    fn another_name(&self, key: Value) -> Option<Key> {
-        Key::immediate(key)
-            .filter(|key| key.as_index().is_none() && self.flags.get().contains(ElementFlags::MANY_NAMES))
+    fn another_name(&self, cx: &Context, key: Value) -> Option<Key> {
+        Key::known_name(cx, key).filter(|_| self.flags.get().contains(ElementFlags::MANY_NAMES))
     }
 
     #[inline(always)]
     pub fn get(&self, cx: &Context, receiver: Value, key: Value) -> JsResult<Value> {
-        match self.another_name(key).and_then(|name| cx.shared_cache.try_load(receiver, name)) {
+        let Some(name) = self.another_name(cx, key) else { return self.get_slowly(cx, receiver, key) };
+        match cx.shared_cache.try_load(receiver, name) {
             Some(value) => Ok(value),
-            None => self.get_slowly(cx, receiver, key),
+            None => ElementSite::get_by_name(cx, receiver, name),
+        }
+    }
+
+    #[inline(never)]
+    fn get_by_name(cx: &Context, receiver: Value, name: Key) -> JsResult<Value> {
+        let Some(dictionary) = receiver.as_object().filter(|object| object.shape(cx).is_unique()) else {
+            return receiver.get(cx, name);
+        };
+        // A dictionary's own table is as quick as the shared cache, which its keys would flood.
+        match dictionary.plain_data_entry(cx, name) {
+            Some((shape, entry)) => Ok(dictionary.load(shape.locate(entry.slot))),
+            None => load_uncached(cx, receiver, name),
         }
     }
 
@@ -175,11 +187,7 @@ impl ElementSite {
         let name = ElementSite::to_key(cx, receiver, key, false)?;
         match self.site_for(cx, key, name) {
             Some(site) => site.get(cx, receiver),
-            // A dictionary's own table is as quick as the shared cache, which its keys would flood.
-            None if receiver.as_object().is_some_and(|object| object.shape(cx).is_unique()) => {
-                load_uncached(cx, receiver, name)
-            }
-            None => receiver.get(cx, name),
+            None => ElementSite::get_by_name(cx, receiver, name),
         }
     }
 
@@ -221,7 +229,7 @@ impl ElementSite {
 
     #[inline(always)]
     pub fn set(&self, cx: &Context, receiver: Value, key: Value, value: Value, access: Access) -> JsResult<()> {
-        if let Some(name) = self.another_name(key).filter(|_| receiver.is_object())
+        if let Some(name) = self.another_name(cx, key).filter(|_| receiver.is_object())
             && cx.shared_cache.try_store(cx, receiver, name, value, access)
         {
             return Ok(());
@@ -247,6 +255,14 @@ impl ElementSite {
         }
         if let Some(object) = receiver.as_object().filter(|_| name.as_index().is_none()) {
             let shape = object.shape(cx);
+            if shape.is_unique()
+                && matches!(access, Access::SetSloppy | Access::SetStrict)
+                && let Some((shape, entry)) = object.plain_data_entry(cx, name)
+                && entry.attributes.contains(Attributes::WRITABLE)
+            {
+                object.overwrite(cx, shape, entry, value);
+                return Ok(());
+            }
             let is_new = || shape.find(name).is_none() && !shape.leads_to(cx, name);
             if shape.is_unique() || shape.slot_count() >= MAX_KEYED_PROPERTIES && is_new() {
                 object.make_unique(cx);
@@ -297,7 +313,7 @@ impl ElementSite {
     /// `key in receiver`
     #[inline(always)]
     pub fn has(&self, cx: &Context, receiver: Value, key: Value) -> JsResult<bool> {
-        match receiver.as_object().zip(self.another_name(key)) {
+        match receiver.as_object().zip(self.another_name(cx, key)) {
             Some((object, name)) => object.has_cached(cx, name),
             None => self.has_slowly(cx, receiver, key),
         }

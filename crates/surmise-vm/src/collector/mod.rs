@@ -129,6 +129,7 @@ impl Client for Context {
 
     fn clear_tables(&self, survivors: Survivors) {
         self.number_strings.clear();
+        self.atoms.forget_twins();
         self.forget_dead_origin(survivors);
         if !survivors.is_major() {
             return self.atoms.sweep_young(self);

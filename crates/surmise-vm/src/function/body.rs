@@ -184,14 +184,27 @@ impl Body {
         site.get()
     }
 
+    fn regexp_place(&self, regexp: RegExpId) -> usize {
+        self.bytecode.functions.len() + self.bytecode.object_literals.len() + regexp.index()
+    }
+
+    /// What a literal's evaluation copies, once there has been one.
+    #[inline]
+    pub fn regexp_model(&self, regexp: RegExpId) -> Option<Object> {
+        self.cells[self.regexp_place(regexp)].get()?.as_object()
+    }
+
     pub fn new_regexp(&self, cx: &Context, regexp: RegExpId) -> JsResult<Value> {
-        let bytecode = &self.bytecode;
-        let literal = &bytecode.regexps[regexp.index()];
-        let compile =
-            || (cx.library.compile_regexp)(cx, cx.intern_text(&literal.pattern), cx.intern_text(&literal.flags));
-        let compiled =
-            self.cell(cx, bytecode.functions.len() + bytecode.object_literals.len() + regexp.index(), compile)?;
-        Ok((cx.library.new_regexp)(cx, compiled))
+        let model = self.regexp_model(regexp).map_or_else(|| self.compile_regexp(cx, regexp), Ok)?;
+        Ok((cx.library.new_regexp)(cx, model).into())
+    }
+
+    #[cold]
+    fn compile_regexp(&self, cx: &Context, regexp: RegExpId) -> JsResult<Object> {
+        let literal = &self.bytecode.regexps[regexp.index()];
+        let model = (cx.library.compile_regexp)(cx, cx.intern_text(&literal.pattern), cx.intern_text(&literal.flags))?;
+        self.cells[self.regexp_place(regexp)].set(cx, Some(model.into()));
+        Ok(model)
     }
 
     pub(crate) fn template_place(&self, index: usize) -> &Tenured<Option<Value>> {

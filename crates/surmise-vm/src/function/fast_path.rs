@@ -105,8 +105,8 @@ pub enum Stepped {
 pub type LeafFn = fn(&Context, Value, Value, Value, Value, Instance<NativeFunction>) -> JsResult<Value>;
 
 /// A function that runs no script, changes no object's shape and fires no watchpoint. So compiled code needs no frame
-/// state to call it, and forgets little across it. A deoptimization may repeat the call, so no script may be able to
-/// tell one call from two.
+/// state to call it, and forgets little across it. Unless its effects say otherwise, a deoptimization may repeat the
+/// call, so no script may be able to tell one call from two.
 pub struct Leaf {
     pub function: LeafFn,
     /// It serves calls with at most this many arguments, and cannot tell a missing one from undefined.
@@ -116,7 +116,7 @@ pub struct Leaf {
     pub may_throw: bool,
 }
 
-/// The most that a leaf does. Each allows what those before it do, but the last two exclude each other.
+/// The most that a leaf does. Each allows what those before it do, but the last three exclude each other.
 #[derive(Clone, Copy)]
 pub enum LeafEffects {
     /// The result depends on the operands alone.
@@ -127,6 +127,8 @@ pub enum LeafEffects {
     /// State that only built-ins read.
     WritesInternalSlots,
     WritesBuffers,
+    /// The property of a regular expression. A script could tell a second call, so none is ever repeated.
+    WritesLastIndex,
 }
 
 /// What is known of a leaf's result.

@@ -14,6 +14,8 @@ use crate::{
 /// Truncating an array frees most of its room, unless that is only a few times this.
 const MIN_SHRUNK_CAPACITY: u32 = 256;
 const SPARE_AFTER_COPY: u32 = 4;
+/// A shorter array moves its elements, and so keeps its capacity.
+const MIN_SLIDING_LENGTH: u32 = 16;
 
 #[repr(C)]
 pub struct ArrayCell {
@@ -276,6 +278,28 @@ impl Array {
         kind.decode(self.storage().words()[last as usize].replace(kind.hole())).present().unwrap_or(Value::UNDEFINED)
     }
 
+    /// Removes the first element of a fast array.
+    #[inline]
+    pub fn shift(self, cx: &Context) -> Value {
+        let Some(rest) = self.len().checked_sub(1) else { return Value::UNDEFINED };
+        let (kind, storage) = (self.elements_kind(), self.storage());
+        let words = &storage.words()[..=rest as usize];
+        let first = if self.len() < MIN_SLIDING_LENGTH {
+            let first = words.iter().rev().fold(kind.hole(), |later, word| word.replace(later));
+            // The owner's barrier covers a small storage whichever word a value lies in.
+            if storage.cell().is_large() {
+                storage.barrier(cx, self.header(), 0..rest);
+            }
+            first
+        } else {
+            let first = words[0].get();
+            self.0.object.elements.set(storage.slide(1, kind.hole()));
+            first
+        };
+        self.0.length.set(rest);
+        kind.decode(first).present().unwrap_or(Value::UNDEFINED)
+    }
+
     /// Appends a range of a dense array, holes included, to a fast array.
     pub fn extend_from(self, cx: &Context, source: Array, range: std::ops::Range<u32>) -> JsResult<()> {
         if range.is_empty() {
@@ -314,7 +338,6 @@ impl Array {
     /// Replaces `removed` elements of a fast array, from `start`, by `inserted`. It moves the shorter
     /// side, so `shift` and `unshift` take amortized constant time.
     pub fn splice(self, cx: &Context, start: u32, removed: u32, inserted: &[Value]) -> JsResult<()> {
-        const MIN_SLIDING_LENGTH: u32 = 16;
         let kind = inserted.iter().fold(self.elements_kind(), |kind, &value| kind.join(ElementsKind::of_value(value)));
         self.try_generalize_elements(cx, kind)?;
         let (length, added) = (self.len(), inserted.len() as u32);

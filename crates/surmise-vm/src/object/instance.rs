@@ -8,7 +8,7 @@ use super::ObjectCell;
 use crate::function::CallEntry;
 use crate::memory::{Owner, Word};
 use crate::{
-    Context, ElementsKind, Exotic, Family, JsResult, Kind, Layout, Marker, Object, Restore, Shape, ShapeFlags, Trace,
+    Context, ElementsKind, Exotic, Family, JsResult, Kind, Layout, Location, Marker, Object, Restore, Shape, ShapeFlags, Trace,
     Value,
 };
 
@@ -58,6 +58,9 @@ impl<T: NativeData> Instance<T> {
         exotic: T::EXOTIC,
         content: |object| object.0.as_ptr().wrapping_byte_add(std::mem::offset_of!(InstanceCell<T>, data)).cast::<T>(),
     };
+
+    /// Where the first property lies, if there are inline slots.
+    pub const FIRST_SLOT: Location = Location::Inline(size_of::<InstanceCell<T>>() as u32);
 
     /// For generated code: from the offset of a field in `T` to its offset in the cell.
     pub const fn field_offset(offset: usize) -> i32 {
@@ -117,6 +120,16 @@ impl Object {
         let is_instance = matches!(self.kind(), Kind::Instance | Kind::CallableInstance);
         // SAFETY: the fields before `data` are the same for every instance.
         is_instance.then(|| unsafe { self.0.cast::<InstanceCell<()>>() }.class)
+    }
+
+    /// For generated code that copies an instance: the words of its class and its data.
+    ///
+    /// # Safety
+    /// The data has no padding.
+    pub unsafe fn instance_words(self) -> Vec<u64> {
+        let offsets = (size_of::<ObjectCell>()..self.class().map_or(0, |class| class.size)).step_by(size_of::<u64>());
+        // SAFETY: the words lie within the cell, and are initialized by the caller's promise.
+        offsets.map(|offset| unsafe { self.0.as_ptr().byte_add(offset).cast::<u64>().read() }).collect()
     }
 
     #[inline(always)]

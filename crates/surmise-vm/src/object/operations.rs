@@ -44,11 +44,21 @@ impl Object {
         if shape.has(crate::ShapeFlags::EXOTIC | crate::ShapeFlags::LAZY) {
             return None;
         }
-        let key = Key::immediate(key).or_else(|| Some(key.as_string()?.to_key(cx)))?;
+        let key = Key::known_name(cx, key).or_else(|| Key::immediate(key)).or_else(|| Some(key.as_string()?.to_key(cx)))?;
         if key.as_index().is_some() || key == cx.names.length {
             return Some(self.ordinary_get_own(cx, key).is_some());
         }
         Some(shape.find(key).is_some())
+    }
+
+    /// The own data property with this name, if the object is a plain one.
+    #[inline(always)]
+    pub(crate) fn plain_data_entry(self, cx: &Context, name: Key) -> Option<(crate::Shape, crate::shape::Entry)> {
+        let shape = self.shape(cx);
+        if self.kind() != crate::Kind::Object || shape.has(crate::ShapeFlags::EXOTIC | crate::ShapeFlags::LAZY) {
+            return None;
+        }
+        Some((shape, shape.find(name).filter(|entry| !entry.attributes.contains(crate::Attributes::ACCESSOR))?))
     }
 
     /// Assigns as strict code does: a refusal throws.

@@ -46,6 +46,7 @@ impl Value {
     }
 
     /// The string that `typeof` gives.
+    #[inline(always)]
     pub fn type_of(self, cx: &Context) -> Value {
         cx.type_string(self.type_name())
     }
@@ -118,11 +119,18 @@ impl Value {
     }
 
     /// A position in `0..=length` that counts from the end if it is negative, as `slice` takes; `default` for undefined.
-    #[inline]
+    #[inline(always)]
     pub fn to_relative_index(self, cx: &Context, length: u64, default: u64) -> JsResult<u64> {
-        if self.is_undefined() {
-            return Ok(default);
+        match self.as_int() {
+            Some(int @ 0..) => Ok(length.min(int as u64)),
+            Some(int) => Ok(length.saturating_sub(int.unsigned_abs().into())),
+            None if self.is_undefined() => Ok(default),
+            None => self.convert_to_relative_index(cx, length),
         }
+    }
+
+    #[inline(never)]
+    fn convert_to_relative_index(self, cx: &Context, length: u64) -> JsResult<u64> {
         let relative = self.to_integer_or_infinity(cx)?;
         Ok(if relative < 0.0 { length.saturating_sub(-relative as u64) } else { length.min(relative as u64) })
     }

@@ -19,9 +19,10 @@ pub struct Library {
     pub builtin: fn(BuiltinId) -> &'static Builtin,
     pub globals: &'static [&'static [Member]],
     pub validate_regexp: surmise_syntax::RegExpValidator,
-    /// Compiles a literal's pattern and flags into a cell that [`Library::new_regexp`] understands.
-    pub compile_regexp: fn(&Context, JsString, JsString) -> JsResult<Value>,
-    pub new_regexp: fn(&Context, Value) -> Value,
+    /// Compiles a literal's pattern and flags into the model that [`Library::new_regexp`] copies. That is an instance whose
+    /// data is plain words, and whose one property is a zero.
+    pub compile_regexp: fn(&Context, JsString, JsString) -> JsResult<Object>,
+    pub new_regexp: fn(&Context, Object) -> Object,
     /// An iterator over the values of an array, about to yield this index.
     pub array_iterator: fn(&Context, Object, u32) -> Value,
     /// From a synchronous iterator and its `next`.

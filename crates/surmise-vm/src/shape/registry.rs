@@ -206,7 +206,21 @@ impl Shape {
     }
 
     /// The shape of objects that have this prototype and layout, and no properties yet.
+    #[inline(always)]
     pub fn root(cx: &Context, prototype: Option<Object>, layout: Layout) -> Shape {
+        // Most prototypes have one tree.
+        let first = prototype.and_then(|prototype| prototype.shape(cx).first_root(layout));
+        first.unwrap_or_else(|| Shape::find_root(cx, prototype, layout))
+    }
+
+    #[inline(always)]
+    fn first_root(self, layout: Layout) -> Option<Shape> {
+        let roots = self.0.unique.get()?.roots.borrow();
+        roots.first().filter(|root| root.layout == layout).map(|root| root.shape)
+    }
+
+    #[inline(never)]
+    fn find_root(cx: &Context, prototype: Option<Object>, layout: Layout) -> Shape {
         let holder = prototype.map(|prototype| prototype.make_prototype(cx));
         let roots = holder.as_ref().map_or(&cx.shapes.orphan_roots, |holder| &holder.extras().roots);
         if let Some(root) = roots.borrow().iter().find(|root| root.layout == layout) {

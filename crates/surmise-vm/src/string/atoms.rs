@@ -1,6 +1,6 @@
 //! The table of interned strings. It holds them weakly.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::hash::{BuildHasher, Hasher};
 
 use hashbrown::HashTable;
@@ -9,6 +9,8 @@ use smallvec::SmallVec;
 use super::chars::fits_latin1;
 use super::{DEPENDENT, FORWARDED, HASH_SHIFT, INTERNED, NAME, WIDE};
 use crate::{Chars, Context, Footprint, JsString, Key, Marker, Root};
+
+const TWINS: usize = 256;
 
 #[repr(C)]
 pub(crate) struct Atoms {
@@ -19,6 +21,8 @@ pub(crate) struct Atoms {
     young: RefCell<Vec<JsString>>,
     /// While a major collection sweeps the table, the bucket that it has come to.
     swept: Cell<Option<usize>>,
+    /// By address: strings that were lately found to have the text of an atom, each with that atom.
+    twins: OnceCell<Box<[Cell<Option<[JsString; 2]>>; TWINS]>>,
     hasher: foldhash::fast::RandomState,
     footprint: Footprint,
 }
@@ -41,6 +45,7 @@ impl Atoms {
             table: RefCell::new(HashTable::with_capacity(112)),
             young: RefCell::default(),
             swept: Cell::new(None),
+            twins: OnceCell::new(),
             hasher: foldhash::fast::RandomState::default(),
             footprint: Footprint::default(),
         }
@@ -107,6 +112,22 @@ impl Atoms {
         atom
     }
 
+    #[inline(always)]
+    fn twin_place(string: JsString) -> usize {
+        (spread((string.0.address() / 8) as u32) >> 32) as usize % TWINS
+    }
+
+    #[inline]
+    fn remember_twin(&self, string: JsString, atom: JsString) {
+        let twins = self.twins.get_or_init(|| Box::new([const { Cell::new(None) }; TWINS]));
+        twins[Atoms::twin_place(string)].set(Some([string, atom]));
+    }
+
+    /// Ends each collection's marking, since the pairs are weak.
+    pub fn forget_twins(&self) {
+        self.twins.get().into_iter().flat_map(|twins| twins.iter()).for_each(|pair| pair.set(None));
+    }
+
     pub fn trace(&self, marker: &mut Marker) {
         self.single_characters.trace(marker);
     }
@@ -153,14 +174,30 @@ impl JsString {
         if self.is_interned() { self } else { self.intern_slow(cx) }
     }
 
-    fn intern_slow(self, cx: &Context) -> JsString {
+    /// The atom with this text, if that is known without reading the text.
+    #[inline(always)]
+    pub(crate) fn known_atom(self, cx: &Context) -> Option<JsString> {
         if self.has(FORWARDED) {
             // SAFETY: a forwarded string depends on a string.
-            return JsString(unsafe { self.link().get().cast() });
+            return Some(JsString(unsafe { self.link().get().cast() }));
         }
+        let [string, atom] = cx.atoms.twins.get()?[Atoms::twin_place(self)].get()?;
+        (string == self).then_some(atom)
+    }
+
+    fn intern_slow(self, cx: &Context) -> JsString {
+        if let Some(atom) = self.known_atom(cx) {
+            return atom;
+        }
+        let was_hashed = self.0.flags.get() >> HASH_SHIFT != 0;
         let (hash, chars) = (self.hash(cx), self.chars(cx));
         if !self.has(DEPENDENT | WIDE) {
-            return cx.atoms.find(cx, hash, chars).unwrap_or_else(|| cx.atoms.insert(self, hash));
+            let Some(atom) = cx.atoms.find(cx, hash, chars) else { return cx.atoms.insert(self, hash) };
+            // A flat string has no room for a link. Many are used only once.
+            if was_hashed {
+                cx.atoms.remember_twin(self, atom);
+            }
+            return atom;
         }
         // A copy, so that a short key does not keep a long text alive.
         let atom = cx.atoms.intern(cx, hash, chars);

@@ -41,6 +41,16 @@ impl Key {
         (value.as_string().is_some_and(JsString::is_name) || value.as_symbol().is_some()).then_some(Key(value))
     }
 
+    /// The value as a key that is no index, if that takes neither a conversion nor a search.
+    #[inline(always)]
+    pub fn known_name(cx: &Context, value: Value) -> Option<Key> {
+        match value.as_string() {
+            Some(string) if string.is_name() => Some(Key(value)),
+            Some(string) => string.known_atom(cx).filter(|atom| atom.is_name()).map(Key::from_atom),
+            None => value.as_symbol().map(Key::from),
+        }
+    }
+
     #[inline(always)]
     pub fn as_index(self) -> Option<u32> {
         self.0.as_int().map(|int| int as u32)

@@ -56,10 +56,8 @@ pub static ARRAY: Builtin = Builtin {
         method("slice", 2, copy::slice),
         method("sort", 1, sort::sort),
         method("splice", 2, mutate::splice),
-        method("includes", 1, search::includes)
-            .fast(surmise_vm::leaf_if!(Allocates, search::is_plain_search, search::includes => Boolean)),
-        method("indexOf", 1, search::index_of)
-            .fast(surmise_vm::leaf_if!(Allocates, search::is_plain_search, search::index_of => Number)),
+        method("includes", 1, search::includes).fast(search::INCLUDES),
+        method("indexOf", 1, search::index_of).fast(search::INDEX_OF),
         method("join", 1, join::join),
         method("keys", 0, |cx, this, _| iterator::iterate(cx, this, IterationKind::Keys)),
         method("entries", 0, |cx, this, _| iterator::iterate(cx, this, IterationKind::Entries)),

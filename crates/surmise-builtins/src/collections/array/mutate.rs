@@ -1,6 +1,6 @@
 //! The methods that change an array in place.
 
-use surmise_vm::{Args, Context, JsResult, Object, Value};
+use surmise_vm::{Args, Array, Context, JsResult, Object, Value};
 
 use super::access::{
     array_like, assign, assign_or_delete, check_length, delete_elements, fast, leading_gap, move_elements, present,
@@ -9,6 +9,14 @@ use super::access::{
 use super::output::{Output, Room};
 
 pub fn push(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    match (this.cast::<Array>(), args.values) {
+        (Some(array), &[value]) if array.is_fast(cx) => array.push(cx, value).map(|()| array.len().into()),
+        _ => push_any(cx, this, args),
+    }
+}
+
+#[inline(never)]
+fn push_any(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (object, length) = array_like(cx, this, "push")?;
     if let Some(array) = fast(cx, object, length) {
         args.values.iter().try_for_each(|&value| array.push(cx, value))?;
@@ -26,6 +34,9 @@ pub fn pop(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
 }
 
 pub fn shift(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
+    if let Some(array) = this.cast::<Array>().filter(|array| array.is_fast(cx)) {
+        return Ok(array.shift(cx));
+    }
     let (object, length) = array_like(cx, this, "shift")?;
     remove_one(cx, object, length, 0)
 }

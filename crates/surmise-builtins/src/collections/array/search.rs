@@ -3,18 +3,12 @@
 use std::ops::Range;
 
 use surmise_vm::operations::{same_value_zero, strict_equals};
-use surmise_vm::{Args, Array, Context, Dense, JsResult, Kind, Object, ReadOnly, Value, exact_int32};
+use surmise_vm::{Args, Array, Context, Dense, Form, JsResult, Kind, Object, ReadOnly, Value, exact_int32, leaf};
 
 use super::access::{Walk, array_like, fast, resolve_index};
 
 /// Comparing a string this short takes no longer than a poll.
 const SHORT_TEXT: usize = 16;
-
-/// Whether reading the elements of `this` runs no script.
-#[inline(always)]
-fn is_fast_array(cx: &Context, this: Value) -> bool {
-    this.cast::<Array>().is_some_and(|array| array.is_fast(cx))
-}
 
 /// What `at` gives, if that is a dense element.
 #[inline(always)]
@@ -24,9 +18,47 @@ pub fn present_at(this: Value, index: Value) -> Option<Value> {
     array.dense_element(if index < 0 { array.len().checked_add_signed(index)? } else { index as u32 })
 }
 
+pub const INDEX_OF: Form = leaf!(Allocates, |cx, this, needle, start| -> Option<JsResult<i32>> {
+    plain_position(cx, this, needle, start)
+});
+
+pub const INCLUDES: Form = leaf!(Allocates, |cx, this, needle, start| -> Option<JsResult<bool>> {
+    let found = is_found_strictly(needle).then(|| plain_position(cx, this, needle, start))??;
+    Some(found.map(|index| index >= 0))
+});
+
+/// What `indexOf` gives, if that runs no script.
 #[inline(always)]
-pub fn is_plain_search(cx: &Context, this: Value, [_, start, _]: [Value; 3]) -> bool {
-    is_fast_array(cx, this) && !start.is_object()
+fn plain_position(cx: &Context, this: Value, needle: Value, start: Value) -> Option<JsResult<i32>> {
+    /// A longer array is searched by groups.
+    const SHORT_ARRAY: usize = 16;
+    let array = this.cast::<Array>().filter(|array| array.is_fast(cx))?;
+    let items = match array.dense() {
+        Some(Dense::Values(items)) if start.is_undefined() => items,
+        _ => return position_from(cx, array, needle, start),
+    };
+    let found = match needle.as_string() {
+        Some(text) if text.len() <= SHORT_TEXT => {
+            items.iter().position(|item| item.get().as_string().is_some_and(|item| text.equals(cx, item)))
+        }
+        None if needle.is_object() && items.len() < SHORT_ARRAY => items.iter().position(|item| item.get() == needle),
+        _ => return position_from(cx, array, needle, start),
+    };
+    Some(Ok(found.map_or(-1, |index| index as i32)))
+}
+
+#[inline(never)]
+fn position_from(cx: &Context, array: Array, needle: Value, start: Value) -> Option<JsResult<i32>> {
+    let length = array.len().into();
+    let start = (start.is_number() || start.is_undefined()).then(|| start.to_relative_index(cx, length, 0))?;
+    let found = start.and_then(|start| position(cx, *array, length, needle, start..length, false));
+    Some(found.map(|index| index.as_int().expect("a dense array is short enough")))
+}
+
+/// Undefined and NaN match what strict equality does not: holes, and NaN.
+#[inline(always)]
+fn is_found_strictly(needle: Value) -> bool {
+    !needle.is_undefined() && !needle.as_number().is_some_and(f64::is_nan)
 }
 
 pub fn at(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
@@ -41,9 +73,7 @@ pub fn includes(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
         return Ok(Value::FALSE);
     }
     let (needle, mut range) = (args.get(0), args.get(1).to_relative_index(cx, length, 0)?..length);
-    // These two match what strict equality does not: holes, and NaN.
-    let is_strict = !needle.is_undefined() && !needle.as_number().is_some_and(f64::is_nan);
-    if is_strict && fast(cx, object, length).is_some() {
+    if is_found_strictly(needle) && fast(cx, object, length).is_some() {
         return Ok((position(cx, object, length, needle, range, false)? != Value::int(-1)).into());
     }
     while let Some(index) = range.next() {

@@ -84,6 +84,12 @@ fn parse_int(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
         if args.get(0).is_int() {
             return Ok(args.get(0));
         }
+        if let Some(Chars::Latin1(digits)) = args.get(0).as_string().map(|text| text.chars(cx))
+            && (1..=9).contains(&digits.len())
+            && digits.iter().all(u8::is_ascii_digit)
+        {
+            return Ok(Value::int(digits.iter().fold(0, |sum, digit| sum * 10 + i32::from(digit - b'0'))));
+        }
         // These numbers print without an exponent, so their digits stop at the point.
         if let Some(number) =
             args.get(0).as_number().filter(|number| (1e-6..1e15).contains(&number.abs()) || number.to_bits() == 0)

@@ -9,14 +9,12 @@ use crate::speculation::Reason;
 
 const SURROGATE_MASK: i32 = 0xFC00;
 const LEAD_SURROGATE: i32 = 0xD800;
+const TRAIL_SURROGATE: i32 = 0xDC00;
 /// A longer constant is compared by a call.
 const MAX_NEEDLE: usize = 5;
 
 impl GraphBuilder<'_> {
     pub(super) fn character(&mut self, tag: Intrinsic, call: &Call) -> Option<ValueId> {
-        if tag == Intrinsic::StringCodePointAt && self.losses(Reason::Overflow) > 0 {
-            return None;
-        }
         let string = call.this;
         self.check_type(string, Type::STRING);
         let index = match call.arguments.first() {
@@ -36,10 +34,31 @@ impl GraphBuilder<'_> {
             if tag == Intrinsic::StringCodePointAt {
                 let high_bits = this.with_int(Op::Int32And, unit, SURROGATE_MASK);
                 let starts_pair = this.compare_with(Condition::Equal, high_bits, LEAD_SURROGATE);
+                if this.losses(Reason::Overflow) > 0 {
+                    let pair = |this: &mut Self| this.code_point_after_lead(string, (index, length), unit);
+                    return this.choose(starts_pair, 0.5, pair, |this| this.box_int(unit));
+                }
                 this.guard(starts_pair, false, Reason::Overflow);
             }
             this.emit(if tag == Intrinsic::StringCharAt { Op::StringFromCharCode } else { Op::BoxInt32 }, &[unit])
         }))
+    }
+
+    /// The code point that starts with the surrogate `lead`, which lies at `index`.
+    fn code_point_after_lead(&mut self, string: ValueId, (index, length): (ValueId, ValueId), lead: ValueId) -> ValueId {
+        let (next, alone) = (self.with_int(Op::Int32Add, index, 1), self.box_int(lead));
+        self.within_bounds((next, length), Some(alone), |this, next| {
+            let trail = this.emit(Op::CharCodeAt, &[string, next]);
+            let high_bits = this.with_int(Op::Int32And, trail, SURROGATE_MASK);
+            let is_trail = this.compare_with(Condition::Equal, high_bits, TRAIL_SURROGATE);
+            let joined = |this: &mut Self| {
+                let high = this.with_int(Op::Int32Shl, lead, 10);
+                let sum = this.emit(Op::Int32Add, &[high, trail]);
+                let code_point = this.with_int(Op::Int32Add, sum, 0x10000 - (LEAD_SURROGATE << 10) - TRAIL_SURROGATE);
+                this.box_int(code_point)
+            };
+            this.choose(is_trail, 0.99, joined, |_| alone)
+        })
     }
 
     /// The units of a short constant.
