@@ -5,6 +5,7 @@ mod bench;
 mod fuzz;
 mod leaks;
 mod limits;
+mod link_order;
 mod locale_data;
 mod parallel;
 mod process;
@@ -36,6 +37,8 @@ enum Task {
     Leaks(leaks::Options),
     /// Measure how late runaway scripts stop, and how far past their heap limit
     Limits(limits::Options),
+    /// Write the linker script that keeps the code of the binary's start together
+    LinkOrder(link_order::Options),
     /// Write the tables of CLDR data that Intl reads
     LocaleData(locale_data::Options),
 }
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
         Task::Fuzz(options) => fuzz::run(&options),
         Task::Leaks(options) => leaks::run(&options),
         Task::Limits(options) => limits::run(&options),
+        Task::LinkOrder(options) => link_order::run(&options),
         Task::LocaleData(options) => locale_data::run(&options),
     };
     outcome.unwrap_or_else(|error| {

@@ -65,8 +65,8 @@ impl Header {
     #[inline]
     pub const fn word(shape: u32, kind: u8, bytes: usize) -> u64 {
         let words = if bytes > MAX_SMALL_BYTES { 0 } else { (bytes / WORD) as u16 };
-        let (shape, words) = (shape.to_ne_bytes(), words.to_ne_bytes());
-        u64::from_ne_bytes([shape[0], shape[1], shape[2], shape[3], kind, 0, words[0], words[1]])
+        let (shape, kind, words) = (shape as u64, kind as u64, words as u64);
+        if cfg!(target_endian = "little") { shape | kind << 32 | words << 48 } else { shape << 32 | kind << 24 | words }
     }
 
     #[inline]

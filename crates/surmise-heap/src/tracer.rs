@@ -376,7 +376,11 @@ impl Tracer {
             self.mark_and_push(cell);
             return false;
         }
-        if OLD { self.marks.mark_old(&cell) } else { self.marks.promote(&cell) }
+        if OLD {
+            self.marks.mark_old(&cell)
+        } else {
+            self.marks.promote(&cell)
+        }
         self.marked_bytes += cell.small_bytes();
         true
     }

@@ -11,6 +11,8 @@ mod programs;
 mod report;
 mod scaling;
 
+pub use programs::STARTUP;
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -33,7 +33,7 @@ const OCTANE: [(&str, &[&str]); 15] = [
 ];
 
 /// Each program, with its source and its output.
-const STARTUP: [(&str, &str, &str); 2] = [
+pub const STARTUP: [(&str, &str, &str); 2] = [
     ("hello", "console.log('hello');", "hello"),
     (
         "first-use",

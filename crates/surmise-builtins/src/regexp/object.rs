@@ -73,8 +73,7 @@ impl State {
 
     #[inline(always)]
     pub fn last_index(&self, cx: &Context, regexp: RegExp) -> JsResult<usize> {
-        self.own_last_index(regexp)
-            .map_or_else(|| read_last_index(cx, regexp.object()).map(|index| index as usize), Ok)
+        self.own_last_index(regexp).map_or_else(|| read_last_index(cx, regexp.object()).map(|index| index as usize), Ok)
     }
 
     #[inline(always)]

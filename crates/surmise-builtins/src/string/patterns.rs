@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use surmise_regexp::Flags;
-use surmise_vm::{Args, Array, Context, ElementsKind, Form, JsResult, JsString, Key, Object, StringBuilder, Value, leaf};
+use surmise_vm::{
+    Args, Array, Context, ElementsKind, Form, JsResult, JsString, Key, Object, StringBuilder, Value, leaf,
+};
 
 use super::find::find;
 use super::substitution::{Replacer, Template, splice};
@@ -68,9 +70,8 @@ pub(super) fn match_(cx: &Context, this: Value, args: &Args) -> JsResult<Value> 
     delegate_or_compile(cx, this, args, cx.symbols.match_, regexp::match_, "")
 }
 
-pub(super) const MATCH: Form = leaf!(WritesLastIndex, |cx, this, pattern| -> Option<JsResult<Value>> {
-    regexp::match_plainly(cx, this, pattern)
-});
+pub(super) const MATCH: Form =
+    leaf!(WritesLastIndex, |cx, this, pattern| -> Option<JsResult<Value>> { regexp::match_plainly(cx, this, pattern) });
 
 pub(super) fn match_all(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     require_global_if_regexp(cx, this, args)?;

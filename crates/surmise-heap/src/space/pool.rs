@@ -156,7 +156,8 @@ impl Pool {
 
     /// Brings the totals up to date with a block's old cells. Its gaps count only if they are to be filled.
     fn survey(&mut self, block: Block, may_fill_gaps: impl FnOnce(u32) -> bool) -> Room {
-        let Holes { count, free_bytes: free, hole_bytes: in_holes, gap_bytes: in_gaps, longest } = block.measure_holes();
+        let Holes { count, free_bytes: free, hole_bytes: in_holes, gap_bytes: in_gaps, longest } =
+            block.measure_holes();
         let live_bytes = (CAPACITY - free) as u32;
         let room = match longest {
             CAPACITY => Room::All,

@@ -6,8 +6,8 @@ use surmise_optimizer::{
 };
 use surmise_vm::cache::CallSite;
 use surmise_vm::{
-    Context, ElementsKind, FloatFn, Form, Instance, Kind, Leaf, LeafEffects, LeafResult, NativeFunction, SelfHosted, Stepped,
-    Value,
+    Context, ElementsKind, FloatFn, Form, Instance, Kind, Leaf, LeafEffects, LeafResult, NativeFunction, SelfHosted,
+    Stepped, Value,
 };
 
 use super::calls::Call;

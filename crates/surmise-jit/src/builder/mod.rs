@@ -232,7 +232,7 @@ impl<'a> GraphBuilder<'a> {
             literals: FxHashMap::default(),
             bigints: FxHashMap::default(),
             type_names: FxHashMap::default(),
-        enumerators: FxHashMap::default(),
+            enumerators: FxHashMap::default(),
             livenesses: FxHashMap::default(),
             places: Vec::new(),
             roots: Vec::new(),

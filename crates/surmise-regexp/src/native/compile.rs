@@ -463,6 +463,7 @@ impl Compiler<'_> {
         let tested = if falls_in { self.plain_steps(first, other) } else { 0 };
         if tested == 0 {
             self.require(first_filter, other);
+            self.peek_beyond_latin1(first, other);
         }
         if first_filter & second_filter != Filter::NONE {
             if first_filter.without(second_filter) != Filter::NONE {
@@ -477,6 +478,19 @@ impl Compiler<'_> {
             self.masm.jump(self.labels[first]);
         }
         1 + tested
+    }
+
+    /// A filter tells no two characters beyond Latin-1 apart. So where those open a branch, its first step is tried out.
+    fn peek_beyond_latin1(&mut self, pc: usize, otherwise: Label) {
+        let first =
+            self.program.insts[pc..].iter().find(|inst| !matches!(inst, Inst::Save { .. } | Inst::ClearGroup(_)));
+        let (Some(&Inst::Step(step)) | Some(&Inst::Run(Run { step, min: 1.., .. }))) = first else { return };
+        let has_only_those = !self.program.class(step.class).set.overlaps(0, 0xFF);
+        if self.unit == W16 && has_only_those && !step.backward {
+            self.masm.mov(MARK, AT);
+            self.step(step, otherwise);
+            self.masm.mov(AT, MARK);
+        }
     }
 
     fn dispatch(&mut self, table: u32) {

@@ -32,6 +32,12 @@ impl Storage {
         (NUMBER_BIT as u64) << 32 | capacity as u64
     }
 
+    /// Whether a fresh storage of this capacity lies in a block.
+    #[inline(always)]
+    pub fn is_small(capacity: u32) -> bool {
+        HEADER_BYTES + capacity as usize * 8 <= surmise_heap::MAX_SMALL_BYTES
+    }
+
     /// `kind` is `Storage` for values and `Raw` for doubles. Every item starts as `fill`.
     #[inline]
     pub fn new(cx: &Context, kind: Kind, capacity: u32, fill: u64) -> Storage {
@@ -306,8 +312,9 @@ pub(crate) unsafe fn initialize<T: Copy>(first: *mut T, count: usize, items: &[T
     // SAFETY: every write is among the `count` words.
     unsafe {
         if count <= 8 {
-            // The write is volatile only to keep a loop of a few words from becoming a call.
-            (0..count).for_each(|at| first.add(at).write_volatile(*items.get(at).unwrap_or(&fill)));
+            // The writes are volatile only to keep a loop of a few words from becoming a call.
+            items.iter().enumerate().for_each(|(at, &item)| first.add(at).write_volatile(item));
+            (items.len()..count).for_each(|at| first.add(at).write_volatile(fill));
         } else {
             first.copy_from_nonoverlapping(items.as_ptr(), items.len());
             (items.len()..count).for_each(|at| first.add(at).write(fill));

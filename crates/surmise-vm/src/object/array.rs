@@ -37,8 +37,21 @@ impl Array {
         Array(super::allocate(cx, shape, &[], |object| ArrayCell { object, length: Cell::new(0), site: Cell::new(0) }))
     }
 
+    /// A small storage needs no barrier to be given to a new owner, so it is made first.
+    #[inline(always)]
+    fn with_storage(cx: &Context, shape: Shape, properties: &[Value], storage: Storage, length: u32) -> Array {
+        let array = Array(super::allocate(cx, shape, properties, |object| {
+            object.elements.set(storage);
+            ArrayCell { object, length: Cell::new(length), site: Cell::new(0) }
+        }));
+        if !Storage::is_small(storage.capacity()) {
+            storage.attach(cx, array.header(), None);
+        }
+        array
+    }
+
     /// An array of `length` elements, none a hole, and with a value for each of the inline properties of `shape`.
-    #[inline]
+    #[inline(always)]
     pub fn with_properties(
         cx: &Context,
         shape: Shape,
@@ -47,16 +60,10 @@ impl Array {
         mut element: impl FnMut(u32) -> Value,
     ) -> Array {
         assert!(shape.id().elements() == ElementsKind::PackedAny);
-        let array = Array(super::allocate(cx, shape, properties, |object| ArrayCell {
-            object,
-            length: Cell::new(0),
-            site: Cell::new(0),
-        }));
-        let storage = Storage::new(cx, Kind::Storage, length, Value::HOLE.bits());
-        array.set_storage(cx, storage);
+        let storage = Storage::new(cx, Kind::Storage, length, Value::UNDEFINED.bits());
+        let array = Array::with_storage(cx, shape, properties, storage, length);
         for index in 0..length {
-            storage.set(cx, crate::memory::Owner::header(&array), index, element(index));
-            array.0.length.set(index + 1);
+            storage.set(cx, array.header(), index, element(index));
         }
         array
     }
@@ -69,11 +76,12 @@ impl Array {
 
     /// An empty array of a dense kind, with room for `capacity` elements.
     pub fn with_capacity(cx: &Context, kind: ElementsKind, capacity: u32) -> JsResult<Array> {
-        let array = Array::with_shape(cx, cx.realm().array_shape(cx, kind));
-        if (1..=MAX_DENSE_LENGTH).contains(&capacity) {
-            array.set_storage(cx, Storage::try_with_items(cx, kind.storage_kind(), &[], capacity, kind.hole())?);
+        let shape = cx.realm().array_shape(cx, kind);
+        if !(1..=MAX_DENSE_LENGTH).contains(&capacity) {
+            return Ok(Array::with_shape(cx, shape));
         }
-        Ok(array)
+        let storage = Storage::try_with_items(cx, kind.storage_kind(), &[], capacity, kind.hole())?;
+        Ok(Array::with_storage(cx, shape, &[], storage, 0))
     }
 
     /// `new Array(length)`
@@ -108,12 +116,12 @@ impl Array {
     /// `words` are in the form that `kind` stores.
     #[inline]
     fn from_words(cx: &Context, kind: ElementsKind, words: &[u64]) -> Array {
-        let array = Array::with_shape(cx, cx.realm().array_shape(cx, kind));
-        if !words.is_empty() {
-            array.set_storage(cx, Storage::with_items(cx, kind.storage_kind(), words, words.len() as u32, 0));
-            array.0.length.set(words.len() as u32);
+        let shape = cx.realm().array_shape(cx, kind);
+        if words.is_empty() {
+            return Array::with_shape(cx, shape);
         }
-        array
+        let storage = Storage::with_items(cx, kind.storage_kind(), words, words.len() as u32, 0);
+        Array::with_storage(cx, shape, &[], storage, words.len() as u32)
     }
 
     /// A copy of a range of a dense array.
@@ -164,16 +172,11 @@ impl Array {
             }
             _ => values.iter().fold(least, |kind, &value| kind.join(ElementsKind::of_value(value))),
         };
-        let array = Array::with_shape(cx, cx.realm().array_shape(cx, kind));
-        if !values.is_empty() {
-            let storage = Storage::with_items(cx, kind.storage_kind(), as_words(values), values.len() as u32, 0);
-            if kind.is_int() && !are_ints || kind.is_double() {
-                for (word, value) in storage.words().iter().zip(values) {
-                    word.set(value.present().and_then(|value| kind.encode(value)).unwrap_or(kind.hole()));
-                }
+        let array = Array::from_words(cx, kind, as_words(values));
+        if kind.is_int() && !are_ints || kind.is_double() {
+            for (word, value) in array.storage().words().iter().zip(values) {
+                word.set(value.present().and_then(|value| kind.encode(value)).unwrap_or(kind.hole()));
             }
-            array.set_storage(cx, storage);
-            array.0.length.set(values.len() as u32);
         }
         array
     }

@@ -8,8 +8,8 @@ use super::ObjectCell;
 use crate::function::CallEntry;
 use crate::memory::{Owner, Word};
 use crate::{
-    Context, ElementsKind, Exotic, Family, JsResult, Kind, Layout, Location, Marker, Object, Restore, Shape, ShapeFlags, Trace,
-    Value,
+    Context, ElementsKind, Exotic, Family, JsResult, Kind, Layout, Location, Marker, Object, Restore, Shape,
+    ShapeFlags, Trace, Value,
 };
 
 /// The internal slots of a class of objects. Fields that change are `Cell`s if they hold no reference,

@@ -44,7 +44,8 @@ impl Object {
         if shape.has(crate::ShapeFlags::EXOTIC | crate::ShapeFlags::LAZY) {
             return None;
         }
-        let key = Key::known_name(cx, key).or_else(|| Key::immediate(key)).or_else(|| Some(key.as_string()?.to_key(cx)))?;
+        let key =
+            Key::known_name(cx, key).or_else(|| Key::immediate(key)).or_else(|| Some(key.as_string()?.to_key(cx)))?;
         if key.as_index().is_some() || key == cx.names.length {
             return Some(self.ordinary_get_own(cx, key).is_some());
         }

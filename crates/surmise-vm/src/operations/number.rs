@@ -124,7 +124,7 @@ const MAX_INT_LENGTH: usize = "-2147483648".len();
 
 /// The decimal form of `int`, which it writes at the end of `text`.
 #[inline]
-pub(crate) fn int_digits(int: i32, text: &mut [u8; MAX_INT_LENGTH]) -> &[u8] {
+pub fn int_digits(int: i32, text: &mut [u8; MAX_INT_LENGTH]) -> &[u8] {
     let (mut start, mut rest) = (text.len(), int.unsigned_abs());
     loop {
         start -= 1;

@@ -177,6 +177,7 @@ impl Realm {
 
     /// This realm's one `T`, made on first use. It is traced at every collection, so plain `Cell`s and
     /// `RefCell`s in it need no barrier.
+    #[inline(always)]
     pub fn state<T: Root + Restore + Default + 'static>(&self) -> &T {
         self.states.0.get()
     }

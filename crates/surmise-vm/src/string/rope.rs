@@ -98,7 +98,8 @@ impl JsString {
     #[inline(always)]
     fn try_rope(cx: &Context, left: JsString, right: JsString) -> Option<JsString> {
         let flags = ROPE | (left.0.flags.get() | right.0.flags.get()) & WIDE;
-        cx.heap.can_bump(size_of::<LinkedCell>())
+        cx.heap
+            .can_bump(size_of::<LinkedCell>())
             .then(|| JsString::linked(cx, left.len() + right.len(), flags, left.0.as_ptr().cast(), right.0.erase()))
     }
 

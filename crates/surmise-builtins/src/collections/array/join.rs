@@ -2,9 +2,12 @@
 
 use std::cell::{Cell, RefCell};
 
-use surmise_vm::{Args, Context, JsResult, JsString, Method, NativeFunction, Object, Root, StringBuilder, Value};
+use surmise_vm::string::Unit;
+use surmise_vm::{
+    Args, Array, Chars, Context, Dense, JsResult, JsString, Method, NativeFunction, Object, Root, StringBuilder, Value,
+};
 
-use super::access::{array_like, leading_gap, receiver};
+use super::access::{array_like, fast, leading_gap, receiver};
 
 /// The objects that are being joined, outermost first.
 #[derive(Default, Root)]
@@ -13,7 +16,48 @@ struct Joining(RefCell<Vec<Object>>);
 pub fn join(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (object, length) = array_like(cx, this, "join")?;
     let separator = args.get(0).defined().map(|separator| separator.to_js_string(cx)).transpose()?;
+    if let Some(text) = fast(cx, object, length).and_then(|array| join_short(cx, array, separator)) {
+        return Ok(text.into());
+    }
     join_elements(cx, object, length, separator, None)
+}
+
+/// Joins a few strings that are short together, with no buffer between them and the result.
+fn join_short(cx: &Context, array: Array, separator: Option<JsString>) -> Option<JsString> {
+    const MAX_ITEMS: usize = 64;
+    const MAX_LENGTH: usize = 1 << 12;
+    let Some(Dense::Values(items)) = array.dense().filter(|_| (2..=MAX_ITEMS).contains(&(array.len() as usize))) else {
+        return None;
+    };
+    let separator = separator.unwrap_or_else(|| JsString::from_code_unit(cx, b','.into()));
+    let (mut length, mut is_wide) = (separator.len() * (items.len() - 1), separator.is_wide());
+    for item in items {
+        let item = item.get().as_string()?;
+        (length, is_wide) = (length + item.len(), is_wide | item.is_wide());
+    }
+    if !(2..=MAX_LENGTH).contains(&length) {
+        return None;
+    }
+    // Nothing may be allocated while the result is filled, so ropes are flattened first.
+    let strings = || items.iter().filter_map(|item| item.get().as_string());
+    strings().for_each(|item| _ = item.chars(cx));
+    let (separator, parts) = (separator.chars(cx), strings().map(|item| item.chars(cx)));
+    Some(match is_wide {
+        true => JsString::build(cx, length, |out: &mut [u16]| fill(out, parts, separator)),
+        false => JsString::build(cx, length, |out: &mut [u8]| fill(out, parts, separator)),
+    })
+}
+
+fn fill<'a, C: Unit>(out: &mut [C], parts: impl Iterator<Item = Chars<'a>>, separator: Chars) {
+    let mut at = 0;
+    for (index, part) in parts.enumerate() {
+        if index > 0 && !separator.is_empty() {
+            separator.copy_to(&mut out[at..][..separator.len()]);
+            at += separator.len();
+        }
+        part.copy_to(&mut out[at..][..part.len()]);
+        at += part.len();
+    }
 }
 
 pub fn to_locale_string(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {

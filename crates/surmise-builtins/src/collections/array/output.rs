@@ -144,6 +144,7 @@ fn species(cx: &Context, original: Object) -> JsResult<Option<Object>> {
 #[checkpoint(keep)]
 struct SpeciesWatch(Cell<Option<[Watchpoint; 2]>>);
 
+#[inline]
 pub fn watch_species(cx: &Context) -> Option<[Watchpoint; 2]> {
     let realm = cx.realm();
     let known = &realm.state::<SpeciesWatch>().0;
@@ -153,6 +154,8 @@ pub fn watch_species(cx: &Context) -> Option<[Watchpoint; 2]> {
     known.get()
 }
 
+#[cold]
+#[inline(never)]
 fn find_species_watches(cx: &Context) -> Option<[Watchpoint; 2]> {
     let (prototype, class) = (cx.prototype(BuiltinId::Array), cx.constructor(BuiltinId::Array));
     prototype.ordinary_get_own(cx, cx.names.constructor).filter(|link| link.value == class.value())?;

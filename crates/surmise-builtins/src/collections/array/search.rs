@@ -18,9 +18,8 @@ pub fn present_at(this: Value, index: Value) -> Option<Value> {
     array.dense_element(if index < 0 { array.len().checked_add_signed(index)? } else { index as u32 })
 }
 
-pub const INDEX_OF: Form = leaf!(Allocates, |cx, this, needle, start| -> Option<JsResult<i32>> {
-    plain_position(cx, this, needle, start)
-});
+pub const INDEX_OF: Form =
+    leaf!(Allocates, |cx, this, needle, start| -> Option<JsResult<i32>> { plain_position(cx, this, needle, start) });
 
 pub const INCLUDES: Form = leaf!(Allocates, |cx, this, needle, start| -> Option<JsResult<bool>> {
     let found = is_found_strictly(needle).then(|| plain_position(cx, this, needle, start))??;

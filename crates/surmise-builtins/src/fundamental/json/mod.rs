@@ -1,5 +1,6 @@
 //! `JSON`: <https://tc39.es/ecma262/#sec-json-object>
 
+mod labels;
 mod parse;
 mod revive;
 mod scan;

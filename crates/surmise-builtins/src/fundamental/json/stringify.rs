@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use surmise_vm::{Args, Chars, Context, JsResult, Key, Kind, List, Object, Unpacked, Value};
 
 use super::RawJson;
+use super::labels::Labels;
 use super::text::Text;
 
 const MAX_GAP: usize = 10;
@@ -26,6 +27,7 @@ pub fn stringify(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
         gap,
         gap_byte,
         out: Text::new(cx),
+        labels: Labels::default(),
     };
     let holder = if writer.replacer.is_some() { super::root_holder(cx, value)?.into() } else { Value::UNDEFINED };
     let Some(value) = writer.resolve(holder, cx.names.empty, value)? else { return Ok(Value::UNDEFINED) };
@@ -77,6 +79,7 @@ struct Writer<'a> {
     /// The one character that the gap repeats.
     gap_byte: Option<u8>,
     out: Text<'a>,
+    labels: Labels,
 }
 
 /// A container that is being written.
@@ -202,6 +205,7 @@ impl Writer<'_> {
             Some(names) => names,
             None => object.enumerable_names(cx)?,
         };
+        let labels = if enumerator.is_some() && self.gap.is_empty() { self.labels.of(cx, names) } else { None };
         let mut has_members = false;
         for (position, name) in names.iter().enumerate() {
             let key = match enumerator {
@@ -213,9 +217,15 @@ impl Writer<'_> {
                 None => object.get(cx, key)?,
             };
             let Some(value) = self.resolve(object.into(), key, value)? else { continue };
-            self.start_member(std::mem::replace(&mut has_members, true), open)?;
-            self.out.quoted(name.as_string().expect("a name is a string"))?;
-            self.out.padded(*b": ", 1 + usize::from(!self.gap.is_empty()));
+            let follows_another = std::mem::replace(&mut has_members, true);
+            if let Some(labels) = &labels {
+                self.out.make_room()?;
+                self.out.label(&labels[position], follows_another);
+            } else {
+                self.start_member(follows_another, open)?;
+                self.out.quoted(name.as_string().expect("a name is a string"))?;
+                self.out.padded(*b": ", 1 + usize::from(!self.gap.is_empty()));
+            }
             self.value(value, Some(open))?;
         }
         Ok(has_members)

@@ -5,11 +5,15 @@
 
 use std::fmt::Write;
 
+use surmise_vm::operations::int_digits;
 use surmise_vm::{Chars, Context, JsResult, JsString, StringBuilder};
 
+use super::labels::Label;
 use super::scan::{SHORT_ESCAPES, is_plain_word, is_special, plain_length};
 
 const BUFFER_BYTES: usize = 2048;
+/// A part of the text ends once it has this length, and is then still a small cell.
+const PART_LENGTH: usize = 6000;
 /// A longer piece goes past the buffer.
 const MAX_PIECE: usize = 256;
 /// What may be written after [`Text::make_room`]: a few pieces, and some single bytes.
@@ -17,6 +21,8 @@ const ROOM: usize = 3 * MAX_PIECE;
 
 pub struct Text<'a> {
     cx: &'a Context,
+    /// A rope of what came first. Its parts lie in memory that is reused, which that of one huge buffer is not.
+    done: JsString,
     earlier: StringBuilder,
     buffer: [u8; BUFFER_BYTES],
     length: usize,
@@ -25,7 +31,7 @@ pub struct Text<'a> {
 impl<'a> Text<'a> {
     #[inline(always)]
     pub fn new(cx: &'a Context) -> Text<'a> {
-        Text { cx, earlier: StringBuilder::new(), buffer: [0; BUFFER_BYTES], length: 0 }
+        Text { cx, done: cx.empty_string(), earlier: StringBuilder::new(), buffer: [0; BUFFER_BYTES], length: 0 }
     }
 
     #[inline(always)]
@@ -36,7 +42,13 @@ impl<'a> Text<'a> {
     #[inline(never)]
     fn empty_buffer(&mut self) -> JsResult<()> {
         self.earlier.push_chars(Chars::Latin1(&self.buffer[..std::mem::take(&mut self.length)]));
-        self.earlier.check(self.cx)
+        if self.earlier.len() >= PART_LENGTH { self.end_part() } else { self.earlier.check(self.cx) }
+    }
+
+    fn end_part(&mut self) -> JsResult<()> {
+        self.done = self.done.concat(self.cx, self.earlier.finish(self.cx)?)?;
+        self.earlier.truncate(0);
+        Ok(())
     }
 
     #[inline(always)]
@@ -77,15 +89,10 @@ impl<'a> Text<'a> {
 
     #[inline]
     pub fn integer(&mut self, int: i32) {
-        if int < 0 {
-            self.byte(b'-');
+        match int {
+            0..10 => self.byte(b'0' + int as u8),
+            _ => self.piece(int_digits(int, &mut [0; _])),
         }
-        let mut rest = int.unsigned_abs();
-        let count = rest.checked_ilog10().unwrap_or(0) as usize + 1;
-        for digit in self.buffer[self.length..][..count].iter_mut().rev() {
-            (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
-        }
-        self.length += count;
     }
 
     /// A string, in quotes. It counts as one piece.
@@ -93,19 +100,39 @@ impl<'a> Text<'a> {
     pub fn quoted(&mut self, string: JsString) -> JsResult<()> {
         match string.as_short_word().filter(|&word| is_plain_word(word, string.len())) {
             Some(word) => {
-                self.byte(b'"');
-                self.padded(word.to_le_bytes(), string.len());
-                self.byte(b'"');
+                let length = string.len().min(size_of_val(&word));
+                let out = &mut self.buffer[self.length..][..size_of_val(&word) + 2];
+                out[0] = b'"';
+                out[1..][..size_of_val(&word)].copy_from_slice(&word.to_le_bytes());
+                out[1 + length] = b'"';
+                self.length += length + 2;
                 Ok(())
             }
             None => self.quoted_slowly(string),
         }
     }
 
+    /// A key with its quotes, its colon and maybe a comma in front.
+    #[inline(always)]
+    pub fn label(&mut self, label: &Label, follows_another: bool) {
+        let out = &mut self.buffer[self.length..][..1 + Label::CAPACITY];
+        out[0] = b',';
+        out[usize::from(follows_another)..][..Label::CAPACITY].copy_from_slice(&label.bytes);
+        self.length += usize::from(follows_another) + usize::from(label.length);
+    }
+
     #[inline(never)]
     fn quoted_slowly(&mut self, string: JsString) -> JsResult<()> {
         let mut rest = string.chars(self.cx);
         self.byte(b'"');
+        if let Chars::Latin1(bytes) = rest
+            && bytes.len() < MAX_PIECE - 1
+            && plain_length(rest) == bytes.len()
+        {
+            self.piece(bytes);
+            self.byte(b'"');
+            return Ok(());
+        }
         loop {
             let length = unescaped_length(rest);
             self.chars(rest.slice(0..length))?;
@@ -121,11 +148,12 @@ impl<'a> Text<'a> {
     }
 
     pub fn finish(&mut self) -> JsResult<JsString> {
-        if self.earlier.is_empty() {
+        if self.earlier.is_empty() && self.done.is_empty() {
             return Ok(JsString::from_latin1(self.cx, &self.buffer[..self.length]));
         }
         self.empty_buffer()?;
-        self.earlier.finish(self.cx)
+        self.end_part()?;
+        Ok(self.done)
     }
 }
 

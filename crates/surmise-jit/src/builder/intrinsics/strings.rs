@@ -45,7 +45,12 @@ impl GraphBuilder<'_> {
     }
 
     /// The code point that starts with the surrogate `lead`, which lies at `index`.
-    fn code_point_after_lead(&mut self, string: ValueId, (index, length): (ValueId, ValueId), lead: ValueId) -> ValueId {
+    fn code_point_after_lead(
+        &mut self,
+        string: ValueId,
+        (index, length): (ValueId, ValueId),
+        lead: ValueId,
+    ) -> ValueId {
         let (next, alone) = (self.with_int(Op::Int32Add, index, 1), self.box_int(lead));
         self.within_bounds((next, length), Some(alone), |this, next| {
             let trail = this.emit(Op::CharCodeAt, &[string, next]);

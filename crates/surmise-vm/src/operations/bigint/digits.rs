@@ -41,8 +41,9 @@ pub fn add(result: &mut Digits, a: &[u64], b: &[u64]) {
 
 /// `a` is at least `b`.
 pub fn subtract(result: &mut Digits, a: &[u64], b: &[u64]) {
-    result.extend_from_slice(a);
-    ripple(result, b, u64::borrowing_sub);
+    let difference = zeros(result, a.len());
+    difference.copy_from_slice(a);
+    ripple(difference, b, u64::borrowing_sub);
 }
 
 pub fn multiply(result: &mut Digits, a: &[u64], b: &[u64]) {
@@ -60,7 +61,7 @@ pub fn multiply(result: &mut Digits, a: &[u64], b: &[u64]) {
 /// Long division, as in Knuth's Algorithm D. `divisor` is not zero.
 pub fn divide(quotient: &mut Digits, remainder: &mut Digits, dividend: &[u64], divisor: &[u64]) {
     if compare(dividend, divisor).is_lt() {
-        return remainder.extend_from_slice(dividend);
+        return zeros(remainder, dividend.len()).copy_from_slice(dividend);
     }
     // With the divisor's top bit set, a guess from its top two digits is at most one too large.
     let length = divisor.len();
@@ -69,45 +70,88 @@ pub fn divide(quotient: &mut Digits, remainder: &mut Digits, dividend: &[u64], d
     shift_left(&mut scaled_divisor, divisor, scale);
     shift_left(&mut rest, dividend, scale);
     let (divisor, rest) = (&scaled_divisor[..length], &mut rest[..]);
-    let reciprocal = reciprocal_of(divisor[length - 1]);
-
-    for (place, digit) in zeros(quotient, dividend.len() - length + 1).iter_mut().enumerate().rev() {
-        let window = &mut rest[place..=place + length];
-        *digit = guess_digit(window, divisor, reciprocal);
-        let mut owed = 0;
-        for (part, &factor) in window.iter_mut().zip(divisor) {
-            let (low, high) = factor.carrying_mul(*digit, owed);
-            owed = high + u64::from(*part < low);
-            *part = part.wrapping_sub(low);
+    let quotient = zeros(quotient, dividend.len() - length + 1);
+    if let &[divisor] = divisor {
+        let reciprocal = reciprocal_of(divisor);
+        for (place, digit) in quotient.iter_mut().enumerate().rev() {
+            (*digit, rest[place]) = divide_wide(rest[place + 1], rest[place], divisor, reciprocal);
         }
-        if window[length] < owed {
-            *digit -= 1;
-            ripple(window, divisor, u64::carrying_add);
-        }
+    } else {
+        divide_scaled(quotient, rest, divisor);
     }
     shift_right(remainder, &rest[..length], scale);
 }
 
-/// The quotient of `window`, which is one digit longer than `divisor`, or one more than that.
+fn join(high: u64, low: u64) -> u128 {
+    u128::from(high) << 64 | u128::from(low)
+}
+
+/// Leaves the remainder in the low digits of `rest`. `divisor` has two digits or more, and its top bit set.
 #[inline(always)]
-fn guess_digit(window: &[u64], divisor: &[u64], reciprocal: u64) -> u64 {
-    let from_top =
-        |digits: &[u64], depth: usize| digits.get(digits.len().wrapping_sub(depth + 1)).copied().unwrap_or(0);
-    let (top, first, second) = (from_top(window, 0), from_top(divisor, 0), from_top(divisor, 1));
-    let (mut guess, mut left, mut overflows) = if top < first {
-        let (quotient, remainder) = divide_wide(top, from_top(window, 1), first, reciprocal);
-        (quotient, remainder, false)
-    } else {
-        let (left, overflows) = from_top(window, 1).overflowing_add(first);
-        (u64::MAX, left, overflows)
-    };
-    while !overflows
-        && u128::from(guess) * u128::from(second) > u128::from(left) << 64 | u128::from(from_top(window, 2))
-    {
-        guess -= 1;
-        (left, overflows) = left.overflowing_add(first);
+fn divide_scaled(quotient: &mut [u64], rest: &mut [u64], divisor: &[u64]) {
+    let length = divisor.len();
+    let top = join(divisor[length - 1], divisor[length - 2]);
+    let reciprocal = reciprocal_of_two(top);
+    for (place, digit) in quotient.iter_mut().enumerate().rev() {
+        let window = &mut rest[place..=place + length];
+        let high = join(window[length], window[length - 1]);
+        if high == top {
+            // Here the largest digit is exact.
+            *digit = u64::MAX;
+            subtract_multiple(window, divisor, u64::MAX);
+            continue;
+        }
+        let (guess, left) = divide_three_by_two(high, window[length - 2], top, reciprocal);
+        let owed = subtract_multiple(window, &divisor[..length - 2], guess);
+        let (left, is_too_large) = left.overflowing_sub(owed.into());
+        (window[length - 1], window[length - 2]) = ((left >> 64) as u64, left as u64);
+        *digit = guess - u64::from(is_too_large);
+        if is_too_large {
+            ripple(window, divisor, u64::carrying_add);
+        }
     }
-    guess
+}
+
+/// Takes `digits` times `factor` from as many digits of `target`, and gives what the next one owes.
+#[inline(always)]
+fn subtract_multiple(target: &mut [u64], digits: &[u64], factor: u64) -> u64 {
+    let mut owed = 0;
+    for (part, &digit) in target.iter_mut().zip(digits) {
+        let (low, high) = digit.carrying_mul(factor, owed);
+        owed = high + u64::from(*part < low);
+        *part = part.wrapping_sub(low);
+    }
+    owed
+}
+
+/// What [`divide_three_by_two`] multiplies by: (2¹⁹² − 1) / `divisor`, less 2⁶⁴.
+fn reciprocal_of_two(divisor: u128) -> u64 {
+    let (high, low) = ((divisor >> 64) as u64, divisor as u64);
+    // That of the high digit alone is at most a few too large: until (2⁶⁴ + it) × divisor has no fourth digit.
+    let mut reciprocal = reciprocal_of(high);
+    loop {
+        let upper = u128::from(reciprocal) * u128::from(high) + ((u128::from(reciprocal) * u128::from(low)) >> 64);
+        if upper.checked_add(divisor).is_some() {
+            return reciprocal;
+        }
+        reciprocal -= 1;
+    }
+}
+
+/// As [`divide_wide`], with one more digit on each side. Its guess needs no loop that a processor would mispredict.
+#[inline(always)]
+fn divide_three_by_two(high: u128, low: u64, divisor: u128, reciprocal: u64) -> (u64, u128) {
+    let estimate = (u128::from(reciprocal) * (high >> 64)).wrapping_add(high);
+    let quotient = ((estimate >> 64) as u64).wrapping_add(1);
+    // Its third digit is known to cancel. The quotient may have wrapped, so the product is taken with one less.
+    let product = u128::from(quotient.wrapping_sub(1)).wrapping_mul(divisor).wrapping_add(divisor);
+    let remainder = join(high as u64, low).wrapping_sub(product);
+    let (quotient, remainder) = std::hint::select_unpredictable(
+        (remainder >> 64) as u64 >= estimate as u64,
+        (quotient.wrapping_sub(1), remainder.wrapping_add(divisor)),
+        (quotient, remainder),
+    );
+    if remainder >= divisor { (quotient + 1, remainder - divisor) } else { (quotient, remainder) }
 }
 
 /// What [`divide_wide`] multiplies by. The top bit of `divisor` is set.
@@ -130,7 +174,7 @@ fn divide_wide(high: u64, low: u64, divisor: u64, reciprocal: u64) -> (u64, u64)
 }
 
 /// The result has one digit more than whole digits of `distance` add.
-#[inline]
+#[inline(always)]
 pub fn shift_left(result: &mut Digits, value: &[u64], distance: usize) {
     let shifted = &mut zeros(result, value.len() + distance / 64 + 1)[distance / 64..];
     let mut carry = 0;
@@ -140,7 +184,7 @@ pub fn shift_left(result: &mut Digits, value: &[u64], distance: usize) {
     shifted[value.len()] = carry;
 }
 
-#[inline]
+#[inline(always)]
 pub fn shift_right(result: &mut Digits, value: &[u64], distance: usize) {
     let kept = value.get(distance / 64..).unwrap_or_default();
     let mut above = 0;

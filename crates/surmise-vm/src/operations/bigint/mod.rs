@@ -88,6 +88,9 @@ pub fn binary(cx: &Context, op: BinaryOp, a: JsBigInt, b: JsBigInt) -> JsResult<
     if matches!(op, BinaryOp::Div | BinaryOp::Mod) && b.is_zero() {
         return Err(cx.range_error("Division by zero"));
     }
+    if op == BinaryOp::Mod && digits::compare(a.digits(), b.digits()).is_lt() {
+        return Ok(a);
+    }
     by_digits(cx, op, a, b)
 }
 
