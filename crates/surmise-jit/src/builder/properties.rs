@@ -1,6 +1,6 @@
 //! Named properties: cache entries, translated.
 
-use surmise_optimizer::{AliasClass, Barrier, Op, ValueId, Width};
+use surmise_optimizer::{AliasClass, Barrier, Op, Type, ValueId, Width};
 use surmise_remarks::RemarkCode;
 use surmise_vm::cache::{Access, Action, CacheEntry, ElementFlags, ElementSite, PropertySite, resolve_load};
 use surmise_vm::{Accessor, Key, Location, ShapeFlags, ShapeId, TypedArray, Value, layout};
@@ -55,6 +55,10 @@ impl<'a> GraphBuilder<'a> {
         other: Option<&dyn Fn(&mut Self) -> ValueId>,
     ) -> ValueId {
         let mut results = Vec::new();
+        // One test for a cell then serves every test of a shape.
+        if case_count > 1 && other.is_none() && (0..case_count).all(|position| shapes_of(position)[0].is_object()) {
+            self.check(Op::CheckType { ty: Type::CELL }, &[receiver], reason);
+        }
         for position in 0..case_count {
             let (shapes, remaining) = (shapes_of(position), case_count - position);
             let next = if remaining == 1 && other.is_none() {

@@ -2,6 +2,11 @@
 //!
 //! An inlined predicate leaves a block that merges `true` and `false` only to branch on the result. Copying that tiny
 //! block into each predecessor lets the copies fold, so that each path goes straight to its target.
+//!
+//! A polymorphic method call merges its possible targets, and then tests for each in turn. There the merged value is handed
+//! on to the block of the next test, which can then be threaded too.
+
+use rustc_hash::FxHashMap;
 
 use super::simplify::{self, Stage};
 use crate::Cfg;
@@ -19,9 +24,13 @@ fn run(graph: &mut Graph, cx: &mut PassContext) {
     if cfg.order().len() == 1 {
         return;
     }
-    let used_elsewhere = used_outside_own_block(graph, cfg);
+    let mut uses = Uses::find(graph, cfg);
     for &block in cfg.order() {
-        if can_thread(graph, cfg, &used_elsewhere, block) {
+        if !pays_to_thread(graph, cfg, block) || !uses.are_local(&graph[block].body[..graph[block].body.len() - 1]) {
+            continue;
+        }
+        uses.hand_on_choice(graph, cfg, block);
+        if uses.are_local(&graph[block].phis) {
             thread(graph, block);
         }
     }
@@ -39,28 +48,80 @@ fn run(graph: &mut Graph, cx: &mut PassContext) {
     }
 }
 
-/// An input to a successor's phi counts as a use at the end of the predecessor.
-fn used_outside_own_block(graph: &Graph, cfg: &Cfg) -> Table<ValueId, bool> {
-    let mut outside = Table::filled(graph.value_count(), false);
-    let mut seen = Table::filled(graph.state_count(), false);
-    let mut floating = Vec::new();
-    for value in instructions(graph, cfg) {
-        let Inst { op, ref args, block: Some(block), .. } = graph[value] else { continue };
-        for (index, &arg) in args.iter().enumerate() {
-            let place = if op.is_phi() { graph[block].preds[index] } else { block };
-            outside[arg] |= graph[arg].block != Some(place);
-        }
-        graph.visit_new_state_values(value, &mut seen, |used| floating.push(used));
-        while let Some(used) = floating.pop() {
-            if !std::mem::replace(&mut outside[used], true) && graph[used].op.is_floating() {
-                floating.extend(&graph[used].args);
-            }
-        }
-    }
-    outside
+/// An operand of an instruction. An input to a phi counts as used at the end of its predecessor.
+#[derive(Clone, Copy)]
+struct Use {
+    user: ValueId,
+    index: usize,
+    place: BlockId,
 }
 
-fn can_thread(graph: &Graph, cfg: &Cfg, used_elsewhere: &Table<ValueId, bool>, block: BlockId) -> bool {
+struct Uses {
+    /// Whether a value is used only in its block, and by no frame state.
+    is_local: Table<ValueId, bool>,
+    /// For each *choice*, a phi of constants that no frame state has: its uses outside its block.
+    of_choices: FxHashMap<ValueId, Vec<Use>>,
+}
+
+impl Uses {
+    fn find(graph: &Graph, cfg: &Cfg) -> Uses {
+        let mut is_local = Table::filled(graph.value_count(), true);
+        let mut of_choices = FxHashMap::<ValueId, Vec<Use>>::default();
+        let mut seen = Table::filled(graph.state_count(), false);
+        let (mut floating, mut in_states) = (Vec::new(), Table::filled(graph.value_count(), false));
+        let is_choice = |value: ValueId| {
+            graph[value].op.is_phi() && graph[value].args.iter().all(|&input| graph.as_constant(input).is_some())
+        };
+        for user in instructions(graph, cfg) {
+            let Inst { op, ref args, block: Some(block), .. } = graph[user] else { continue };
+            for (index, &arg) in args.iter().enumerate() {
+                let place = if op.is_phi() { graph[block].preds[index] } else { block };
+                if graph[arg].block != Some(place) {
+                    is_local[arg] = false;
+                    if is_choice(arg) {
+                        of_choices.entry(arg).or_default().push(Use { user, index, place });
+                    }
+                }
+            }
+            graph.visit_new_state_values(user, &mut seen, |used| floating.push(used));
+            while let Some(used) = floating.pop() {
+                is_local[used] = false;
+                if !std::mem::replace(&mut in_states[used], true) && graph[used].op.is_floating() {
+                    floating.extend(&graph[used].args);
+                }
+            }
+        }
+        of_choices.retain(|&choice, _| !in_states[choice]);
+        Uses { is_local, of_choices }
+    }
+
+    fn are_local(&self, values: &[ValueId]) -> bool {
+        values.iter().all(|&value| self.is_local.get(value) == Some(&true))
+    }
+
+    /// If the block's only phi is a choice, and one successor leads to all its other uses, gives those a phi of their own.
+    fn hand_on_choice(&mut self, graph: &mut Graph, cfg: &Cfg, block: BlockId) {
+        let &[choice] = &graph[block].phis[..] else { return };
+        let Some(uses) = self.of_choices.remove(&choice) else { return };
+        // Threading has not yet reached the blocks that this one dominates, so the uses are as they were found.
+        let leads_to_all = |&next: &BlockId| {
+            graph[next].preds.len() == 1
+                && graph[next].phis.is_empty()
+                && uses.iter().all(|it| !graph[it.user].op.is_phi() && cfg.dominates(next, it.place))
+        };
+        let Some(next) = graph[block].succs.iter().copied().find(leads_to_all) else { return };
+        let Inst { rep, ty, origin, .. } = graph[choice];
+        let heir = graph.add_phi(next, rep, &[choice], origin);
+        graph[heir].ty = ty;
+        uses.iter().for_each(|it| graph[it.user].args[it.index] = heir);
+        let later: Vec<_> = uses.into_iter().filter(|it| it.place != next).collect();
+        self.is_local[choice] = true;
+        *self.is_local.entry(heir) = later.is_empty();
+        self.of_choices.extend((!later.is_empty()).then_some((heir, later)));
+    }
+}
+
+fn pays_to_thread(graph: &Graph, cfg: &Cfg, block: BlockId) -> bool {
     let Block { phis, body, preds, succs, .. } = &graph[block];
     let is_cycle_entry = |block| cfg.loop_headed_by(block).is_some() || cfg.is_irreducible(block);
     let Some((&last, rest)) = body.split_last() else { return false };
@@ -78,7 +139,6 @@ fn can_thread(graph: &Graph, cfg: &Cfg, used_elsewhere: &Table<ValueId, bool>, b
         _ => false,
     };
     pays && rest.iter().all(|&value| graph.effects(value) == Effects::NONE)
-        && phis.iter().chain(rest).all(|&value| used_elsewhere.get(value) == Some(&false))
 }
 
 /// Copies a block to the end of each of its predecessors.

@@ -46,6 +46,42 @@ fn a_branch_on_a_phi_is_threaded() {
 }
 
 #[test]
+fn a_chain_of_tests_of_one_choice_is_threaded() {
+    check(
+        &[control_flow::PASS],
+        "
+        b0:
+          n = argument_count
+        - branch n -> b1, b2
+        + branch n -> b1, b2
+        b1:
+          c = int32_compare[lt] n, 5
+        - branch c -> b3, b4
+        + branch c -> one, two
+        - b3:
+        - jump -> join
+        - b4:
+        - jump -> join
+        b2:
+        - jump -> join
+        + return null
+        - join:
+        - r = phi[int32] b3: 1, b4: 2, b2: 3
+        - first = int32_compare[eq] r, 1
+        - branch first -> one, other
+        - other:
+        - second = int32_compare[eq] r, 2
+        - branch second -> two, three
+        one:
+          return true
+        two:
+          return false
+        - three:
+        - return null",
+    );
+}
+
+#[test]
 fn a_phi_that_is_needed_later_stops_threading() {
     let before: Vec<_> = PREDICATE.lines().filter(|line| !line.contains('+')).collect();
     check(&[control_flow::PASS], &before.join("\n").replace("  - ", "").replace("@0()", "@0(0: r)"));
