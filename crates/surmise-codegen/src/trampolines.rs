@@ -21,7 +21,7 @@ use crate::{CodeMemory, CodeMemoryError, MachineCode, MacroAssembler};
 pub type ExitHandler<C> = fn(context: C, exit_address: usize, registers: &SavedRegisters) -> u64;
 
 #[crate::jit_abi]
-type Entry = unsafe fn(*mut (), u64, u64, u64, u64, u64, usize) -> u64;
+type Entry = unsafe fn(*mut (), u64, u64, u64, u64, u64, usize, *mut usize) -> u64;
 
 /// The shared trampolines of one context.
 #[derive(Debug)]
@@ -54,11 +54,13 @@ impl Trampolines {
     pub unsafe fn enter(&self, context: *mut (), target: usize, [a, b, c, d, e]: [u64; 5]) -> u64 {
         // SAFETY: the code starts with the entry trampoline, which has this signature and convention.
         let entry = unsafe { std::mem::transmute::<*const u8, Entry>(self.code.as_ptr()) };
+        let mut saved_at = 0;
         // SAFETY: the caller vouches for the callee.
-        unsafe { crate::jit_call!(entry, context, a, b, c, d, e, target) }
+        unsafe { crate::jit_call!(entry, context, a, b, c, d, e, target, &raw mut saved_at) }
     }
 
-    /// The entry trampoline: a `jit_abi` function that takes a context, five arguments, and the target to call with them.
+    /// The entry trampoline: a `jit_abi` function that takes a context, five arguments, the target to call with them, and
+    /// where to note the address from which it has saved its caller's registers.
     pub fn entry(&self) -> *const u8 {
         self.code.as_ptr()
     }

@@ -52,13 +52,34 @@ pub(crate) fn is_below(base: usize) -> bool {
 /// A place on the native stack above which the frames hold all their values: none is left in a register.
 pub(crate) struct StackMark {
     outer: *const StackMark,
-    address: usize,
+    address: Cell<usize>,
 }
 
 impl Heap {
     /// Runs `run` beneath a mark, which [`NativeStack::marks`] lists meanwhile.
     #[inline(always)]
     pub fn with_stack_mark<R>(&self, run: impl FnOnce() -> R) -> R {
+        with_registers_spilled(
+            #[inline(always)]
+            move |address| {
+                let place_and_run = |place: *mut usize| {
+                    // SAFETY: the place is the mark's own field.
+                    unsafe { place.write(address) };
+                    run()
+                };
+                // SAFETY: the registers have been spilled from that address up.
+                unsafe { self.with_stack_mark_placed_later(place_and_run) }
+            },
+        )
+    }
+
+    /// [`Heap::with_stack_mark`] for a call that saves the registers itself.
+    ///
+    /// # Safety
+    /// Before anything can collect, `run` stores through its pointer an address above which the stack holds all the values
+    /// of its callers.
+    #[inline(always)]
+    pub unsafe fn with_stack_mark_placed_later<R>(&self, run: impl FnOnce(*mut usize) -> R) -> R {
         struct Unlink<'a>(&'a Heap, StackMark);
         impl Drop for Unlink<'_> {
             #[inline(always)]
@@ -66,14 +87,9 @@ impl Heap {
                 self.0.innermost_mark.set(self.1.outer);
             }
         }
-        with_registers_spilled(
-            #[inline(always)]
-            move |address| {
-                let mark = Unlink(self, StackMark { outer: self.innermost_mark.get(), address });
-                self.innermost_mark.set(&raw const mark.1);
-                run()
-            },
-        )
+        let mark = Unlink(self, StackMark { outer: self.innermost_mark.get(), address: Cell::new(0) });
+        self.innermost_mark.set(&raw const mark.1);
+        run(mark.1.address.as_ptr())
     }
 
     /// Only within a collection, which has set a mark and has checked that the base lies on the running stack.
@@ -101,7 +117,7 @@ impl NativeStack<'_> {
         // SAFETY: a mark is unlinked before its frame ends, and these frames outlast the collection.
         let marks =
             std::iter::successors(unsafe { self.innermost_mark.as_ref() }, |mark| unsafe { mark.outer.as_ref() });
-        marks.map(|mark| mark.address).filter(|&address| address < self.base)
+        marks.map(|mark| mark.address.get()).filter(|&address| address < self.base)
     }
 
     /// The words at these addresses, which must be aligned and within the extent.

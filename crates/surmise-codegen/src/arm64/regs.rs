@@ -55,10 +55,11 @@ pub const FLOAT_ARGS: [FloatReg; 8] =
 /// Where a C function leaves its integer result, after a plain call. It is one of `TEMPS`.
 pub const PLAIN_RESULT: Reg = ARG0;
 /// The integer arguments and the result in Cranelift's `tail` convention. The result is one of `TEMPS`.
-pub const TAIL_ARGS: [Reg; 6] = [ARG2, ARG3, ARG4, ARG5, ARG6, Reg(7)];
+pub const TAIL_ARGS: [Reg; 6] = [ARG2, ARG3, ARG4, ARG5, ARG6, ARG7];
 pub const TAIL_RESULT: Reg = ARG2;
 
 pub(super) const ARG6: Reg = Reg(6);
+pub(super) const ARG7: Reg = Reg(7);
 pub(super) const LINK: Reg = Reg(30);
 /// Encoded like `STACK`; each field of each instruction can name only one of the two.
 pub(super) const ZERO: Reg = Reg(63);

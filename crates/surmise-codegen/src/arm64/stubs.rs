@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use super::regs::{ALLOCATABLE, ARG0, ARG1, ARG2, ARG6, CONTEXT, FRAME, LINK, STACK, VOLATILE};
+use super::regs::{ALLOCATABLE, ARG0, ARG1, ARG2, ARG6, ARG7, CONTEXT, FRAME, LINK, STACK, VOLATILE};
 use super::{FRAME_LINKAGE, Jump, MacroAssembler};
 use crate::Width::W64;
 use crate::{Label, SavedRegisters};
@@ -17,6 +17,8 @@ impl MacroAssembler {
         let saved = ALLOCATABLE.minus(VOLATILE).with(CONTEXT);
         self.enter_frame(0);
         self.push_registers(saved);
+        self.mov(CONTEXT, STACK);
+        self.store(W64, ARG7.at(0), CONTEXT);
         self.mov(CONTEXT, ARG0);
         self.add_offset(STACK, STACK, -16);
         self.store(W64, STACK.at(0), CONTEXT.at(exit_sp));

@@ -14,10 +14,12 @@ pub(crate) const EXIT_STUB_SIZE: u32 = 5;
 impl MacroAssembler {
     /// Returns the label that the callee returns to. At that point `STACK` points at the previous `exit_sp`.
     pub(crate) fn entry_trampoline(&mut self, exit_sp: i32) -> Label {
-        let seventh_argument = FRAME.at(16);
+        let (seventh_argument, eighth_argument) = (FRAME.at(16), FRAME.at(24));
         let saved = SAVED.into_iter().chain([CONTEXT]);
         self.enter_frame(0);
         saved.clone().for_each(|reg| self.push(reg));
+        self.mov(CONTEXT, eighth_argument);
+        self.store(W64, CONTEXT.at(0), STACK);
         self.mov(CONTEXT, ARG0);
         self.mov(SCRATCH, CONTEXT.at(exit_sp));
         self.push(SCRATCH);

@@ -75,7 +75,17 @@ impl BaselineCode {
         cx.check_stack()?;
         // SAFETY: that entry reads nothing but the innermost frame and `target`, which expects such a frame.
         cx.with_stack_restored(|| unsafe {
-            jit_call!(cx.trampoline(), cx, *frame.callee, nothing, target, 0, nothing, self.entry_at(self.takeover))
+            jit_call!(
+                cx.trampoline(),
+                cx,
+                *frame.callee,
+                nothing,
+                target,
+                0,
+                nothing,
+                self.entry_at(self.takeover),
+                &mut 0
+            )
         })
     }
 

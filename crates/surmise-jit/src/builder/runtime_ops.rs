@@ -84,7 +84,9 @@ impl GraphBuilder<'_> {
     fn specialize_runtime_op(&mut self, op: RuntimeOp, [a, b, c]: [ValueId; 3], imm: u32) -> Option<ValueId> {
         let cx = self.cx;
         match op {
-            RuntimeOp::IteratorStep if imm == 0 => self.leaf_step(a, b),
+            RuntimeOp::IteratorStep if imm == 0 => {
+                Some(self.leaf_step(a, b).unwrap_or_else(|| self.call_runtime(helpers::step_iterator(), &[a, b])))
+            }
             RuntimeOp::IteratorMode => Some(match self.known(a) {
                 Some(next) => self.constant(interpreter::iterator_mode(next)),
                 None if self.code_of(a).is_some() => self.constant(Value::NULL),

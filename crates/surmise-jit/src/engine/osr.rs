@@ -81,6 +81,7 @@ impl Engine {
                     frame.argc as usize,
                     frame.new_target,
                     entry,
+                    &mut 0,
                 )
             };
             match self.osr.next.take() {

@@ -252,6 +252,11 @@ helpers! {
         Array::from_site_with_holes(cx, site, length).map(Value::from)
     }
 
+    [Anything, Type::ANY]
+    fn step_iterator(cx: &Context, iterator: Value, next: Value) -> JsResult<Value> {
+        interpreter::step_iterator(cx, iterator, next, true)
+    }
+
     [Anything]
     fn append(cx: &Context, array: Array, value: Value) -> JsResult<Value> {
         done(array.push(cx, value))

@@ -224,12 +224,19 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn has_shape(&mut self, user: ValueId, shapes: &'a [ShapeId]) -> Test<'a> {
         let (known, object) = (self.shape_operand_type(user), self.input(self.graph[user].args[0]));
+        let temporaries = (shapes.len() > 1).then(|| (self.pending.temporary(), self.pending.temporary()));
         Test::sequence(move |m, at, outcomes| {
             let Some((last, others)) = shapes.split_last() else { return outcomes.conclude(m, outcomes.no) };
             let object = at.get(object);
             jump_unless_type(m, object, known, Type::CELL, outcomes.no);
-            others.iter().for_each(|shape| m.branch(Equal, W32, object.at(SHAPE), shape.0, outcomes.yes));
-            outcomes.decide(m, Equal, W32, object.at(SHAPE), last.0);
+            let Some((actual, wanted)) = temporaries.map(|pair| at.get(pair)) else {
+                return outcomes.decide(m, Equal, W32, object.at(SHAPE), last.0);
+            };
+            // Which of the shapes comes next is often unpredictable, so no branch depends on that.
+            m.load(W32, actual, object.at(SHAPE));
+            m.mov(wanted, last.0);
+            others.iter().for_each(|shape| m.move_if(Equal, W32, actual, shape.0, wanted, actual));
+            outcomes.decide(m, Equal, W32, actual, wanted);
         })
     }
 

@@ -83,7 +83,26 @@ impl Closure {
             return unsafe { crate::interpreter::enter(cx, *self, this, argv, argc, new_target) };
         }
         // SAFETY: as above. Generated code keeps no registers, which the trampoline makes up for.
-        unsafe { crate::jit_call!(cx.trampoline(), cx, *self, this, argv, argc, new_target, code.entry()) }
+        unsafe { crate::jit_call!(cx.trampoline(), cx, *self, this, argv, argc, new_target, code.entry(), &mut 0) }
+    }
+
+    #[inline(always)]
+    fn enter_marked(self, cx: &Context, this: Value, arguments: &[Value], new_target: Value) -> JsResult<Value> {
+        let (code, argv, argc) = (self.code(), arguments.as_ptr(), arguments.len());
+        if code.is_interpreted() {
+            // SAFETY: the mark has the caller's frames scanned.
+            return cx.heap.with_stack_mark(
+                #[inline(always)]
+                move || unsafe { crate::interpreter::enter(cx, *self, this, argv, argc, new_target) },
+            );
+        }
+        // SAFETY: as in `enter_unmarked`. The trampoline saves every register anyway, and first notes where.
+        unsafe {
+            cx.heap.with_stack_mark_placed_later(
+                #[inline(always)]
+                |place| crate::jit_call!(cx.trampoline(), cx, *self, this, argv, argc, new_target, code.entry(), place),
+            )
+        }
     }
 }
 
@@ -94,11 +113,7 @@ impl Object {
     pub fn enter(self, cx: &Context, this: Value, arguments: &[Value], new_target: Value) -> JsResult<Value> {
         cx.poll()?;
         if let Some(closure) = self.cast::<Closure>() {
-            // SAFETY: the mark has the caller's frames scanned.
-            return cx.heap.with_stack_mark(
-                #[inline(always)]
-                move || unsafe { closure.enter_unmarked(cx, this, arguments, new_target) },
-            );
+            return closure.enter_marked(cx, this, arguments, new_target);
         }
         let entry = self.class().and_then(|class| class.entry).expect("only callable objects are entered");
         // SAFETY: the arguments are a slice, and the entry is given an object of its own class.

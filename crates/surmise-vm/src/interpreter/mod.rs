@@ -15,7 +15,7 @@ use surmise_bytecode::Target;
 pub use dispatch::loop_cost;
 pub(crate) use frame::RegisterStack;
 pub use frame::{Activation, Frame, FrameRef};
-pub use runtime_ops::{RuntimeCall, iterator_mode, run_runtime_op};
+pub use runtime_ops::{RuntimeCall, iterator_mode, run_runtime_op, step_iterator};
 pub use step::{coerce_this, compare, evaluate_condition, get_import, step};
 
 use crate::cache::Seen;

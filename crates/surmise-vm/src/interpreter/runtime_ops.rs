@@ -31,7 +31,7 @@ fn known<T: crate::memory::CellType>(value: Value) -> T {
 #[inline(always)]
 pub fn run_runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: Value, call: RuntimeCall) -> JsResult<Value> {
     match call.op {
-        RuntimeOp::IteratorStep => step_iterator(cx, a, b, call.imm != 1),
+        RuntimeOp::IteratorStep => step_iterator_apart(cx, a, b, call.imm != 1),
         RuntimeOp::AppendSpread => known::<Array>(a).append_spread(cx, b).map(|()| Value::UNDEFINED),
         RuntimeOp::CopyDataProperties => copy_data_properties(cx, known(a), b, c),
         RuntimeOp::DeleteProperty => delete_property(cx, a, b, call.imm == 1),
@@ -39,10 +39,16 @@ pub fn run_runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: Value, call
     }
 }
 
-#[inline(never)]
-fn step_iterator(cx: &Context, iterator: Value, next: Value, read_value: bool) -> JsResult<Value> {
+/// `IteratorStep`.
+#[inline(always)]
+pub fn step_iterator(cx: &Context, iterator: Value, next: Value, read_value: bool) -> JsResult<Value> {
     let iterator = iterator.require_object(cx, "An iterator")?;
     Ok(IteratorRecord { iterator, next }.advance(cx, read_value)?.unwrap_or(Value::HOLE))
+}
+
+#[inline(never)]
+fn step_iterator_apart(cx: &Context, iterator: Value, next: Value, read_value: bool) -> JsResult<Value> {
+    step_iterator(cx, iterator, next, read_value)
 }
 
 #[inline(never)]

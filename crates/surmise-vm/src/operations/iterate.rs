@@ -44,6 +44,11 @@ impl IteratorRecord {
             cx.check_stack()?;
             return cx.in_realm(native.realm, || step(cx, self.iterator.into()));
         }
+        self.call_next(cx, read_value)
+    }
+
+    #[inline(never)]
+    fn call_next(self, cx: &Context, read_value: bool) -> JsResult<Option<Value>> {
         let result = self.next.call(cx, self.iterator.into(), &[])?;
         if !result.is_object() {
             return Err(not_a_result(cx, result));

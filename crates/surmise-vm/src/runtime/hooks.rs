@@ -39,11 +39,13 @@ pub struct Library {
     pub add_awaiting_frames: fn(Value, &mut Vec<crate::TraceEntry>, usize),
 }
 
-/// Calls generated code from Rust: the arguments of a [`CallEntry`], and then that entry.
+/// Calls generated code from Rust: the arguments of a [`CallEntry`], that entry, and where to store the address from
+/// which the caller's registers are saved.
 ///
 /// Unless the caller is mere glue between two frames of JavaScript, it must have set a stack mark, as [`Object::enter`] does.
 #[crate::jit_abi]
-pub type Trampoline = unsafe fn(&Context, Object, Value, *const Value, usize, Value, CallEntry) -> JsResult<Value>;
+pub type Trampoline =
+    unsafe fn(&Context, Object, Value, *const Value, usize, Value, CallEntry, *mut usize) -> JsResult<Value>;
 
 /// The compilers.
 pub trait Jit: Any {
