@@ -12,6 +12,9 @@ use crate::{Chars, Context, Footprint, JsString, Key, Marker, Root};
 
 const TWINS: usize = 256;
 
+/// A string that was lately found to have the text of an atom, and that atom.
+type Twin = Cell<Option<[JsString; 2]>>;
+
 #[repr(C)]
 pub(crate) struct Atoms {
     /// Generated code reads this table; an empty entry sends it to the slow path.
@@ -21,8 +24,8 @@ pub(crate) struct Atoms {
     young: RefCell<Vec<JsString>>,
     /// While a major collection sweeps the table, the bucket that it has come to.
     swept: Cell<Option<usize>>,
-    /// By address: strings that were lately found to have the text of an atom, each with that atom.
-    twins: OnceCell<Box<[Cell<Option<[JsString; 2]>>; TWINS]>>,
+    /// By the address of the string.
+    twins: OnceCell<Box<[Twin; TWINS]>>,
     hasher: foldhash::fast::RandomState,
     footprint: Footprint,
 }

@@ -26,12 +26,15 @@ impl Label {
     }
 }
 
+/// A shape's list of names, and its labels if every name has one.
+type Known = (List, Option<Rc<[Label]>>);
+
 /// The keys of the shapes that keep coming back, ready to be copied.
 #[derive(Default)]
 pub struct Labels {
-    objects: usize,
-    /// By a hash of a shape's list of names, with that list. A field on the stack keeps it alive.
-    known: [Option<(List, Option<Rc<[Label]>>)>; Labels::SLOTS],
+    misses: usize,
+    /// By a hash of the list. This lies on the stack, and so keeps the lists alive.
+    known: [Option<Known>; Labels::SLOTS],
 }
 
 impl Labels {
@@ -52,9 +55,9 @@ impl Labels {
     /// Only every few misses fill a slot, so that shapes which share one cannot make it thrash.
     #[inline(never)]
     fn learn(&mut self, cx: &Context, names: List, place: usize) -> Option<Rc<[Label]>> {
-        self.objects += 1;
-        let is_due = self.known[place].is_none() || self.objects.is_multiple_of(Labels::FIRST_OBJECT);
-        if self.objects < Labels::FIRST_OBJECT || !is_due || names.len() > Labels::MAX_NAMES {
+        self.misses += 1;
+        let is_due = self.known[place].is_none() || self.misses.is_multiple_of(Labels::FIRST_OBJECT);
+        if self.misses < Labels::FIRST_OBJECT || !is_due || names.len() > Labels::MAX_NAMES {
             return None;
         }
         let labels: Option<Rc<[Label]>> = names.iter().map(|name| Label::new(name.as_string()?.chars(cx))).collect();
