@@ -8,11 +8,15 @@
 
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 use crate::run::path;
 
-/// What the process takes beside the heap, with the code of an unoptimized build.
-const BASE_MEGABYTES: i64 = 25;
+/// What the process takes beside the heap, with the code of an unoptimized build. An emulator's own memory counts too.
+static BASE_MEGABYTES: LazyLock<i64> = LazyLock::new(|| {
+    let idle = finish(Command::new(env!("CARGO_BIN_EXE_surmise")).arg("--version"));
+    (idle.peak_megabytes + 10).max(25)
+});
 
 struct Ending {
     /// `None` after a signal.
@@ -73,7 +77,7 @@ fn check(program: &Path, mode: &str) -> Result<(), String> {
         return fail(format!("ended with the status {:?}", ending.status));
     }
     let limit = flags.split_once("--max-heap ").and_then(|(_, rest)| rest.split_once("MB")?.0.parse::<i64>().ok());
-    if limit.is_some_and(|limit| ending.peak_megabytes > limit * 3 / 2 + BASE_MEGABYTES) {
+    if limit.is_some_and(|limit| ending.peak_megabytes > limit * 3 / 2 + *BASE_MEGABYTES) {
         return fail(format!("took {} MB", ending.peak_megabytes));
     }
     if note("exit").is_none() && ending.stdout != std::fs::read_to_string(program.with_extension("out")).unwrap() {
