@@ -7,6 +7,8 @@ use crate::process::Finished;
 
 /// No generated program needs this much.
 const PLENTY: u64 = 1 << 40;
+/// What the prelude prints for an overflow of the stack.
+const OVERFLOW: &str = "StackOverflow";
 const USED: &str = "surmise: used ";
 
 /// Runs `program` to its end, and then with this `share` of the fuel that it needs.
@@ -16,6 +18,10 @@ pub fn difference(runner: &mut Runner, program: &str, flags: &str, share: f64) -
     let whole = runner.run(program, &Mode::Surmise(format!("{flags} --fuel {PLENTY}")))?;
     if let Some(difference) = super::difference(&reference, &whole) {
         return Ok(Some(difference));
+    }
+    // How deep a recursion gets depends on the size of its frames, and so on the tier.
+    if reference.stdout.contains(OVERFLOW) {
+        return Ok(None);
     }
     if used(&whole) != Some(needed) {
         return Ok(Some(format!("expected {needed} units of fuel to be used\n  found    {:?}", used(&whole))));

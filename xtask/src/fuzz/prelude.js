@@ -10,7 +10,7 @@ function gather(...all) { return all.length + ":" + all[0] + all[all.length - 1]
 function leaf(a, b) { return a + b; }
 function shallow() { return a => a; }
 function thrower(a) { if (a > 4) throw a; return a; }
-function caught(e) { "never optimize"; return e instanceof Error ? e.name : e; }
+function caught(e) { "never optimize"; return !(e instanceof Error) ? e : e.message === "Maximum call stack size exceeded" ? "StackOverflow" : e.name; }
 function* count(a) { try { yield a; yield 1; } finally { G++; } }
 function note(a) { "never optimize"; if (isWatched) notes += show(a, 2) + ";"; }
 function report(a) { "never optimize"; console.log(show(caught(a), 1)); }
