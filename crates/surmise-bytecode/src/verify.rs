@@ -50,12 +50,24 @@ impl FunctionBytecode {
             ("allocation site", self.allocation_site_count as usize),
             ("function", self.functions.len()),
             ("object literal", self.object_literals.len()),
+            ("constant array", self.constant_arrays.len()),
             ("regexp", self.regexps.len()),
             ("switch table", self.switch_tables.len()),
         ]
         .map(|(name, length)| Owners(name, vec![0; length]));
-        let [properties, globals, calls, elements, branches, allocations, functions, literals, regexps, switches] =
-            &mut tables;
+        let [
+            properties,
+            globals,
+            calls,
+            elements,
+            branches,
+            allocations,
+            functions,
+            literals,
+            arrays,
+            regexps,
+            switches,
+        ] = &mut tables;
 
         for (index, &instr) in self.instrs.iter().enumerate() {
             let mut in_range = instr.def().is_none_or(|reg| reg.0 < self.register_count);
@@ -76,6 +88,7 @@ impl FunctionBytecode {
                     Operand::AllocationSite(site) => own(allocations, site.index()),
                     Operand::FunctionId(id) => own(functions, id.index()),
                     Operand::LiteralId(id) => own(literals, id.index()),
+                    Operand::ConstantArrayId(id) => own(arrays, id.index()),
                     Operand::RegExpId(id) => own(regexps, id.index()),
                     Operand::SwitchId(id) => {
                         own(switches, id.index()) && {
@@ -103,7 +116,6 @@ impl FunctionBytecode {
                 usize::from(count) <= MAX_LITERAL_OPERANDS
                     && self.object_literals[literal.index()].len() == count.into()
             }
-            Instr::Runtime { op: RuntimeOp::NewConstantArray, imm, .. } => (imm as usize) < self.constant_arrays.len(),
             Instr::Runtime { op: RuntimeOp::GetTemplateObject, imm, .. } => (imm as usize) < self.templates.len(),
             Instr::Runtime { op: RuntimeOp::DirectEval, imm, .. } => (imm as usize) < self.eval_contexts.len(),
             _ => true,

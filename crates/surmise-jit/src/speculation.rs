@@ -23,13 +23,14 @@ pub enum Reason {
     Overflow,
     Hole,
     OutOfBounds,
+    SharedElements,
     /// A guard that was moved ahead of a loop, or a bet on the values that enter it. It is recorded at
     /// the loop's header.
     Hoisted,
 }
 
 impl Reason {
-    pub const ALL: [Reason; 11] = [
+    pub const ALL: [Reason; 12] = [
         Reason::UnreachedCode,
         Reason::InliningGuardFailed,
         Reason::TypeHintFailed,
@@ -40,6 +41,7 @@ impl Reason {
         Reason::Overflow,
         Reason::Hole,
         Reason::OutOfBounds,
+        Reason::SharedElements,
         Reason::Hoisted,
     ];
 
@@ -55,6 +57,7 @@ impl Reason {
             Reason::Overflow => RemarkCode::Overflow,
             Reason::Hole => RemarkCode::Hole,
             Reason::OutOfBounds => RemarkCode::OutOfBounds,
+            Reason::SharedElements => RemarkCode::SharedElements,
         }
     }
 

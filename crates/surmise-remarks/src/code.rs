@@ -113,6 +113,7 @@ codes! {
         Info Overflow "overflow" "A result did not fit an int32.",
         Info Hole "hole" "A load found a hole.",
         Info OutOfBounds "out-of-bounds" "An index was outside its array.",
+        Info SharedElements "shared-elements" "A store met an array that still shared its literal's elements.",
     }
     CheckElimination "check-elimination" {
         Applied Redundant "redundant" "An earlier check on every path to this one implies it.",

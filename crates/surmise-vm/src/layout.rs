@@ -40,6 +40,9 @@ offsets! {
     OBJECT_SIZE = size_of::<ObjectCell>();
     /// From item 0.
     STORAGE_CAPACITY = -8;
+    /// From item 0. It holds [`STORAGE_SHARED_FRONT`] if the items must not be written to.
+    STORAGE_FRONT = -4;
+    STORAGE_SHARED_FRONT = storage::SHARED_FRONT;
     STORAGE_HEADER_SIZE = storage::HEADER_BYTES;
     ARRAY_LENGTH = offset_of!(ArrayCell, length);
     ARRAY_SITE = offset_of!(ArrayCell, site);

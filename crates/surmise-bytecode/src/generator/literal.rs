@@ -7,17 +7,20 @@ use super::Generator;
 use super::class::{Holder, Naming};
 use super::expression::number_literal;
 use super::place::array_index;
-use crate::{AllocationSite, Constant, Instr, LiteralId, MAX_LITERAL_OPERANDS, Reg, RuntimeOp};
+use crate::{AllocationSite, Constant, ConstantArrayId, Instr, LiteralId, MAX_LITERAL_OPERANDS, Reg, RuntimeOp};
+
+/// A shorter literal is usually a tuple, which is taken apart at once or written to.
+const MIN_CONSTANT_ARRAY_LENGTH: usize = 4;
 
 impl Generator<'_> {
     pub(super) fn array_literal(&mut self, elements: &[&Expr], dst: Option<Reg>) -> Reg {
         let mark = self.mark();
-        if elements.len() > MAX_LITERAL_OPERANDS
+        if elements.len() >= MIN_CONSTANT_ARRAY_LENGTH
             && let Some(constants) = elements.iter().map(|element| self.as_constant(element)).collect()
         {
-            let (callee, index) = (self.own_closure(), self.add(|draft| &mut draft.constant_arrays, constants));
-            let dst = dst.unwrap_or(callee);
-            self.compute(RuntimeOp::NewConstantArray, dst, &[callee], index);
+            let array = ConstantArrayId(self.add(|draft| &mut draft.constant_arrays, constants));
+            let dst = self.or_reuse(dst, mark);
+            self.emit(Instr::NewConstantArray { dst, array, site: AllocationSite::default() });
             return dst;
         }
         let is_plain = |element: &&&Expr| !matches!(element.kind, ExprKind::Spread(_));

@@ -75,6 +75,8 @@ ids! {
     FunctionId "function";
     /// An index into `object_literals`. Each literal belongs to one instruction, so it serves as a site too.
     LiteralId "literal";
+    /// An index into `constant_arrays`. Each belongs to one instruction.
+    ConstantArrayId "array";
     /// An index into `regexps`. Each belongs to one instruction.
     RegExpId "regexp";
     /// An index into `switch_tables`.
@@ -154,6 +156,6 @@ macro_rules! operands {
 }
 
 operands! {
-    Dst Reg Pair First Count Input Output Target ConstantId FunctionId LiteralId RegExpId SwitchId
+    Dst Reg Pair First Count Input Output Target ConstantId FunctionId LiteralId ConstantArrayId RegExpId SwitchId
     PropertySite GlobalSite CallSite ElementSite BranchSite AllocationSite Fill TypeName RuntimeOp bool i16 i32 u16 u32
 }

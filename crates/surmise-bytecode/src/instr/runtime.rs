@@ -95,8 +95,6 @@ runtime_ops! {
     /// `#x in value`: whether it has this private element. A TypeError if `value` is a primitive.
     HasPrivate(value, symbol) -> boolean;
 
-    /// A new array holding `constant_arrays[imm]`.
-    NewConstantArray(callee) -> array;
     /// The frozen array for `templates[imm]`: the same object each time, for any closure of this code in one realm.
     GetTemplateObject(callee) -> array;
     /// Iterates over `iterable`, appending each value to an array that no script has seen yet.

@@ -196,6 +196,8 @@ instructions! {
     NewObject { dst: Dst, first: First, count: Count, literal: LiteralId },
     /// An array of the `count` registers: at most 64, maybe none, and some may hold the hole.
     NewArray { dst: Dst, first: First, count: Count, site: AllocationSite },
+    /// An array literal of numbers and strings.
+    NewConstantArray { dst: Dst, array: ConstantArrayId, site: AllocationSite },
     /// Appends `value`, which may be the hole, to an array that no script has seen yet.
     ArrayAppend { array: Reg, value: Reg },
     /// `env` holds an environment or undefined.

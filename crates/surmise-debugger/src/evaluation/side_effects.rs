@@ -92,7 +92,6 @@ fn writes(bytecode: &FunctionBytecode) -> bool {
                 | CopyDataProperties
                 | NewPrivateSymbol
                 | HasPrivate
-                | NewConstantArray
                 | GetTemplateObject
                 | HasWithBinding
                 | GetWithBinding

@@ -76,6 +76,9 @@ impl Compiler<'_> {
     fn store_element(&mut self, &(kind, width): &Case, flags: ElementFlags, slow: Label) {
         use ElementsKind::*;
         let place = self.element((kind, width), slow);
+        if kind.is_dense() {
+            self.m.branch(Equal, W32, ITEMS.at(layout::STORAGE_FRONT), layout::STORAGE_SHARED_FRONT, slow);
+        }
         let takes_doubles =
             kind.is_double() || matches!(kind, Float32 | Float64) && flags.contains(ElementFlags::DOUBLE_VALUE);
         if !takes_doubles && !matches!(kind, PackedAny | HoleyAny) {

@@ -1,6 +1,6 @@
 //! Objects, arrays, closures and environments, allocated inline with every word given.
 
-use surmise_bytecode::{Fill, RegExpId};
+use surmise_bytecode::{AllocationSite, ConstantArrayId, Fill, RegExpId};
 use surmise_optimizer::{Accept, Bulk, CellHeader, Condition, Constant, Op, Type, ValueId};
 use surmise_vm::{Code, ElementsKind, Kind, Shape, Value, layout};
 
@@ -83,6 +83,27 @@ impl GraphBuilder<'_> {
             return self.call_function(helpers::new_array().function_with_listed_values(), &operands);
         }
         self.new_array_of(kind, site, values)
+    }
+
+    pub(super) fn new_constant_array(&mut self, literal: ConstantArrayId, site: AllocationSite) -> ValueId {
+        let (cx, body) = (self.cx, self.scope.body);
+        let number = body.allocation_site(cx, site);
+        if let Some(model) = body.constant_array_model(cx, literal, number) {
+            // It keeps its elements alive.
+            self.root(model);
+            if let Some(elements) = model.shared_elements(cx) {
+                let elements = self.word(elements as u64);
+                let length = self.word(u64::from(number) << 32 | u64::from(model.len()));
+                return self.allocate_object(model.shape(cx), Some(elements), &[length]);
+            }
+            if model.len() <= MAX_INLINE_WORDS {
+                let items = (0..model.len()).filter_map(|index| model.dense_element(index));
+                let values: Vec<_> = items.map(|item| self.constant(item)).collect();
+                return self.new_array_of(model.elements_kind(), number, &values);
+            }
+        }
+        let operands = [self.address(body), self.ir.int32(literal.0 as i32), self.ir.int32(site.0 as i32)];
+        self.call_runtime(helpers::new_constant_array(), &operands)
     }
 
     /// A storage with just these values, unless there are none.

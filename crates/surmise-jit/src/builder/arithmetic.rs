@@ -40,6 +40,9 @@ impl GraphBuilder<'_> {
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp, a: ValueId, b: ValueId) -> ValueId {
+        if let Some(sum) = self.finish_concatenation(b) {
+            return sum;
+        }
         let seen = self.seen_with(&[a, b]);
         if NUMERIC.contains(seen) {
             return self.numeric_binary(op, a, b, seen);
@@ -51,21 +54,11 @@ impl GraphBuilder<'_> {
             // One side must be a string for this to be a concatenation.
             let only_strings = seen == Seen::STRING && self.losses(Reason::WrongType) == 0;
             if only_strings || self.is(a, Type::STRING) || self.is(b, Type::STRING) {
-                let parts = [a, b].map(|part| self.stringify(part, only_strings));
-                return self.call_runtime(helpers::concat(), &parts);
+                return self.concatenate([a, b], only_strings);
             }
         }
         let op = self.ir.int32(op as i32);
         self.call_runtime(helpers::binary(), &[op, a, b])
-    }
-
-    fn stringify(&mut self, value: ValueId, expect_string: bool) -> ValueId {
-        if expect_string || self.is(value, Type::STRING) {
-            self.check_type(value, Type::STRING);
-            return value;
-        }
-        self.check_type(value, Type::STRING | Type::NUMBER | Type::ODDBALL);
-        self.call_runtime(helpers::primitive_to_string(), &[value])
     }
 
     fn numeric_binary(&mut self, op: BinaryOp, a: ValueId, b: ValueId, seen: Seen) -> ValueId {

@@ -1,7 +1,7 @@
 //! Indexed stores.
 
 use surmise_bytecode::Reg;
-use surmise_optimizer::{Accept, AliasClass, Barrier, Op, Type, ValueId, Width};
+use surmise_optimizer::{Accept, AliasClass, Barrier, Condition, Op, Type, ValueId, Width};
 use surmise_vm::cache::{Access, ElementFlags, ElementSite};
 use surmise_vm::{ElementType, ElementsKind, ShapeId, layout};
 
@@ -71,6 +71,22 @@ impl<'a> GraphBuilder<'a> {
         self.emit(Op::StoreField { offset, width: Width::Int32, class, barrier: Barrier::None }, &[array, length]);
     }
 
+    /// Makes sure that an array does not share its literal's elements. An append needs no test: they have no spare room.
+    pub(super) fn require_own_elements(&mut self, array: ValueId) {
+        let elements = self.dense_elements(array);
+        let load = Op::LoadField { offset: layout::STORAGE_FRONT, width: Width::Int32, class: AliasClass::Immutable };
+        let front = self.emit(load, &[elements, array]);
+        let is_shared = self.compare_with(Condition::Equal, front, layout::STORAGE_SHARED_FRONT);
+        if self.losses(Reason::SharedElements) == 0 {
+            return self.guard(is_shared, false, Reason::SharedElements);
+        }
+        let copy = |this: &mut Self| {
+            this.call_runtime(helpers::unshare_elements(), &[array]);
+            array
+        };
+        self.choose(is_shared, 0.01, copy, |_| array);
+    }
+
     /// The object's elements, with room for `index`.
     pub(super) fn elements_with_room(&mut self, object: ValueId, index: ValueId) -> ValueId {
         let elements = self.dense_elements(object);
@@ -80,6 +96,9 @@ impl<'a> GraphBuilder<'a> {
 
     fn store_dense(&mut self, kind: ElementsKind, is_array: bool, [object, index, value]: [ValueId; 3], grows: bool) {
         let item = self.element_form(kind, value);
+        if is_array {
+            self.require_own_elements(object);
+        }
         if !grows {
             let (elements, length) = self.dense_parts(object, is_array);
             let index = self.check(Op::CheckBounds, &[index, length], Reason::OutOfBounds);

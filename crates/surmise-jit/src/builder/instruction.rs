@@ -238,6 +238,7 @@ impl GraphBuilder<'_> {
             NewArray { first, count, site, .. } => {
                 self.new_array(body.allocation_site(self.cx, site), &self.range(first, count))
             }
+            NewConstantArray { array, site, .. } => self.new_constant_array(array, site),
             ArrayAppend { array, value } => self.append(array, self.get(value)),
             NewClosure { env, function, .. } => self.new_closure(body.inner_code(self.cx, function), self.get(env)),
             NewRegExp { regexp, .. } => self.new_regexp(regexp),

@@ -10,6 +10,7 @@ mod arithmetic;
 mod bigint;
 mod calls;
 mod compare;
+mod concatenation;
 mod control;
 mod element_loads;
 mod element_stores;
@@ -134,6 +135,8 @@ struct GraphBuilder<'a> {
     hints: Hints,
     /// For the result of the current instruction.
     callee_guard: CalleeGuard,
+    /// Two strings whose sum the next addition will make.
+    deferred_parts: Option<[ValueId; 2]>,
 
     /// The code and environment of each closure that the graph makes.
     closures: FxHashMap<ValueId, (Code, ValueId)>,
@@ -226,6 +229,7 @@ impl<'a> GraphBuilder<'a> {
             frequency: 1.0,
             hints: Hints::new(),
             callee_guard: CalleeGuard::None,
+            deferred_parts: None,
             closures: FxHashMap::default(),
             parents: FxHashMap::default(),
             choices: FxHashMap::default(),

@@ -1,6 +1,6 @@
 //! The table of helpers.
 
-use surmise_bytecode::{BinaryOp, CompareOp, RegExpId, UnaryOp};
+use surmise_bytecode::{AllocationSite, BinaryOp, CompareOp, ConstantArrayId, RegExpId, UnaryOp};
 use surmise_heap::Header;
 use surmise_optimizer::CallEffects::{Allocates, Anything, Pure, Reads, Writes};
 use surmise_optimizer::{AliasClass, Type};
@@ -91,6 +91,11 @@ helpers! {
     [Allocates, Type::STRING]
     fn concat(cx: &Context, a: JsString, b: JsString) -> JsResult<Value> {
         a.concat_remembering(cx, b).map(Value::from)
+    }
+
+    [Allocates, Type::STRING]
+    fn concat_three(cx: &Context, a: JsString, b: JsString, c: JsString) -> JsResult<Value> {
+        a.concat_two(cx, b, c).map(Value::from)
     }
 
     [Allocates, Type::STRING]
@@ -245,6 +250,16 @@ helpers! {
         // SAFETY: the two came together.
         let values = unsafe { vector.values(count) };
         Array::from_site(cx, site, values)
+    }
+
+    [Allocates, Type::OBJECT]
+    fn new_constant_array(cx: &Context, body: &Body, literal: u32, site: u32) -> JsResult<Value> {
+        body.new_constant_array(cx, ConstantArrayId(literal), AllocationSite(site)).map(Value::from)
+    }
+
+    [Writes(AliasClass::ElementsPointer)]
+    fn unshare_elements(cx: &Context, array: Object) -> () {
+        array.unshare_elements(cx)
     }
 
     [Allocates, Type::OBJECT]

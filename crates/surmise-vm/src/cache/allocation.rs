@@ -10,10 +10,12 @@ struct Site {
     kind: ElementsKind,
     /// Twice the number of its empty arrays that have grown, less the number that it has made.
     growth: i16,
+    /// Whether one of its arrays has needed a copy of shared elements.
+    is_written: bool,
 }
 
 impl Site {
-    const NEW: Site = Site { kind: ElementsKind::PackedInt, growth: 0 };
+    const NEW: Site = Site { kind: ElementsKind::PackedInt, growth: 0, is_written: false };
 }
 
 /// Arrays name their site by number. A number may be reused while old arrays still have it, which
@@ -63,6 +65,15 @@ impl AllocationSites {
         if kind.is_dense() {
             self.change(site, |site| site.kind = site.kind.join(kind));
         }
+    }
+
+    #[inline]
+    pub(crate) fn is_written(&self, site: u32) -> bool {
+        self.get(site).is_written
+    }
+
+    pub(crate) fn note_write(&self, site: u32) {
+        self.change(site, |site| site.is_written = true);
     }
 
     #[inline]

@@ -79,6 +79,9 @@ fn trace_string(cx: &Context, string: JsString, tracer: &mut Tracer) {
         None => {}
         Some((right, Some(left))) => {
             tracer.visit(right);
+            if let Some(middle) = string.middle() {
+                tracer.visit(middle.0);
+            }
             tracer.visit(left);
         }
         Some((owner, None)) if tracer.takes_parts() => cx.collector.short_slices.visit_owner(string, owner, tracer),

@@ -139,6 +139,7 @@ impl HeapWalk<'_> {
             visit(Link::Internal("setter"), accessor.setter());
         } else if let Some((link, left)) = value.as_string().and_then(|string| string.links()) {
             left.inspect(|&left| visit(Link::Internal("first"), Value::from_cell(left)));
+            value.as_string().and_then(|it| it.middle()).inspect(|&it| visit(Link::Internal("middle"), it.into()));
             visit(Link::Internal(if left.is_some() { "second" } else { "parent" }), Value::from_cell(link));
         }
     }

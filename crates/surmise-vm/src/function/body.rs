@@ -5,8 +5,8 @@ use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
 use surmise_bytecode::{
-    AllocationSite, Constant, FunctionBytecode, FunctionId, FunctionTemplate, Instr, LiteralId, PropertyName, RegExpId,
-    WellKnownSymbol,
+    AllocationSite, Constant, ConstantArrayId, FunctionBytecode, FunctionId, FunctionTemplate, Instr, LiteralId,
+    PropertyName, RegExpId, WellKnownSymbol,
 };
 
 use crate::cache::{CallSite, ElementSite, Embedded, GlobalSite, PropertySite, Seen};
@@ -41,8 +41,8 @@ pub struct Body {
     pub call_sites: Box<[CallSite]>,
     pub global_sites: Box<[GlobalSite]>,
     allocation_sites: Box<[Cell<u32>]>,
-    /// The inner functions' code, the literals' shapes, the compiled regexps and the template objects,
-    /// each made on first use.
+    /// The inner functions' code, the literals' shapes, the models of regexps and constant arrays, and the template
+    /// objects, each made on first use.
     cells: Box<[Tenured<Option<Value>>]>,
     pub embedded: Embedded,
     pub code: Code,
@@ -113,6 +113,7 @@ impl Body {
                 bytecode.functions.len()
                     + bytecode.object_literals.len()
                     + bytecode.regexps.len()
+                    + bytecode.constant_arrays.len()
                     + bytecode.templates.len(),
             ),
             embedded: Embedded::default(),
@@ -205,6 +206,11 @@ impl Body {
         let model = (cx.library.compile_regexp)(cx, cx.intern_text(&literal.pattern), cx.intern_text(&literal.flags))?;
         self.cells[self.regexp_place(regexp)].set(cx, Some(model.into()));
         Ok(model)
+    }
+
+    /// Undefined after the literal's first evaluation, and then its model.
+    pub(crate) fn constant_array_place(&self, array: ConstantArrayId) -> &Tenured<Option<Value>> {
+        &self.cells[self.regexp_place(RegExpId(0)) + self.bytecode.regexps.len() + array.index()]
     }
 
     pub(crate) fn template_place(&self, index: usize) -> &Tenured<Option<Value>> {

@@ -141,15 +141,6 @@ fn run_uncommon(cx: &Context, a: Value, b: Value, c: Value, d: Value, call: Runt
             .is_some()
             .into()),
 
-        RuntimeOp::NewConstantArray => {
-            let code = known::<Closure>(a).code();
-            let constants = &code.bytecode().constant_arrays[call.imm as usize];
-            let values = List::with_capacity(cx, constants.len())?;
-            for constant in constants {
-                values.push(cx, cx.constant_value(constant)?)?;
-            }
-            Ok(Array::from_list(cx, values)?.into())
-        }
         RuntimeOp::GetTemplateObject => known::<Closure>(a).code().body(cx)?.template_object(cx, call.imm as usize),
         RuntimeOp::CallSpread if flag => c.with_iterated(cx, |arguments| a.call(cx, b, arguments)),
         RuntimeOp::CallSpread => with_elements(cx, known(c), |arguments| a.call(cx, b, arguments)),

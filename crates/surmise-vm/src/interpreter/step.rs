@@ -257,6 +257,7 @@ pub fn step(cx: &Context, frame: FrameRef) -> JsResult<()> {
         Instr::NewArray { dst, first, count, site } => {
             (dst, Array::from_site(cx, body.allocation_site(cx, site), frame.range(first, count)).into())
         }
+        Instr::NewConstantArray { dst, array, site } => (dst, body.new_constant_array(cx, array, site)?.into()),
         Instr::ArrayAppend { array, value } => {
             return get(array).cast::<Array>().map_or(Ok(()), |array| array.push(cx, get(value)));
         }

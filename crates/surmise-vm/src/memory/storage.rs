@@ -6,7 +6,8 @@
 //! ```
 //!
 //! `front` counts the vacated words, so `shift` and `unshift` move the pointer and not the items. Its
-//! top bit is set, which makes the bookkeeping word a number to anyone who scans the whole cell.
+//! top bit is set, which makes the bookkeeping word a number to anyone who scans the whole cell. The next bit marks
+//! the shared elements of a literal, which are never written to.
 //!
 //! The owner traces a small storage, and the owner's write barrier covers it. A large one is traced
 //! by itself and card-marked, so that one store does not cost a scan of every item.
@@ -19,6 +20,9 @@ use crate::{Context, Kind, ShapeId, Value};
 
 pub const HEADER_BYTES: usize = 16;
 const NUMBER_BIT: u32 = 1 << 31;
+const SHARED_BIT: u32 = 1 << 30;
+/// The `front` field of every shared storage.
+pub const SHARED_FRONT: u32 = NUMBER_BIT | SHARED_BIT;
 /// A storage that outgrows this capacity is given room to grow in place, and then gains so many items at a time.
 const HUGE_CAPACITY: u32 = 1 << 18;
 
@@ -128,8 +132,25 @@ impl Storage {
     /// The number of vacated words before the items.
     #[inline(always)]
     pub fn front(self) -> u32 {
+        self.front_field() & !SHARED_FRONT
+    }
+
+    #[inline(always)]
+    fn front_field(self) -> u32 {
         // SAFETY: the bookkeeping word precedes item 0.
-        unsafe { self.0.cast::<u32>().sub(1).read() & !NUMBER_BIT }
+        unsafe { self.0.cast::<u32>().sub(1).read() }
+    }
+
+    #[inline(always)]
+    pub fn is_shared(self) -> bool {
+        self.front_field() == SHARED_FRONT
+    }
+
+    /// Marks a fresh storage, which has no spare room, as shared for life.
+    pub(crate) fn share(self) {
+        assert!(self.front() == 0 && self.capacity() > 0);
+        // SAFETY: the bookkeeping word precedes item 0.
+        unsafe { self.0.cast::<u32>().sub(1).write(SHARED_FRONT) };
     }
 
     #[inline(always)]
@@ -162,6 +183,7 @@ impl Storage {
 
     #[inline(always)]
     pub fn set(self, cx: &Context, owner: &Header, index: u32, value: Value) {
+        debug_assert!(!self.is_shared());
         self.words()[index as usize].set(value.bits());
         if owner.needs_barrier() && !value.is_settled(cx) {
             self.barrier(cx, owner, index..index + 1);
@@ -189,6 +211,7 @@ impl Storage {
     /// Drops the first `delta` items, or for a negative `delta` takes back vacated words as `fill`.
     #[must_use]
     pub fn slide(self, delta: i32, fill: u64) -> Storage {
+        debug_assert!(!self.is_shared());
         let front = self.front().checked_add_signed(delta).expect("no room at the front");
         let capacity = self.capacity().checked_add_signed(-delta).expect("too few items");
         // SAFETY: the new item 0 lies between the prefix and the end of the cell, as just checked.

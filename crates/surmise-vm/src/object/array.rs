@@ -39,7 +39,13 @@ impl Array {
 
     /// A small storage needs no barrier to be given to a new owner, so it is made first.
     #[inline(always)]
-    fn with_storage(cx: &Context, shape: Shape, properties: &[Value], storage: Storage, length: u32) -> Array {
+    pub(super) fn with_storage(
+        cx: &Context,
+        shape: Shape,
+        properties: &[Value],
+        storage: Storage,
+        length: u32,
+    ) -> Array {
         let array = Array(super::allocate(cx, shape, properties, |object| {
             object.elements.set(storage);
             ArrayCell { object, length: Cell::new(length), site: Cell::new(0) }
@@ -274,18 +280,18 @@ impl Array {
 
     /// Removes the last element of a fast array.
     #[inline]
-    pub fn pop(self) -> Value {
+    pub fn pop(self, cx: &Context) -> Value {
         let Some(last) = self.len().checked_sub(1) else { return Value::UNDEFINED };
-        let kind = self.elements_kind();
+        let (kind, storage) = (self.elements_kind(), self.own_storage(cx));
         self.0.length.set(last);
-        kind.decode(self.storage().words()[last as usize].replace(kind.hole())).present().unwrap_or(Value::UNDEFINED)
+        kind.decode(storage.words()[last as usize].replace(kind.hole())).present().unwrap_or(Value::UNDEFINED)
     }
 
     /// Removes the first element of a fast array.
     #[inline]
     pub fn shift(self, cx: &Context) -> Value {
         let Some(rest) = self.len().checked_sub(1) else { return Value::UNDEFINED };
-        let (kind, storage) = (self.elements_kind(), self.storage());
+        let (kind, storage) = (self.elements_kind(), self.own_storage(cx));
         let words = &storage.words()[..=rest as usize];
         let first = if self.len() < MIN_SLIDING_LENGTH {
             let first = words.iter().rev().fold(kind.hole(), |later, word| word.replace(later));
@@ -343,6 +349,7 @@ impl Array {
     pub fn splice(self, cx: &Context, start: u32, removed: u32, inserted: &[Value]) -> JsResult<()> {
         let kind = inserted.iter().fold(self.elements_kind(), |kind, &value| kind.join(ElementsKind::of_value(value)));
         self.try_generalize_elements(cx, kind)?;
+        self.own_storage(cx);
         let (length, added) = (self.len(), inserted.len() as u32);
         let (tail, new_length) = (length - start - removed, (length - removed).saturating_add(added));
         if start < tail && length >= MIN_SLIDING_LENGTH && new_length <= MAX_DENSE_LENGTH {
@@ -415,7 +422,7 @@ impl Array {
     #[inline]
     fn rearrange(self, cx: &Context, change: impl FnOnce(&mut [u64])) {
         assert!(self.elements_kind().is_dense());
-        let storage = self.storage();
+        let storage = self.own_storage(cx);
         // SAFETY: a dense array's length is within its capacity, and `change` cannot reach the array.
         change(unsafe { std::slice::from_raw_parts_mut(storage.address() as *mut u64, self.len() as usize) });
         storage.barrier(cx, self.header(), 0..self.len());
@@ -430,7 +437,7 @@ impl Array {
         } else if length == 0 && self.storage().capacity() > 64 {
             self.set_storage(cx, cx.empty_storage);
         } else if length <= old {
-            self.storage().words()[length as usize..old as usize].iter().for_each(|word| word.set(kind.hole()));
+            self.own_storage(cx).words()[length as usize..old as usize].iter().for_each(|word| word.set(kind.hole()));
             self.0.length.set(length);
             self.free_spare_room(cx)?;
         } else if length > 1 << 25 && length > self.storage().capacity() {

@@ -203,6 +203,9 @@ impl Object {
 
     #[inline]
     pub(crate) fn set_storage(self, cx: &Context, storage: Storage) {
+        if self.storage().is_shared() {
+            self.cast::<Array>().inspect(|array| cx.allocation_sites.note_write(array.allocation_site()));
+        }
         storage.attach(cx, self.header(), Some(self.0.elements.replace(storage)));
     }
 
@@ -222,8 +225,12 @@ impl Object {
             && self.store_dense(cx, kind, index, value)
     }
 
+    /// False if the kind cannot hold `value`, or the elements are shared.
     #[inline(always)]
     pub(crate) fn store_dense(self, cx: &Context, kind: ElementsKind, index: u32, value: Value) -> bool {
+        if self.storage().is_shared() {
+            return false;
+        }
         if kind.is_int() || kind.is_double() {
             let Some(word) = kind.encode(value) else { return false };
             self.storage().words()[index as usize].set(word);
@@ -264,6 +271,7 @@ impl Object {
                 self.try_generalize_elements(cx, needed)?;
             }
             self.reserve_elements(cx, index + 1)?;
+            self.own_storage(cx);
             self.store_dense(cx, self.elements_kind(), index, property.value);
         } else {
             self.prepare_for_sparse(cx)?;
@@ -375,7 +383,7 @@ impl Object {
         if kind.is_dense() {
             self.generalize_elements(cx, kind.holey());
         }
-        self.storage().words()[index as usize].set(kind.hole());
+        self.own_storage(cx).words()[index as usize].set(kind.hole());
     }
 
     /// A part of `range`, maybe empty, outside which an object that is not exotic has no own element.

@@ -12,6 +12,7 @@ mod arguments;
 mod array;
 mod buffer;
 mod bytes;
+mod constant_array;
 mod copy;
 mod data_view;
 mod descriptor;

@@ -4,7 +4,7 @@
 //!            +0       +8       +12     +16    +24
 //! flat       header   length   flags   data   the characters, where `data` points
 //! dependent  header   length   flags   data   the cell that holds the characters
-//! rope       header   length   flags   left   right
+//! rope       header   length   flags   left   right, and perhaps a part that lies between them
 //! ```
 //!
 //! A slice is a dependent string, and so is a rope once it has been flattened. A UTF-16 string may

@@ -10,9 +10,11 @@ use smallvec::SmallVec;
 use surmise_heap::{Gc, Header};
 
 use super::chars::Unit;
-use super::{DEPENDENT, JsString, LinkedCell, MIN_SHARED_LENGTH, NAME, ROPE, SHORT_LENGTH, WIDE};
+use super::{DEPENDENT, JsString, LinkedCell, MIN_SHARED_LENGTH, NAME, ROPE, SHORT_LENGTH, StringCell, WIDE};
 use crate::{Context, JsResult, Kind, Root, ShapeId};
 
+/// No heap limit is too low to flatten a rope of this length.
+const MAX_UNCHECKED_LENGTH: usize = 4 << 10;
 const LONG_HALF: usize = 1 << 12;
 const MAX_JOINED_NAME: usize = 48;
 const JOINED_NAMES: usize = 256;
@@ -33,6 +35,13 @@ impl Default for JoinedNames {
     fn default() -> JoinedNames {
         JoinedNames(std::array::from_fn(|_| JoinedName::default()))
     }
+}
+
+/// A rope with a third part, which its size tells from others.
+#[repr(C)]
+struct TripleCell {
+    rope: LinkedCell,
+    middle: JsString,
 }
 
 /// Characters that flattened ropes share. Strings see only the first `used` bytes, which never change.
@@ -81,8 +90,6 @@ impl JsString {
     /// and looked up at each use. So a pair that keeps coming back gives the interned string.
     #[inline(always)]
     pub fn concat_remembering(self, cx: &Context, right: JsString) -> JsResult<JsString> {
-        /// No heap limit is too low to flatten a rope of this length.
-        const MAX_UNCHECKED_LENGTH: usize = 4 << 10;
         let (length, flags) = (self.len() + right.len(), [self.0.flags.get(), right.0.flags.get()]);
         // The commonest case makes no call, and so saves no registers.
         if (MIN_SHARED_LENGTH..=MAX_UNCHECKED_LENGTH).contains(&length)
@@ -92,6 +99,31 @@ impl JsString {
             return Ok(rope);
         }
         self.concat_otherwise(cx, right)
+    }
+
+    /// `self + middle + right`, in one cell where that would take two.
+    #[inline(always)]
+    pub fn concat_two(self, cx: &Context, middle: JsString, right: JsString) -> JsResult<JsString> {
+        let length = self.len() + middle.len() + right.len();
+        let flags = [self, middle, right].map(|part| part.0.flags.get());
+        let may_be_name = flags[0] & flags[1] & flags[2] & NAME != 0 && length <= MAX_JOINED_NAME;
+        let is_usual = (MIN_SHARED_LENGTH..=MAX_UNCHECKED_LENGTH).contains(&length)
+            && !(self.is_empty() || middle.is_empty() || right.is_empty() || may_be_name);
+        if !is_usual || !cx.heap.can_bump(size_of::<TripleCell>()) {
+            return self.concat_in_turn(cx, middle, right);
+        }
+        let flags = Cell::new(ROPE | (flags[0] | flags[1] | flags[2]) & WIDE);
+        let cell = cx.allocate(Kind::String, ShapeId::STRING, 0, |header| {
+            let string = StringCell { header, length: length as u32, flags, data: Cell::new(self.0.as_ptr().cast()) };
+            TripleCell { rope: LinkedCell { string, link: Cell::new(right.0.erase()) }, middle }
+        });
+        // SAFETY: the cell starts with a string cell.
+        Ok(JsString(unsafe { cell.cast() }))
+    }
+
+    #[inline(never)]
+    fn concat_in_turn(self, cx: &Context, middle: JsString, right: JsString) -> JsResult<JsString> {
+        self.concat_remembering(cx, middle)?.concat_remembering(cx, right)
     }
 
     /// `None` if allocation would have to take its slow path.
@@ -143,6 +175,14 @@ impl JsString {
         debug_assert!(self.has(ROPE));
         // SAFETY: a rope keeps its left string in `data`.
         JsString(unsafe { Gc::from_raw(self.0.data.get().cast()) })
+    }
+
+    /// What a rope of three parts has between the others.
+    #[inline(always)]
+    pub(crate) fn middle(self) -> Option<JsString> {
+        let is_triple = self.has(ROPE) && self.0.header().bytes() == size_of::<TripleCell>();
+        // SAFETY: no other rope has that size.
+        is_triple.then(|| unsafe { self.0.cast::<TripleCell>() }.middle)
     }
 
     fn right(self) -> JsString {
@@ -208,6 +248,10 @@ impl JsString {
                 out[end - SHORT_LENGTH..end].copy_from_slice(&padded.map(|byte| C::truncate(byte.into())));
             } else if !next.has(ROPE) {
                 next.flat_chars().copy_to(&mut out[end - next.len()..end]);
+            } else if let Some(middle) = next.middle() {
+                pending.extend_from_slice(&[next.left(), middle]);
+                next = next.right();
+                continue;
             } else if next.right().len() >= LONG_HALF
                 && next.left().len() >= LONG_HALF
                 && next.len() <= end

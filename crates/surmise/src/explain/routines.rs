@@ -45,7 +45,12 @@ fn operation_name(instr: Instr, seen: Seen) -> Option<&'static str> {
         SetProperty { .. } | SetElement { .. } | SetPrivate { .. } | SetGlobal { .. } => "property store",
         DefineProperty { .. } | DefineElement { .. } | DefinePrivate { .. } => "property store",
         Add { .. } | AddInt { .. } if seen.contains(Seen::STRING) => "string concatenation",
-        NewObject { .. } | NewArray { .. } | ArrayAppend { .. } | NewClosure { .. } | NewRegExp { .. } => "allocation",
+        NewObject { .. }
+        | NewArray { .. }
+        | NewConstantArray { .. }
+        | ArrayAppend { .. }
+        | NewClosure { .. }
+        | NewRegExp { .. } => "allocation",
         CreateThis { .. } | CreateRest { .. } | CreateArguments { .. } | NewEnvironment { .. } => "allocation",
         ForInPrepare { .. } | ForInNext { .. } => "for-in",
         InstanceOf { .. } => "instanceof",

@@ -28,7 +28,7 @@ fn push_any(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
 pub fn pop(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
     let (object, length) = array_like(cx, this, "pop")?;
     match fast(cx, object, length) {
-        Some(array) => Ok(array.pop()),
+        Some(array) => Ok(array.pop(cx)),
         None => remove_one(cx, object, length, length.saturating_sub(1)),
     }
 }

@@ -46,6 +46,7 @@ impl GraphBuilder<'_> {
     pub(super) fn pop(&mut self, array: ValueId) -> Option<ValueId> {
         let shapes = self.fast_array_shapes(array)?;
         Some(self.for_each_kind(array, &shapes, |this, kind| {
+            this.require_own_elements(array);
             let (length, elements) = (this.array_length(array), this.dense_elements(array));
             let last = this.with_int(Op::Int32Sub, length, 1);
             let last = this.check(Op::CheckBounds, &[last, length], Reason::OutOfBounds);

@@ -20,7 +20,9 @@ impl Reader<'_> {
             let body = self.body(function);
             for (index, instr) in (0..).zip(&body.bytecode.instrs) {
                 let site = match *instr {
-                    Instr::NewArray { site, .. } => body.allocation_site(self.vm, site),
+                    Instr::NewArray { site, .. } | Instr::NewConstantArray { site, .. } => {
+                        body.allocation_site(self.vm, site)
+                    }
                     Instr::Call { site, .. } | Instr::CallPlain { site, .. } | Instr::Construct { site, .. } => {
                         let site = &body.call_sites[site.index()];
                         if site.first.get().callee.present().and_then(|it| it.intrinsic())
@@ -75,7 +77,8 @@ impl Reader<'_> {
                 [self.origin(first)].into_iter().chain(birth.map(|it| born(it, Act::Heir))).collect()
             }
             (.., Some(birth))
-                if met.fault != ArrayFault::Holey || matches!(self.instr(birth), Instr::NewArray { .. }) =>
+                if met.fault != ArrayFault::Holey
+                    || matches!(self.instr(birth), Instr::NewArray { .. } | Instr::NewConstantArray { .. }) =>
             {
                 vec![born(birth, Act::Literal)]
             }

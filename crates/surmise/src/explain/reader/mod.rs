@@ -140,7 +140,10 @@ impl<'a> Reader<'a> {
 
     fn origin(&self, spot: Spot) -> Origin {
         let act = match self.instr(spot) {
-            Instr::NewObject { .. } | Instr::NewArray { .. } | Instr::ArrayAppend { .. } => Act::Literal,
+            Instr::NewObject { .. }
+            | Instr::NewArray { .. }
+            | Instr::NewConstantArray { .. }
+            | Instr::ArrayAppend { .. } => Act::Literal,
             Instr::DefineProperty { .. } => Act::Literal,
             Instr::Runtime { op: RuntimeOp::DeleteProperty, .. } => Act::Delete,
             Instr::SetElement { .. } => Act::KeyedStore,
