@@ -39,8 +39,7 @@ pub struct FunctionBytecode {
     pub loops: Box<[Loop]>,
     pub switch_tables: Box<[SwitchTable]>,
     pub functions: Box<[Arc<FunctionTemplate>]>,
-    /// The keys of each `NewObject`: distinct, and never array indices.
-    pub object_literals: Box<[Box<[Text]>]>,
+    pub object_literals: Box<[ObjectLiteral]>,
     pub constant_arrays: Box<[Box<[Constant]>]>,
     pub templates: Box<[TemplateStrings]>,
     pub regexps: Box<[RegExpLiteral]>,
@@ -208,4 +207,12 @@ pub struct Callee {
     pub range: Range<u32>,
     /// The site calls the iterator method of that text, so the complaint is that it "is not iterable".
     pub is_iteration: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct ObjectLiteral {
+    /// Those that the object is made with: distinct, and never array indices.
+    pub keys: Box<[Text]>,
+    /// About how many properties it has by the literal's end.
+    pub capacity: usize,
 }

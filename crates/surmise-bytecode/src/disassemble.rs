@@ -31,7 +31,7 @@ impl FunctionBytecode {
                 Operand::Target(target) => target.to_string(),
                 Operand::ConstantId(id) => self.constants[id.index()].to_string(),
                 Operand::FunctionId(id) => format!("{id} {:?}", self.functions[id.index()].name),
-                Operand::LiteralId(id) => format!("{{{}}}", list(&self.object_literals[id.index()])),
+                Operand::LiteralId(id) => format!("{{{}}}", list(&self.object_literals[id.index()].keys)),
                 Operand::RegExpId(id) => {
                     let literal = &self.regexps[id.index()];
                     format!("/{}/{}", literal.pattern, literal.flags)

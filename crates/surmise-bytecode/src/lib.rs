@@ -20,9 +20,12 @@ mod template;
 mod verify;
 
 pub use bytecode::{
-    Callee, Constant, FunctionBytecode, Handler, Loop, PropertyName, RegExpLiteral, SwitchTable, TemplateStrings,
-    WellKnownSymbol,
+    Callee, Constant, FunctionBytecode, Handler, Loop, ObjectLiteral, PropertyName, RegExpLiteral, SwitchTable,
+    TemplateStrings, WellKnownSymbol,
 };
+/// A longer function stays in the lower tiers.
+pub const MAX_OPTIMIZED_INSTRUCTIONS: usize = 60_000;
+
 pub use compile::{
     CompiledModule, compile_async_script, compile_built_in, compile_common_js, compile_dynamic_function, compile_eval,
     compile_module, compile_script,

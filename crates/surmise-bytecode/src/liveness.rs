@@ -40,12 +40,16 @@ const NO_ROW: u32 = u32::MAX;
 impl Liveness {
     pub fn new(code: &FunctionBytecode) -> Self {
         let rows = (0..code.instrs.len() as u32).collect();
-        Self::solve(&code.instrs, &code.switch_tables, &code.handlers, code.register_count, rows)
+        Self::solve(&code.instrs, &code.switch_tables, &code.handlers, code.register_count, (0, rows))
     }
 
-    /// Answers only for the instructions in `wanted`, and for jump targets and handlers.
+    /// Answers only for the instructions in `wanted`, and for the jump targets and handlers that can follow them. It
+    /// passes over what has run for good, which in a bundle is nearly everything.
     pub fn at(code: &FunctionBytecode, wanted: &[u32]) -> Self {
-        Self::sparse(&code.instrs, &code.switch_tables, &code.handlers, code.register_count, wanted)
+        let earliest = wanted.iter().copied().min().unwrap_or(0);
+        let first = code.outermost_loop(earliest).map_or(earliest, |nest| nest.header) as usize;
+        let rows = Self::sparse_rows(&code.instrs, first, &code.switch_tables, &code.handlers, wanted);
+        Self::solve(&code.instrs, &code.switch_tables, &code.handlers, code.register_count, (first, rows))
     }
 
     /// Keeps a set only for the instructions in `wanted` and for jump targets, which spares memory in huge functions.
@@ -56,7 +60,17 @@ impl Liveness {
         registers: u16,
         wanted: &[u32],
     ) -> Self {
-        let targets = (instrs.iter().filter_map(Instr::target))
+        Self::solve(instrs, tables, handlers, registers, (0, Self::sparse_rows(instrs, 0, tables, handlers, wanted)))
+    }
+
+    fn sparse_rows(
+        instrs: &[Instr],
+        first: usize,
+        tables: &[SwitchTable],
+        handlers: &[Handler],
+        wanted: &[u32],
+    ) -> Vec<u32> {
+        let targets = (instrs[first..].iter().filter_map(Instr::target))
             .chain(tables.iter().flat_map(|table| table.targets.iter().copied()))
             .chain(handlers.iter().map(|handler| handler.target));
         let (mut rows, mut next_row) = (vec![NO_ROW; instrs.len()], 0);
@@ -66,10 +80,17 @@ impl Liveness {
                 next_row += 1;
             }
         }
-        Self::solve(instrs, tables, handlers, registers, rows)
+        rows
     }
 
-    fn solve(instrs: &[Instr], tables: &[SwitchTable], handlers: &[Handler], registers: u16, rows: Vec<u32>) -> Self {
+    /// No instruction from `first` on leads to an earlier one.
+    fn solve(
+        instrs: &[Instr],
+        tables: &[SwitchTable],
+        handlers: &[Handler],
+        registers: u16,
+        (first, rows): (usize, Vec<u32>),
+    ) -> Self {
         let words_per_set = usize::from(registers).div_ceil(64);
         let sets = vec![0; words_per_set * rows.iter().filter(|&&row| row != NO_ROW).count()];
         let mut this = Self { words_per_set, rows, sets };
@@ -82,7 +103,7 @@ impl Liveness {
         // Only a `LoopBack` reads a set that a backward pass has yet to compute.
         let mut a_header_changed = true;
         while std::mem::take(&mut a_header_changed) {
-            for (index, instr) in instrs.iter().enumerate().rev() {
+            for (index, instr) in instrs.iter().enumerate().skip(first).rev() {
                 // `live` arrives as the set of the next instruction.
                 if !instr.falls_through() {
                     live.fill(0);

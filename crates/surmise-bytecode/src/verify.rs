@@ -114,7 +114,7 @@ impl FunctionBytecode {
             Instr::NewArray { count, .. } => usize::from(count) <= MAX_LITERAL_OPERANDS,
             Instr::NewObject { count, literal, .. } => {
                 usize::from(count) <= MAX_LITERAL_OPERANDS
-                    && self.object_literals[literal.index()].len() == count.into()
+                    && self.object_literals[literal.index()].keys.len() == count.into()
             }
             Instr::Runtime { op: RuntimeOp::GetTemplateObject, imm, .. } => (imm as usize) < self.templates.len(),
             Instr::Runtime { op: RuntimeOp::DirectEval, imm, .. } => (imm as usize) < self.eval_contexts.len(),

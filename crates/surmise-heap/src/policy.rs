@@ -67,6 +67,8 @@ pub(crate) struct Policy {
     /// What the latest major collection marked, and what was promoted while it ran.
     marked_bytes: usize,
     promoted_bytes: usize,
+    /// What the one before it marked.
+    marked_earlier: usize,
     allocated_since_major: usize,
     /// Whether most of what was allocated between the last two major collections was promoted.
     promotes_most: bool,
@@ -92,6 +94,7 @@ impl Policy {
             before_major: 0,
             marked_bytes: 0,
             promoted_bytes: 0,
+            marked_earlier: 0,
             allocated_since_major: 0,
             promotes_most: false,
             patience: *PATIENCE.start(),
@@ -162,12 +165,14 @@ impl Policy {
 
     /// How much empty memory will be needed again before the next major collection.
     pub fn spare_bytes(&self) -> usize {
-        // A steady heap may have grown fivefold.
-        let has_collapsed = self.marked_bytes < self.before_major / 7 && self.before_major > 2 * WORTH_SHRINKING_BYTES;
+        // What a program builds and drops again and again is not always there to be marked, and will need its room again.
+        let has_collapsed =
+            self.marked_bytes < self.marked_earlier / 4 && self.marked_earlier > 2 * WORTH_SHRINKING_BYTES;
         if has_collapsed {
             self.nursery_bytes.min(STEADY_NURSERY_BYTES)
         } else {
-            self.nursery_bytes + self.growth_for(self.marked_bytes)
+            self.nursery_bytes
+                + self.growth_for(self.marked_bytes.max(self.marked_earlier.min(2 * WORTH_SHRINKING_BYTES)))
         }
     }
 
@@ -231,7 +236,7 @@ impl Policy {
     }
 
     pub fn end_marking(&mut self, marked_bytes: usize) {
-        self.marked_bytes = marked_bytes;
+        self.marked_earlier = std::mem::replace(&mut self.marked_bytes, marked_bytes);
     }
 
     pub fn end_major(&mut self, size: Size) {

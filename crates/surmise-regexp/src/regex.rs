@@ -102,7 +102,8 @@ impl Tier {
         if let Some(native) = self.native.get() {
             return native.as_ref();
         }
-        let heat = self.heat.load(Ordering::Relaxed) + Self::HEAT_PER_SEARCH + units;
+        // A large program is mostly alternatives, of which a search tries many.
+        let heat = self.heat.load(Ordering::Relaxed) + Self::HEAT_PER_SEARCH + program.insts.len() / 8 + units;
         self.heat.store(heat, Ordering::Relaxed);
         if heat < Self::BASE_COST + Self::COST_PER_INSTRUCTION * program.insts.len() {
             return None;

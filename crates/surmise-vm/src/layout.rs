@@ -84,6 +84,9 @@ pub const fn storage_bookkeeping(capacity: u32) -> u64 {
     Storage::bookkeeping(capacity)
 }
 
+/// How many out-of-line slots an object gets first.
+pub const FIRST_SLOTS_CAPACITY: u32 = crate::object::FIRST_SLOTS_CAPACITY;
+
 /// The room that an empty array gets first.
 pub const FIRST_ELEMENTS_CAPACITY: u32 = crate::object::FIRST_CAPACITY;
 

@@ -57,14 +57,15 @@ pub fn create_dynamic_function(cx: &Context, args: &Args, kind: BuiltinId) -> Js
     text.push_str("\n}");
 
     let text = text.finish(cx)?;
-    let code =
-        cx.cached_code(text, surmise_vm::TextRole::Function { parameters_end: parameters_end as u32 }, || {
-            let source = cx.source_for_eval("<function>", text)?;
-            let template =
-                compile_dynamic_function(&source, source.offset_of_utf16(parameters_end), &cx.parser_options())
-                    .map_err(|error| cx.syntax_failure(&error, &source))?;
-            Ok(Code::new(cx, cx.realm(), template, Value::UNDEFINED))
+    let role = surmise_vm::TextRole::Function { parameters_end: parameters_end as u32 };
+    let code = cx.cached_code(text, role, || {
+        let source = cx.source_for_eval("<function>", text)?;
+        let template = cx.remembered_template(&source, role, || {
+            compile_dynamic_function(&source, source.offset_of_utf16(parameters_end), &cx.parser_options())
+                .map_err(|error| cx.syntax_failure(&error, &source))
         })?;
+        Ok(Code::new(cx, cx.realm(), template, Value::UNDEFINED))
+    })?;
     let prototype = args.instance_prototype(cx, kind)?;
     let closure = Closure::new(cx, code, Value::UNDEFINED);
     closure.ordinary_set_prototype(cx, Some(prototype));

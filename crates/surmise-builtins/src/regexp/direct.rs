@@ -31,10 +31,7 @@ impl State {
         }
         self.set_last_index(cx, regexp, 0)?;
         let (chars, mut scratch, mut start) = (subject.chars(cx), self.scratch.borrow_mut(), 0);
-        // Finding one character takes less time than starting a search does.
-        if let (Chars::Latin1(bytes), Some(byte)) = (chars, pattern.regex.sole_byte())
-            && !pattern.flags().contains(Flags::STICKY)
-        {
+        if let Some((byte, bytes)) = sole_byte_search(&pattern, chars) {
             for at in memchr::memchr_iter(byte, bytes) {
                 let offsets = [at as u32, at as u32 + 1];
                 self.last_match.record(subject, Captures::from_offsets(&offsets));
@@ -56,6 +53,14 @@ impl State {
 
     /// The texts of all matches of a global regular expression, or null.
     pub fn all_matches(&self, cx: &Context, regexp: RegExp, subject: JsString) -> JsResult<Value> {
+        if let Some((byte, bytes)) = sole_byte_search(&regexp.pattern.get(), subject.chars(cx)) {
+            // The matches are all the same string, so only their number matters.
+            self.set_last_index(cx, regexp, 0)?;
+            let Some(last) = memchr::memrchr(byte, bytes) else { return Ok(Value::NULL) };
+            self.last_match.record(subject, Captures::from_offsets(&[last as u32, last as u32 + 1]));
+            let count = memchr::memchr_iter(byte, bytes).count() as u32;
+            return Array::repeating(cx, JsString::from_code_unit(cx, byte.into()).into(), count).map(Value::from);
+        }
         let mut found = None;
         self.for_each_match(cx, regexp, subject, |captures| {
             let array = found.map_or_else(|| Array::with_capacity(cx, ElementsKind::PackedAny, 4), Ok)?;
@@ -214,4 +219,11 @@ impl Output {
         builder.push_chars(subject.chars(cx).slice(self.consumed..subject.len()));
         builder.finish(cx)
     }
+}
+
+/// The byte to look for and the text, if that is all there is to a search. It takes less time than starting one does.
+#[inline]
+fn sole_byte_search<'a>(pattern: &super::pattern::Pattern, text: Chars<'a>) -> Option<(u8, &'a [u8])> {
+    let Chars::Latin1(bytes) = text else { return None };
+    Some((pattern.regex.sole_byte().filter(|_| !pattern.flags().contains(Flags::STICKY))?, bytes))
 }

@@ -45,7 +45,7 @@ pub(super) struct Draft {
     outermost_handlers: Vec<u32>,
     pub switch_tables: Vec<SwitchTable>,
     pub functions: Vec<Arc<FunctionTemplate>>,
-    pub object_literals: Vec<Box<[Text]>>,
+    pub object_literals: Vec<crate::ObjectLiteral>,
     pub constant_arrays: Vec<Box<[Constant]>>,
     pub templates: Vec<TemplateStrings>,
     pub regexps: Vec<RegExpLiteral>,

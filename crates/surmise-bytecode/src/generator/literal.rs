@@ -7,10 +7,21 @@ use super::Generator;
 use super::class::{Holder, Naming};
 use super::expression::number_literal;
 use super::place::array_index;
-use crate::{AllocationSite, Constant, ConstantArrayId, Instr, LiteralId, MAX_LITERAL_OPERANDS, Reg, RuntimeOp};
+use crate::{
+    AllocationSite, Constant, ConstantArrayId, Instr, LiteralId, MAX_LITERAL_OPERANDS, ObjectLiteral, Reg, RuntimeOp,
+};
 
 /// A shorter literal is usually a tuple, which is taken apart at once or written to.
 const MIN_CONSTANT_ARRAY_LENGTH: usize = 4;
+
+/// How many properties this part of a literal probably adds.
+fn likely_count(property: &Property) -> usize {
+    match property {
+        Property::Value { .. } | Property::Method { .. } => 1,
+        Property::Spread(_) => 4,
+        Property::Prototype(_) => 0,
+    }
+}
 
 impl Generator<'_> {
     pub(super) fn array_literal(&mut self, elements: &[&Expr], dst: Option<Reg>) -> Reg {
@@ -81,10 +92,20 @@ impl Generator<'_> {
                 Property::Prototype(_) | Property::Spread(_) => {}
             });
         }
-        let rest = &properties[names.len()..];
-        let object = self.or_reuse(if rest.is_empty() { dst } else { self.if_scratch(dst) }, mark);
-        self.position = position;
-        self.new_object(object, first.unwrap_or(Reg::THIS), &names);
+        let mut rest = &properties[names.len()..];
+        let destination = if rest.is_empty() { dst } else { self.if_scratch(dst) };
+        let object = if let [Property::Spread(source), others @ ..] = properties {
+            let value = self.value(source);
+            let object = self.or_reuse(destination, mark);
+            (self.position, rest) = (source.start, others);
+            self.compute(RuntimeOp::CloneObject, object, &[value], 0);
+            object
+        } else {
+            let object = self.or_reuse(destination, mark);
+            self.position = position;
+            self.new_object(object, first.unwrap_or(Reg::THIS), &names, rest.iter().map(likely_count).sum());
+            object
+        };
         for property in rest {
             self.release_but(mark, object);
             self.add_property(object, property);
@@ -92,9 +113,10 @@ impl Generator<'_> {
         self.deliver(dst, object)
     }
 
-    pub(super) fn new_object(&mut self, dst: Reg, first: Reg, names: &[Name]) {
+    pub(super) fn new_object(&mut self, dst: Reg, first: Reg, names: &[Name], more: usize) {
         let keys = names.iter().map(|&name| self.text(name).clone()).collect();
-        let literal = LiteralId(self.add(|draft| &mut draft.object_literals, keys));
+        let literal = ObjectLiteral { keys, capacity: names.len() + more };
+        let literal = LiteralId(self.add(|draft| &mut draft.object_literals, literal));
         self.emit(Instr::NewObject { dst, first, count: names.len() as u16, literal });
     }
 

@@ -92,7 +92,7 @@ impl Generator<'_> {
         }
         if let (Some(target), Some(excluded)) = (rest, excluded) {
             let receiver = self.receiver_for(target, None);
-            self.new_object(receiver.value, Reg::THIS, &[]);
+            self.new_object(receiver.value, Reg::THIS, &[], 0);
             self.perform(RuntimeOp::CopyDataProperties, &[receiver.value, object, excluded], 0);
             self.hand_over(Element { target, default: None }, receiver);
         }

@@ -7,7 +7,7 @@
 use surmise_collections::sort_by;
 
 use super::draft::Draft;
-use crate::{Instr, Liveness, Reg, RegisterSet};
+use crate::{Instr, Liveness, MAX_OPTIMIZED_INSTRUCTIONS, Reg, RegisterSet};
 
 /// How many registers may be live at an average instruction, and at any.
 const MAX_AVERAGE_LIVE: usize = 64;
@@ -18,7 +18,7 @@ const SUSPENSIONS_PER_ACCESS: f32 = 2.0;
 const FEW_SUSPENSIONS: usize = 5;
 /// The instructions at which to count live registers.
 const SAMPLES: usize = 64;
-/// Liveness may take a bit for each instruction and register. Only a coroutine is worth more: the rest is never optimized.
+/// Liveness may take a bit for each instruction and register. Only a coroutine is worth more.
 const MAX_LIVENESS_BITS: usize = 1 << 30;
 /// How many accesses one counts for, with each loop around it.
 const LOOP_WEIGHT: f32 = 8.0;
@@ -45,8 +45,8 @@ impl Spills {
     ) -> Self {
         let mut this = Self { area, end: first_slot, slots: Vec::new() };
         let (length, registers) = (draft.instrs.len(), usize::from(register_count));
-        let may_be_crowded =
-            registers > MAX_AVERAGE_LIVE && (length * registers <= MAX_LIVENESS_BITS || draft.coroutine.is_some());
+        let may_be_optimized = length <= MAX_OPTIMIZED_INSTRUCTIONS && length * registers <= MAX_LIVENESS_BITS;
+        let may_be_crowded = registers > MAX_AVERAGE_LIVE && (may_be_optimized || draft.coroutine.is_some());
         if !may_be_crowded && resumptions.len() < FEW_SUSPENSIONS {
             return this;
         }

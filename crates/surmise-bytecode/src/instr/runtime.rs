@@ -89,6 +89,8 @@ runtime_ops! {
     /// Defines on `target` the own enumerable properties of `source`, which may be any value; a nullish one has none.
     /// `excluded` is undefined or a dense array of primitives, whose property keys are skipped.
     CopyDataProperties(target, source, excluded);
+    /// `{ ...source }`
+    CloneObject(source) -> object;
     /// A new private symbol. The description is what errors show: `#x`, or the class's name for a brand.
     /// `imm` is 1 for a brand, which stands for all the private methods and accessors of one side of a class.
     NewPrivateSymbol(description) -> symbol;

@@ -1,15 +1,26 @@
 //! A mapped range of addresses, which is unmapped on drop.
 
 use std::ffi::c_int;
+use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use std::{io, ptr};
 
 pub(super) struct View(Range<usize>);
 
+/// A random place a little below the engine's own code, or null. Processors predict only the low bits of a target quickly,
+/// so a call between distant addresses takes about a nanosecond more.
+fn near_own_code() -> *mut libc::c_void {
+    /// The distance is between one and two times this.
+    const DISTANCE: usize = 1 << 30;
+    let distance = DISTANCE + RandomState::new().hash_one(()) as usize % DISTANCE;
+    let address = (near_own_code as *const () as usize).saturating_sub(distance);
+    ptr::without_provenance_mut(address - address % super::pool::UNIT)
+}
+
 impl View {
     pub fn new(size: usize, protection: c_int, flags: c_int, descriptor: c_int) -> io::Result<Self> {
-        // SAFETY: the system chooses the address, so no existing mapping is replaced.
-        Self::adopt(unsafe { libc::mmap(ptr::null_mut(), size, protection, flags, descriptor, 0) }, size)
+        // SAFETY: the address is only a wish, so no existing mapping is replaced.
+        Self::adopt(unsafe { libc::mmap(near_own_code(), size, protection, flags, descriptor, 0) }, size)
     }
 
     /// A second view of shared memory.

@@ -90,6 +90,7 @@ fn writes(bytecode: &FunctionBytecode) -> bool {
                 | SetFunctionName
                 | SetLiteralPrototype
                 | CopyDataProperties
+                | CloneObject
                 | NewPrivateSymbol
                 | HasPrivate
                 | GetTemplateObject

@@ -1,7 +1,7 @@
 //! Objects, arrays, closures and environments, allocated inline with every word given.
 
 use surmise_bytecode::{AllocationSite, ConstantArrayId, Fill, RegExpId};
-use surmise_optimizer::{Accept, Bulk, CellHeader, Condition, Constant, Op, Type, ValueId};
+use surmise_optimizer::{Accept, AliasClass, Barrier, Bulk, CellHeader, Condition, Constant, Op, Type, ValueId, Width};
 use surmise_vm::{Code, ElementsKind, Kind, Shape, Value, layout};
 
 use super::GraphBuilder;
@@ -35,6 +35,15 @@ impl GraphBuilder<'_> {
 
     pub(super) fn new_object(&mut self, shape: Shape, values: &[ValueId]) -> ValueId {
         self.allocate_object(shape, None, values)
+    }
+
+    /// Gives an object its first out-of-line slot.
+    pub(super) fn add_first_slots(&mut self, object: ValueId, value: ValueId) {
+        let mut words = vec![self.word(layout::storage_bookkeeping(layout::FIRST_SLOTS_CAPACITY)), value];
+        words.resize(1 + layout::FIRST_SLOTS_CAPACITY as usize, self.undefined());
+        let slots = self.allocate_cell(Kind::Storage, layout::STORAGE_HEADER_SIZE, &words);
+        let (offset, class) = (layout::OBJECT_SLOTS, AliasClass::SlotsPointer);
+        self.emit(Op::StoreField { offset, width: Width::Word, class, barrier: Barrier::Needed }, &[object, slots]);
     }
 
     pub(super) fn new_regexp(&mut self, regexp: RegExpId) -> ValueId {

@@ -34,7 +34,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use surmise_bytecode::{Liveness, Reg};
+use surmise_bytecode::{Liveness, MAX_OPTIMIZED_INSTRUCTIONS, Reg};
 use surmise_collections::OrderedMap;
 use surmise_optimizer::{BlockId, Builder, OnThrow, Op, Origin, StateId, ValueId};
 use surmise_remarks::{Remark, RemarkCode};
@@ -165,10 +165,9 @@ struct GraphBuilder<'a> {
 ///
 /// Collections must be paused until the result's roots are traced. `None` if the function is too large.
 pub fn build(cx: &Context, request: &Request) -> Option<Built> {
-    const MAX_INSTRUCTIONS: usize = 60_000;
     let _unrooted = cx.heap.pause();
     let code = request.closure.code();
-    let body = code.existing_body().filter(|body| body.bytecode.instrs.len() <= MAX_INSTRUCTIONS)?;
+    let body = code.existing_body().filter(|body| body.bytecode.instrs.len() <= MAX_OPTIMIZED_INSTRUCTIONS)?;
     cx.in_realm(code.realm(), || {
         let mut builder = GraphBuilder::new(cx, request, body);
         builder.report_lost_optimism();

@@ -315,10 +315,14 @@ impl<'a> GraphBuilder<'a> {
             Action::StoreSlot | Action::AddSlot | Action::GrowAndAdd => Location::OutOfLine(entry.offset),
             surmise_vm::load_actions!() => unreachable!("a load's entry is at a store"),
         };
-        if entry.action == Action::GrowAndAdd {
-            self.emit(Op::GrowSlots { count: entry.offset + 1 }, &[receiver]);
+        if entry.action == Action::GrowAndAdd && entry.offset == 0 {
+            self.add_first_slots(receiver, value);
+        } else {
+            if entry.action == Action::GrowAndAdd {
+                self.emit(Op::GrowSlots { count: entry.offset + 1 }, &[receiver]);
+            }
+            self.store_property(receiver, location, key, value);
         }
-        self.store_property(receiver, location, key, value);
         if entry.next_shape.is_object() {
             let shape = self.shape(entry.next_shape);
             self.emit(Op::StoreShape { shape, barrier: Barrier::Needed }, &[receiver]);

@@ -93,6 +93,10 @@ impl GraphBuilder<'_> {
                 None => self.call_runtime(helpers::iterator_mode(), &[a]),
             }),
             RuntimeOp::CallSpread => self.call_spread([a, b, c], imm != 0),
+            RuntimeOp::CloneObject => Some(self.call_runtime(helpers::clone_object(), &[a])),
+            RuntimeOp::AppendSpread if cx.observer().is_none() && self.assume_plain_array_spread() => {
+                Some(self.call_runtime(helpers::append_spread(), &[a, b]))
+            }
             RuntimeOp::IsBuiltinApply => {
                 let is_apply = self.known(a)?.is_builtin(cx, Intrinsic::FunctionApply);
                 let is_callable = self.test_type(b, if is_apply { Type::CALLABLE } else { Type::empty() });

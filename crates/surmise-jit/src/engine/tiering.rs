@@ -6,6 +6,7 @@
 
 use std::cell::Cell;
 
+use surmise_bytecode::Loop;
 use surmise_vm::interpreter::FrameRef;
 use surmise_vm::{Body, Context, JsResult, Value};
 
@@ -53,8 +54,9 @@ const EAGER_CLOSE_WATCH: u32 = 8 * TICK;
 pub(crate) struct Heat {
     /// Since the function's first call, or since it last lost code.
     total: Cell<u32>,
-    /// Since its latest call.
+    /// Since its latest call, in the one nest of loops.
     in_loop: Cell<u32>,
+    nest: Cell<Option<Loop>>,
     /// What the budget now running will be worth.
     slice: Cell<u32>,
     calls_at_last_check: Cell<u32>,
@@ -95,7 +97,11 @@ impl Heat {
         size.saturating_mul(per_instruction) / undercount
     }
 
-    fn add_slice(&self, body: &Body) {
+    fn add_slice(&self, body: &Body, header: Option<u32>) {
+        if let Some(header) = header.filter(|&header| self.nest.get().is_none_or(|nest| !nest.contains(header))) {
+            self.nest.set(body.bytecode.outermost_loop(header));
+            self.forget_loop();
+        }
         let is_same_call = self.calls_at_last_check.replace(body.calls.get()) == body.calls.get();
         self.total.set(self.total.get().saturating_add(self.slice.get()));
         self.in_loop.set(if is_same_call { self.in_loop.get().saturating_add(self.slice.get()) } else { 0 });
@@ -173,11 +179,11 @@ impl Engine {
         if data.age.is_dormant.take() {
             self.choose_entry(body);
         }
-        data.heat.add_slice(body);
+        let header = at_loop.then(|| frame.index());
+        data.heat.add_slice(body, header);
         if self.heat_to_baseline(body, data) == Some(0) {
             self.compile_baseline(cx, body);
         }
-        let header = at_loop.then(|| frame.index());
         if self.may_optimize(body) && data.optimized_at(header).is_none() {
             self.consider_optimizing(cx, frame, data, at_loop);
         }
@@ -218,9 +224,8 @@ impl Engine {
             return LONG_SLICE;
         }
         // Slices may keep ending on the wrong header of a nest. Look at every turn, to find the one that has code.
-        let has_code_nearby = header.is_some_and(|header| {
-            let nest = body.bytecode.outermost_loop(header);
-            let is_nearby = |other| nest.is_some_and(|nest| nest.contains(other));
+        let has_code_nearby = header.and(heat.nest.get()).is_some_and(|nest| {
+            let is_nearby = |other| nest.contains(other);
             data.optimized.borrow().iter().any(|code| code.compilation.header.is_some_and(is_nearby))
         });
         let left = self.threshold(body, heat).saturating_sub(heat.total.get());

@@ -272,6 +272,17 @@ helpers! {
         interpreter::step_iterator(cx, iterator, next, true)
     }
 
+    [Anything, Type::OBJECT]
+    fn clone_object(cx: &Context, source: Value) -> JsResult<Value> {
+        Object::from_spread(cx, source).map(Value::from)
+    }
+
+    /// While arrays iterate as they were born to.
+    [Anything]
+    fn append_spread(cx: &Context, array: Array, iterable: Value) -> JsResult<Value> {
+        done(array.append_plain_spread(cx, iterable))
+    }
+
     [Anything]
     fn append(cx: &Context, array: Array, value: Value) -> JsResult<Value> {
         done(array.push(cx, value))

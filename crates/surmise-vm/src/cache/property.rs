@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::resolve::{load_uncached, resolve_load, resolve_store, store_uncached};
 use super::{Access, CacheEntry, shape_of};
 use crate::operations::{instance_of, ordinary_has_instance};
-use crate::{Context, Forget, Intrinsic, JsResult, Key, Marker, ShapeId, TenuredBox, Trace, Value, Weak};
+use crate::{Context, Forget, Intrinsic, JsResult, Key, Marker, Object, ShapeId, TenuredBox, Trace, Value, Weak};
 
 /// A site that sees more shapes than this is megamorphic.
 const MAX_ENTRIES: usize = 8;
@@ -153,11 +153,21 @@ impl PropertySite {
         Some(entry)
     }
 
+    /// The receiver, if it is a proxy, which can have no entry, and the site has nothing to learn from it.
+    #[inline(always)]
+    fn expected_proxy(&self, cx: &Context, receiver: Value) -> Option<Object> {
+        let has_nothing_to_learn = self.saw_uncacheable() && cx.observer().is_none();
+        receiver.as_object().filter(|object| has_nothing_to_learn && object.is_proxy(cx) && !self.key.is_private())
+    }
+
     #[inline(never)]
     pub fn get(&self, cx: &Context, receiver: Value) -> JsResult<Value> {
         if self.is_megamorphic() {
             self.report_miss(cx, receiver);
             return receiver.get_named(cx, self.key);
+        }
+        if let Some(proxy) = self.expected_proxy(cx, receiver) {
+            return proxy.get_with_receiver(cx, self.key, receiver);
         }
         match self
             .find(shape_of(receiver))
@@ -173,6 +183,9 @@ impl PropertySite {
         if self.is_megamorphic() {
             self.report_miss(cx, receiver);
             return receiver.store(cx, self.key, value, access);
+        }
+        if self.expected_proxy(cx, receiver).is_some() {
+            return store_uncached(cx, receiver, self.key, value, access);
         }
         match self
             .find(shape_of(receiver))

@@ -32,12 +32,14 @@ impl Collector {
 impl Context {
     /// Runs a full collection.
     pub fn collect_garbage(&self) {
+        self.long_texts.clear(self);
         self.heap.collect(Collection::Full, self);
     }
 
     /// Starts a major collection, or does a millisecond or two of the one in progress. Says whether more is left.
     pub fn collect_in_steps(&self) -> bool {
         const WORK: usize = 2 << 20;
+        self.long_texts.clear(self);
         self.heap
             .collect(if self.heap.is_collecting() { Collection::Step(WORK) } else { Collection::StartMajor }, self);
         self.heap.is_collecting()
@@ -135,6 +137,7 @@ impl Client for Context {
             return self.atoms.sweep_young(self);
         }
         self.shared_cache.clear();
+        self.long_texts.grow_older(self);
         self.atoms.start_sweeping();
         self.shapes.start_sweeping();
         self.jit().inspect(|jit| jit.discard_dead_code(self, survivors));

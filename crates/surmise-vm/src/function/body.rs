@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use surmise_bytecode::{
     AllocationSite, Constant, ConstantArrayId, FunctionBytecode, FunctionId, FunctionTemplate, Instr, LiteralId,
-    PropertyName, RegExpId, WellKnownSymbol,
+    ObjectLiteral, PropertyName, RegExpId, WellKnownSymbol,
 };
 
 use crate::cache::{CallSite, ElementSite, Embedded, GlobalSite, PropertySite, Seen};
@@ -165,8 +165,8 @@ impl Body {
     #[inline]
     pub fn literal_shape(&self, cx: &Context, literal: LiteralId) -> Shape {
         let create = || {
-            let keys = &self.bytecode.object_literals[literal.index()];
-            let root = self.code.realm().plain_shape(cx, keys.len());
+            let ObjectLiteral { keys, capacity } = &self.bytecode.object_literals[literal.index()];
+            let root = self.code.realm().plain_shape(cx, *capacity);
             Ok(keys
                 .iter()
                 .fold(root, |shape, key| shape.with_property(cx, cx.key_from_text(key), Attributes::DEFAULT))

@@ -34,6 +34,7 @@ pub fn run_runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: Value, call
         RuntimeOp::IteratorStep => step_iterator_apart(cx, a, b, call.imm != 1),
         RuntimeOp::AppendSpread => known::<Array>(a).append_spread(cx, b).map(|()| Value::UNDEFINED),
         RuntimeOp::CopyDataProperties => copy_data_properties(cx, known(a), b, c),
+        RuntimeOp::CloneObject => Object::from_spread(cx, a).map(Value::from),
         RuntimeOp::DeleteProperty => delete_property(cx, a, b, call.imm == 1),
         _ => run_uncommon(cx, a, b, c, d, call),
     }
@@ -198,6 +199,7 @@ fn run_uncommon(cx: &Context, a: Value, b: Value, c: Value, d: Value, call: Runt
         RuntimeOp::IteratorStep
         | RuntimeOp::AppendSpread
         | RuntimeOp::CopyDataProperties
+        | RuntimeOp::CloneObject
         | RuntimeOp::DeleteProperty => {
             unreachable!("these are common")
         }

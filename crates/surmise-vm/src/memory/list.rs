@@ -85,6 +85,7 @@ impl<T: Word> List<T> {
     }
 
     /// Whether one more item would make it grow.
+    #[inline(always)]
     pub fn is_full(self) -> bool {
         self.0.length.get() == self.0.items.get().capacity()
     }
@@ -131,7 +132,14 @@ impl<T: Word> List<T> {
 
     #[inline]
     pub fn push(self, cx: &Context, item: T) -> JsResult<()> {
-        self.reserve(cx, 1)?;
+        self.push_in_line(cx, item)
+    }
+
+    #[inline(always)]
+    pub fn push_in_line(self, cx: &Context, item: T) -> JsResult<()> {
+        if self.is_full() {
+            self.grow(cx, 1)?;
+        }
         let index = self.len();
         self.0.length.set(index as u32 + 1);
         self.set(cx, index, item);

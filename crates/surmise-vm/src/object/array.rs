@@ -90,6 +90,16 @@ impl Array {
         Ok(Array::with_storage(cx, shape, &[], storage, 0))
     }
 
+    /// An array of `count` times one value, which is no number.
+    pub fn repeating(cx: &Context, value: Value, count: u32) -> JsResult<Array> {
+        if count > MAX_DENSE_LENGTH {
+            return Err(cx.range_error("Invalid array length"));
+        }
+        let storage = Storage::try_with_items(cx, Kind::Storage, &[], count, value.bits())?;
+        crate::keep_alive(value);
+        Ok(Array::with_storage(cx, cx.realm().array_shape(cx, ElementsKind::PackedAny), &[], storage, count))
+    }
+
     /// `new Array(length)`
     pub fn with_length(cx: &Context, length: u32) -> JsResult<Array> {
         Array::with_holes(cx, ElementsKind::PackedInt, length)
@@ -337,7 +347,7 @@ impl Array {
                 |word| from.decode(word).present().and_then(|value| kind.encode(value)).unwrap_or(kind.hole());
             targets.for_each(|(to, word)| to.set(convert(word.get())));
         }
-        if matches!(kind, ElementsKind::PackedAny | ElementsKind::HoleyAny) {
+        if matches!(kind, ElementsKind::PackedAny | ElementsKind::HoleyAny) && self.header().needs_barrier() {
             self.storage().barrier(cx, self.header(), start..end);
         }
         self.0.length.set(end);

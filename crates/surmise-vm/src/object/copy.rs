@@ -1,15 +1,19 @@
 //! Spreading one plain object into another, and `Object.assign`.
 //!
 //! The two shapes decide which slots are copied where, and the shape that results. That plan is worked out once, so a
-//! copy makes no lookup and one change of shape.
+//! copy makes no lookup and one change of shape. A literal that starts with a spread usually takes its source's very
+//! shape, so that code which meets both stays monomorphic.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use surmise_collections::sort_by_number;
 
+use super::ObjectCell;
+use crate::memory::storage::Storage;
 use crate::shape::Edge;
 use crate::{
-    Attributes, BuiltinId, Context, Key, Kind, Location, Object, Root, Shape, ShapeFlags, ShapeId, Trace, Watchpoint,
+    Attributes, BuiltinId, Context, JsResult, Key, Kind, Layout, Location, Object, Root, Shape, ShapeFlags, ShapeId,
+    Trace, Value, Watchpoint,
 };
 
 const PLANS: usize = 128;
@@ -114,7 +118,56 @@ impl CopyPlan {
     }
 }
 
+/// Whether spreading an object of this shape into an empty one gives the same properties.
+fn is_own_copy(cx: &Context, shape: Shape) -> bool {
+    let is_ordinary = |edge| matches!(edge, Edge::Add(key, Attributes::DEFAULT) if !key.is_private());
+    is_plain(cx, shape)
+        && shape.prototype().is_some()
+        && shape.layout() == Layout::plain(shape.inline_capacity() as u8)
+        && std::iter::successors(Some(shape), |shape| shape.parent()).filter_map(Shape::edge).all(is_ordinary)
+}
+
+/// The shapes that were last found to be such.
+#[derive(Default, Root)]
+#[checkpoint(keep)]
+struct OwnCopies([Cell<Option<Shape>>; 32]);
+
 impl Object {
+    /// `{ ...source }`
+    #[inline(never)]
+    pub fn from_spread(cx: &Context, source: Value) -> JsResult<Object> {
+        cx.observer().inspect(|observer| observer.spreading(cx, source));
+        if let Some(copy) = source.as_object().and_then(|source| source.copy_whole(cx)) {
+            return Ok(copy);
+        }
+        let copy = Object::new(cx);
+        copy.copy_data_properties(cx, source, &[]).map(|()| copy)
+    }
+
+    /// A copy with the same shape, if spreading would give that.
+    #[inline(always)]
+    fn copy_whole(self, cx: &Context) -> Option<Object> {
+        let (shape, realm) = (self.shape(cx), cx.realm());
+        let places = &realm.state::<OwnCopies>().0;
+        let place = &places[(self.shape_id().0 >> ShapeId::KIND_BITS) as usize % places.len()];
+        if place.get() != Some(shape) {
+            place.set(Some(is_own_copy(cx, shape).then_some(shape)?));
+        }
+        if !self.has_no_elements() {
+            return None;
+        }
+        let (count, inline_count) = (shape.slot_count(), shape.slot_count().min(shape.inline_capacity() as u32));
+        let slots = self.0.slots.get().filter(|_| count > inline_count).map(|slots| {
+            let items = slots.prefix((count - inline_count) as usize);
+            let capacity = (count - inline_count).next_power_of_two().max(super::FIRST_SLOTS_CAPACITY);
+            Storage::with_items(cx, Kind::Storage, items, capacity, Value::UNDEFINED.bits())
+        });
+        // SAFETY: a plain object's inline slots follow its fields, and nothing changes them during an allocation.
+        let values = unsafe { std::slice::from_raw_parts(self.0.as_ptr().add(1).cast(), inline_count as usize) };
+        // A small storage needs no barrier to be given to a new owner.
+        Some(Object(super::allocate(cx, shape, values, |object| ObjectCell { slots: Cell::new(slots), ..object })))
+    }
+
     /// Copies the enumerable properties of `source` that are not `excluded`. False, having done nothing, without a plan.
     pub fn copy_by_plan(self, cx: &Context, source: Object, excluded: &[Key], copying: Copying) -> bool {
         if source.kind() != Kind::Object || !source.has_no_elements() {

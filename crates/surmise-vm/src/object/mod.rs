@@ -43,6 +43,7 @@ pub use elements::{DOUBLE_HOLE, Dense, ElementsKind, FIRST_CAPACITY, ReadOnly};
 pub use enumerator::Enumerator;
 pub use instance::{Class, Instance, InstanceCell, NativeData};
 pub use internal::Exotic;
+pub(crate) use slots::FIRST_CAPACITY as FIRST_SLOTS_CAPACITY;
 pub use slots::needs_more_slots;
 pub use typed_array::{ElementType, TypedArray, TypedArrayCell, f16_from_f64, f16_to_f64};
 pub use waiters::{Waiter, WaiterInbox, WaiterQueue};

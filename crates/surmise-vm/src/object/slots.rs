@@ -9,7 +9,7 @@ use crate::{
     Attributes, Context, ElementsKind, Entry, Key, Kind, Location, Object, Property, Shape, ShapeFlags, Value,
 };
 
-const FIRST_CAPACITY: u32 = 4;
+pub(crate) const FIRST_CAPACITY: u32 = 4;
 
 /// Whether an object with a shared shape is out of room when it comes to the out-of-line slot `index`.
 /// Capacity follows from the shape alone, so that caches need not check it.

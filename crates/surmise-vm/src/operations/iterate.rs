@@ -188,6 +188,16 @@ impl Array {
         Some(IteratorRecord { iterator: iterator.as_object()?, next: Value::UNDEFINED })
     }
 
+    /// [`Array::append_spread`], for a caller that knows a plain array to iterate by its elements.
+    #[inline]
+    pub fn append_plain_spread(self, cx: &Context, iterable: Value) -> JsResult<()> {
+        let is_packed = |array: &Array| array.is_plain(cx) && !array.elements_kind().is_holey();
+        match iterable.cast().filter(is_packed).filter(|_| self.elements_kind().is_dense()) {
+            Some(source) => self.extend_from(cx, source, 0..source.len()),
+            None => self.append_spread(cx, iterable),
+        }
+    }
+
     /// Appends the values of `iterable` to an array that no script has seen.
     pub fn append_spread(self, cx: &Context, iterable: Value) -> JsResult<()> {
         cx.observer().inspect(|observer| observer.spreading(cx, iterable));

@@ -13,6 +13,8 @@ use crate::{Chore, Code, Context, JsResult, JsString, Root, Trace};
 const MAX_SIGHTINGS: usize = 4096;
 const MAX_ENTRIES: usize = 512;
 const MAX_CHARACTERS: usize = 1 << 17;
+/// A longer one is left to [`super::long_texts`].
+pub(super) const MAX_TEXT_LENGTH: usize = MAX_CHARACTERS / 2;
 
 /// What the meaning of a text depends on, within a realm.
 #[derive(Clone, Copy, PartialEq, Eq, Trace)]
@@ -86,7 +88,7 @@ impl Context {
             text.flatten(self);
             observer.text_given(self, text);
         }
-        if text.len() > MAX_CHARACTERS / 2 {
+        if text.len() > MAX_TEXT_LENGTH {
             return compile();
         }
         let realm = self.realm();

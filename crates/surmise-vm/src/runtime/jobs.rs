@@ -3,10 +3,13 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 
+use surmise_heap::prefetch;
+
 use crate::{Context, Footprint, JsResult, Restore, Root, Saver, Trace, Value};
 
 /// An empty queue that has grown beyond this is freed.
 const RETAINED_BYTES: usize = 1 << 20;
+const JOBS_FETCHED_AHEAD: usize = 6;
 
 #[derive(Clone, Copy, Trace)]
 pub struct Job {
@@ -54,6 +57,13 @@ impl Context {
             self.poll()?;
             self.scrub_stack_in_series(earlier);
             let Some(job) = self.jobs.queue.borrow_mut().pop_front() else { break };
+            // A long queue has left the processor's caches by the time that its jobs run.
+            if let Some(later) = self.jobs.queue.borrow().get(JOBS_FETCHED_AHEAD) {
+                later.values.iter().filter_map(|value| value.as_cell()).for_each(|cell| {
+                    prefetch(cell.address());
+                    prefetch(cell.address() + 64);
+                });
+            }
             (job.run)(self, job.values)?;
         }
         if self.jobs.footprint.bytes() > RETAINED_BYTES {

@@ -7,6 +7,7 @@ mod fuel;
 mod hooks;
 mod jobs;
 mod limits;
+mod long_texts;
 mod names;
 mod observer;
 mod realms;
@@ -75,6 +76,7 @@ pub struct Context {
 
     // Caches, and the watchpoints that belong to no object.
     pub(crate) shared_cache: SharedCache,
+    pub(crate) long_texts: long_texts::LongTexts,
     pub allocation_sites: AllocationSites,
     pub(crate) number_strings: NumberStrings,
     /// A watchpoint that never fires.
@@ -118,6 +120,7 @@ impl Context {
             shapes: Shapes::new(),
             empty_storage: Storage::empty(&heap),
             shared_cache: SharedCache::default(),
+            long_texts: Default::default(),
             allocation_sites: AllocationSites::default(),
             number_strings: NumberStrings::default(),
             yielded: Cell::new([Value::UNDEFINED; 2]),
@@ -183,7 +186,7 @@ impl Context {
             empty_storage: _, names: _, symbols: _, always: _, never: _, library: _, limits: _, listeners: _, config: _,
             // No script can observe these.
             heap: _, collector: _, atoms: _, shapes: _, next_hash: _, shared_cache: _, allocation_sites: _,
-            number_strings: _, no_buffer_detached: _, compilers: _, checkpoints: _,
+            number_strings: _, long_texts: _, no_buffer_detached: _, compilers: _, checkpoints: _,
             // Each realm is a cell.
             realms: _,
             fuel, jobs, states,

@@ -115,8 +115,10 @@ impl Context {
             let context = site.as_ref().map(|(caller, index)| &caller.bytecode().eval_contexts[*index as usize]);
             let module = site.map_or(Value::UNDEFINED, |(caller, _)| caller.module());
             let source = self.source_for_eval("<eval>", text)?;
-            let template = surmise_bytecode::compile_eval(&source, context, &self.parser_options());
-            let template = template.map_err(|error| self.syntax_failure(&error, &source))?;
+            let template = self.remembered_template(&source, role, || {
+                let template = surmise_bytecode::compile_eval(&source, context, &self.parser_options());
+                template.map_err(|error| self.syntax_failure(&error, &source))
+            })?;
             Ok(Code::new(self, self.realm(), template, module))
         })?;
         Closure::new(self, code, environment).call(self, Value::UNDEFINED, &[])

@@ -194,7 +194,7 @@ impl Shape {
         if self.is_unique() { 320 } else { 48 }
     }
 
-    pub(super) fn layout(self) -> Layout {
+    pub(crate) fn layout(self) -> Layout {
         Layout {
             kind: self.kind(),
             flags: self.0.flags.get() & ShapeFlags::INHERITED,

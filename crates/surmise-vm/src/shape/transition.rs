@@ -1,6 +1,7 @@
 //! The edges of the tree of shared shapes. A shape holds its parent strongly and its children weakly.
 
 use std::cell::RefCell;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -38,7 +39,7 @@ impl Integrity {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Trace)]
+#[derive(Clone, Copy, PartialEq, Eq, Trace)]
 pub(crate) enum Edge {
     Add(Key, Attributes),
     Elements(ElementsKind),
@@ -47,6 +48,14 @@ pub(crate) enum Edge {
     Materialize,
     /// A short cut to the shape that lacks this key, which is no child.
     Remove(Key),
+}
+
+/// The key alone tells nearly all edges apart.
+impl Hash for Edge {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(if let Edge::Add(key, _) | Edge::Remove(key) = self { key.raw().bits() } else { 0 });
+    }
 }
 
 #[derive(Default)]

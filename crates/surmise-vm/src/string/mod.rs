@@ -234,19 +234,26 @@ impl JsString {
             return self;
         }
         let part = self.chars(cx).slice(start..end);
-        if let Chars::Latin1(bytes @ [_, _, ..]) = part
-            && bytes.len() <= SHORT_LENGTH
-        {
-            // SAFETY: as in `padded_in_front`.
-            let padded = unsafe { self.0.data.get().add(end).sub(SHORT_LENGTH).cast::<[u8; SHORT_LENGTH]>().read() };
-            let word = u128::from_le_bytes(padded) >> (8 * (SHORT_LENGTH - bytes.len()));
-            return JsString::from_short_word(cx, bytes.len(), word);
+        if let Some(short) = self.short_slice(cx, start, end) {
+            return short;
         }
         if part.len() < MIN_SHARED_LENGTH {
             return JsString::from_chars(cx, part);
         }
         let owner = if self.has(DEPENDENT) { self.link().get() } else { self.0.erase() };
         JsString::linked(cx, part.len(), DEPENDENT | self.0.flags.get() & WIDE, part.as_bytes().as_ptr(), owner)
+    }
+
+    /// A copy of those characters, if they are a few of a Latin-1 string that is no rope.
+    #[inline(always)]
+    pub fn short_slice(self, cx: &Context, start: usize, end: usize) -> Option<JsString> {
+        let length = end.wrapping_sub(start);
+        if self.has(ROPE | WIDE) || !(2..=SHORT_LENGTH).contains(&length) || start > end || end > self.len() {
+            return None;
+        }
+        // SAFETY: as in `padded_in_front`.
+        let padded = unsafe { self.0.data.get().add(end).sub(SHORT_LENGTH).cast::<[u8; SHORT_LENGTH]>().read() };
+        Some(JsString::from_short_word(cx, length, u128::from_le_bytes(padded) >> (8 * (SHORT_LENGTH - length))))
     }
 
     #[inline(always)]

@@ -43,6 +43,7 @@ impl JsBigInt {
     }
 
     /// `digits` may have leading zeros.
+    #[inline(always)]
     pub(crate) fn from_magnitude(cx: &Context, negative: bool, digits: &[u64]) -> JsResult<JsBigInt> {
         let length = digits.iter().rposition(|&digit| digit != 0).map_or(0, |top| top + 1);
         const { assert!(JsBigInt::MAX_BITS.is_multiple_of(64)) };

@@ -56,7 +56,7 @@ fn operation_name(instr: Instr, seen: Seen) -> Option<&'static str> {
         InstanceOf { .. } => "instanceof",
         Throw { .. } | Catch { .. } => "throw and catch",
         Runtime { op, .. } => match op {
-            RuntimeOp::CopyDataProperties => "object spread",
+            RuntimeOp::CopyDataProperties | RuntimeOp::CloneObject => "object spread",
             RuntimeOp::AppendSpread => "array spread",
             RuntimeOp::CallSpread | RuntimeOp::ConstructSpread => "spread call",
             RuntimeOp::DeleteProperty => "delete",

@@ -50,10 +50,17 @@ pub fn from(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
         // `{ length }` has nothing to look up, for as long as the mapper leaves it and its prototypes alone.
         let (shape, is_plain) = (source.shape(cx), source.kind() == Kind::Object && length <= Key::MAX_INDEX.into());
         let bare = (is_plain && !shape.is_unique() && length > 8).then(|| shape.watch_inherited_elements(cx)).flatten();
-        for index in 0..length {
+        let (mut start, id, receiver) = (0, shape.id(), args.get(2));
+        if let (Output::Fresh(array, _), Some(mapper), Some(bare)) = (output, mapper, bare) {
+            while start < length && bare.holds() && source.shape_id() == id && source.has_no_elements() {
+                let arguments = [Value::UNDEFINED, (start as u32).into()];
+                array.push(cx, mapper.enter(cx, receiver, &arguments, Value::UNDEFINED)?)?;
+                start += 1;
+            }
+        }
+        for index in start..length {
             cx.poll()?;
-            let is_absent =
-                bare.is_some_and(Watchpoint::holds) && source.shape_id() == shape.id() && source.has_no_elements();
+            let is_absent = bare.is_some_and(Watchpoint::holds) && source.shape_id() == id && source.has_no_elements();
             add(output, index, if is_absent { Value::UNDEFINED } else { source.get_index(cx, index)? })?;
         }
         return output.finish_at(cx, length);

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 /// Shorter runs are lengthened by binary insertion.
-const MIN_RUN: usize = 32;
+pub const MIN_RUN: usize = 32;
 
 /// `precedes(a, b)` says whether `a`, which came later, must move before `b`. After an error the items are
 /// in no useful state.
@@ -42,8 +42,7 @@ fn take_run<T: Copy, E>(items: &mut [T], precedes: &mut impl FnMut(T, T) -> Resu
     while sorted < items.len().min(MIN_RUN) {
         let item = items[sorted];
         let place = insertion_point(&items[..sorted], item, precedes)?;
-        items.copy_within(place..sorted, place + 1);
-        items[place] = item;
+        items[place..=sorted].iter_mut().fold(item, |carried, slot| std::mem::replace(slot, carried));
         sorted += 1;
     }
     Ok(sorted)

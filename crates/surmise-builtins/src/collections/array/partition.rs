@@ -5,7 +5,7 @@ use surmise_collections::sort_by_number;
 use surmise_vm::JsResult;
 
 /// Sorting this many items takes a few milliseconds.
-const PART_LENGTH: usize = 1 << 17;
+pub const PART_LENGTH: usize = 1 << 17;
 const SAMPLES: usize = 63;
 
 /// `sort_part` must order a part by `key`.

@@ -4,14 +4,19 @@ use surmise_collections::sort_by_number;
 use surmise_vm::{Args, Context, JsResult, JsString, List, Object, Value, keep_alive};
 
 use super::access::{Walk, array_like, assign, delete_elements};
-use super::merge::merge_sort;
+use super::merge::{MIN_RUN, merge_sort};
 use super::output::{Output, Room};
-use super::partition::sort_in_parts;
+use super::partition::{PART_LENGTH, sort_in_parts};
 use super::sort_keys;
 
 pub fn sort(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let comparator = comparator(cx, args)?;
     let (object, length) = array_like(cx, this, "sort")?;
+    if let Some(comparator) = comparator
+        && sort_few(cx, object, length, comparator)?
+    {
+        return Ok(object.into());
+    }
     let (values, mut walk) = (list_for(cx, object, length)?, Walk::new(object, 0..length));
     while let Some((_, value)) = walk.forward(cx)? {
         values.push(cx, value)?;
@@ -21,6 +26,24 @@ pub fn sort(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
         .try_for_each(|index| cx.poll().and_then(|()| assign(cx, object, index as u64, values.at(index))))?;
     delete_elements(cx, object, values.len() as u64..length, false)?;
     Ok(object.into())
+}
+
+/// Sorts a few dense elements on the stack, where the collector sees them. False, having done nothing, for any others.
+fn sort_few(cx: &Context, object: Object, length: u64, comparator: Object) -> JsResult<bool> {
+    let mut few = [Value::UNDEFINED; MIN_RUN];
+    let Some(items) = few.get_mut(..length as usize) else { return Ok(false) };
+    for (index, item) in (0..).zip(&mut *items) {
+        let Some(value) = object.dense_element(index).and_then(Value::defined) else { return Ok(false) };
+        *item = value;
+    }
+    merge_sort(items, |a, b| precedes(cx, comparator, a, b))?;
+    (0..).zip(&*items).try_for_each(|(index, &item)| assign(cx, object, index, item))?;
+    Ok(true)
+}
+
+#[inline(always)]
+fn precedes(cx: &Context, comparator: Object, a: Value, b: Value) -> JsResult<bool> {
+    Ok(comparator.enter(cx, Value::UNDEFINED, &[a, b], Value::UNDEFINED)?.to_number(cx)? < 0.0)
 }
 
 pub fn to_sorted(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
@@ -60,10 +83,7 @@ fn sort_list(cx: &Context, values: List, comparator: Option<Object>) -> JsResult
     }
     match comparator {
         Some(comparator) if sort_keys::try_sort(cx, &mut items, comparator)? => {}
-        Some(comparator) => merge_sort(&mut items, |a, b| {
-            cx.poll()?;
-            Ok(comparator.call(cx, Value::UNDEFINED, &[a, b])?.to_number(cx)? < 0.0)
-        })?,
+        Some(comparator) => merge_sort(&mut items, |a, b| precedes(cx, comparator, a, b))?,
         None if items.iter().all(|item| item.is_int()) => {
             let key = |item: Value| item.as_int().map_or(0, text_order);
             sort_in_parts(&mut items, key, |part| sort_by_number(part, |&item| key(item)), &|| cx.poll())?;
@@ -85,15 +105,25 @@ fn sort_by_text(cx: &Context, items: &mut [Value]) -> JsResult<()> {
         texts.push(cx, item.to_js_string(cx)?)?;
     }
     // The first units, packed, decide most comparisons.
+    let unit_bits = if texts.iter().any(JsString::is_wide) { u16::BITS } else { u8::BITS };
     let prefix = |text: JsString| {
         let chars = text.chars(cx);
-        (0..4).fold(0, |packed, index| packed << u16::BITS | u64::from(chars.get(index).unwrap_or(0)))
+        let units = (0..(u64::BITS / unit_bits) as usize).map(|index| chars.get(index).unwrap_or(0));
+        units.fold(0, |packed, unit| packed << unit_bits | u64::from(unit))
     };
     let mut pairs: Vec<_> = texts.iter().map(|text| (prefix(text), text)).zip(items.iter().copied()).collect();
-    merge_sort(&mut pairs, |(a, _), (b, _)| {
-        cx.poll()?;
-        Ok(if a.0 == b.0 { a.1.chars(cx).compare(b.1.chars(cx)).is_lt() } else { a.0 < b.0 })
-    })?;
+    let sort_part = |part: &mut [((u64, JsString), Value)]| {
+        merge_sort(part, |(a, _), (b, _)| {
+            cx.poll()?;
+            Ok(if a.0 == b.0 { a.1.chars(cx).compare(b.1.chars(cx)).is_lt() } else { a.0 < b.0 })
+        })
+    };
+    if pairs.len() <= PART_LENGTH {
+        sort_by_number(&mut pairs, |pair| pair.0.0);
+        pairs.chunk_by_mut(|a, b| a.0.0 == b.0.0).try_for_each(sort_part)?;
+    } else {
+        sort_part(&mut pairs)?;
+    }
     // Reading a rope allocates, so the texts need their root until here.
     keep_alive(texts);
     items.iter_mut().zip(pairs).for_each(|(item, (_, sorted))| *item = sorted);

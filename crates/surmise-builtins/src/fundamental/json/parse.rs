@@ -1,6 +1,6 @@
 //! From JSON text to values, with no native recursion.
 //!
-//! The members of every open container wait on two stacks, one of keys and one of values. A container is made when it
+//! The members of every open container wait on stacks of keys and of values. A container is made when it
 //! closes, so it is allocated once, at its final size.
 
 use smallvec::SmallVec;
@@ -30,7 +30,7 @@ pub fn parse(cx: &Context, text: JsString, record: Option<&mut Record>) -> JsRes
 /// A container whose closing bracket is still to come.
 struct Open {
     is_object: bool,
-    /// Where its members start on the stack of values.
+    /// Where its members start on its stack of values.
     first: usize,
     trail: Trail,
 }
@@ -48,7 +48,8 @@ struct Parser<'a, C> {
 impl<'a, C: Unit> Parser<'a, C> {
     fn document(&mut self, mut record: Option<&mut Record>) -> JsResult<Value> {
         let cx = self.cx;
-        let (keys, values) = (List::<Key>::new(cx), List::new(cx));
+        // The members of objects lie apart from those of arrays, and so in a small storage, whose barrier costs less.
+        let (keys, stacks) = (List::<Key>::new(cx), [List::new(cx), List::new(cx)]);
         let (mut open, claim) = (SmallVec::<[Open; 16]>::new(), Footprint::default());
         loop {
             cx.poll()?;
@@ -62,7 +63,7 @@ impl<'a, C: Unit> Parser<'a, C> {
                 b'n' => self.word(b"null", Value::NULL)?,
                 b'[' if self.open_is_empty(b']') => Array::new(cx).into(),
                 b'[' => {
-                    open.push(Open { is_object: false, first: values.len(), trail: Trail::default() });
+                    open.push(Open { is_object: false, first: stacks[0].len(), trail: Trail::default() });
                     cx.extend_claim(&claim, size_of_val(&open[..]))?;
                     continue;
                 }
@@ -70,7 +71,7 @@ impl<'a, C: Unit> Parser<'a, C> {
                 b'{' => {
                     let mut trail = keys.last().map_or(Trail::default(), Trail::under);
                     keys.push(cx, self.key(&mut trail)?)?;
-                    open.push(Open { is_object: true, first: values.len(), trail });
+                    open.push(Open { is_object: true, first: stacks[1].len(), trail });
                     cx.extend_claim(&claim, size_of_val(&open[..]))?;
                     continue;
                 }
@@ -86,10 +87,11 @@ impl<'a, C: Unit> Parser<'a, C> {
                 let Some(container) = open.last_mut() else {
                     return if self.at == self.units.len() { Ok(value) } else { Err(self.unexpected()) };
                 };
-                values.push(cx, value)?;
+                let values = stacks[usize::from(container.is_object)];
+                values.push_in_line(cx, value)?;
                 if self.eat(b',') {
                     if container.is_object {
-                        keys.push(cx, self.key(&mut container.trail)?)?;
+                        keys.push_in_line(cx, self.key(&mut container.trail)?)?;
                     }
                     break;
                 }
@@ -174,6 +176,9 @@ impl<'a, C: Unit> Parser<'a, C> {
         let negative = self.eat(b'-');
         let whole = if self.eat(b'0') { 0 } else { self.digits()? };
         if !matches!(self.peek(), b'.' | b'e' | b'E') && self.at - start <= f64::DIGITS as usize {
+            if let Some(int) = i32::try_from(whole).ok().filter(|_| !negative) {
+                return Ok(Value::int(int));
+            }
             let magnitude = whole as i64 as f64;
             return Ok(Value::number(if negative { -magnitude } else { magnitude }));
         }
@@ -206,6 +211,9 @@ impl<'a, C: Unit> Parser<'a, C> {
         if !self.eat(b'"') {
             return self.escaped_string(run);
         }
+        if let Some(short) = self.text.short_slice(self.cx, self.at - 1 - run.len(), self.at - 1) {
+            return Ok(short);
+        }
         // A copy lets the text go, and may be narrower. That gains little for a string that is most of a long text.
         if run.len() > LONG_STRING.max(self.units.len() / 2) {
             return Ok(self.text.slice(self.cx, self.at - 1 - run.len(), self.at - 1));
@@ -237,15 +245,15 @@ impl<'a, C: Unit> Parser<'a, C> {
     }
 
     /// Passes a key and its colon, and adds the key to `trail`.
-    #[inline]
+    #[inline(always)]
     fn key(&mut self, trail: &mut Trail) -> JsResult<Key> {
         self.peek_token();
         if !self.eat(b'"') {
             return Err(self.unexpected());
         }
-        let key = match self.memory.likely_name(*trail).filter(|&name| self.eat_name(name)) {
-            Some(name) => name,
-            None => self.new_key(*trail)?,
+        let key = match self.memory.likely_name(*trail) {
+            Some(name) if self.eat_name(name) => name,
+            _ => self.new_key(*trail)?,
         };
         *trail = trail.then(key);
         self.peek_token();
@@ -253,11 +261,16 @@ impl<'a, C: Unit> Parser<'a, C> {
     }
 
     /// Passes `name` and a closing quote, if they come next.
-    #[inline]
+    #[inline(always)]
     fn eat_name(&mut self, name: Key) -> bool {
         let Some(name) = name.as_name() else { return false };
         let end = self.at + name.len();
-        let found = self.chars.get(end) == Some(b'"'.into()) && self.chars.slice(self.at..end) == name.chars(self.cx);
+        let next_word = if let Chars::Latin1(bytes) = self.chars { bytes[self.at..].first_chunk() } else { None };
+        let is_name = || match name.as_short_word().zip(next_word) {
+            Some((word, &next)) => (u128::from_le_bytes(next) ^ word).trailing_zeros() as usize >= 8 * name.len(),
+            None => self.chars.slice(self.at..end) == name.chars(self.cx),
+        };
+        let found = self.units.get(end).is_some_and(|&unit| unit.into() == u16::from(b'"')) && is_name();
         if found {
             self.at = end + 1;
         }

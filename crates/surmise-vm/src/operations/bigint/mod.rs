@@ -1,6 +1,7 @@
 //! Operators on BigInts. Each is tried in 128 bits, then on the cells' digits, and last with `num_bigint`.
 
 mod digits;
+mod fixed;
 pub(crate) mod long;
 
 use std::cmp::Ordering;
@@ -104,6 +105,14 @@ pub fn short_binary(cx: &Context, op: BinaryOp, a: JsBigInt, b: JsBigInt) -> JsB
 }
 
 fn by_digits(cx: &Context, op: BinaryOp, a: JsBigInt, b: JsBigInt) -> JsResult<JsBigInt> {
+    let unrolled = match op {
+        BinaryOp::Mul => fixed::multiply(cx, a, b),
+        BinaryOp::Mod => fixed::remainder(cx, a, b),
+        _ => None,
+    };
+    if let Some(result) = unrolled {
+        return Ok(result);
+    }
     let mut result = Digits::new();
     match medium(op, a, b, &mut result) {
         Some(negative) => JsBigInt::from_magnitude(cx, negative, &result),
