@@ -41,6 +41,7 @@ macro_rules! library {
             compile_regexp: regexp::compile_literal,
             new_regexp: regexp::copy_literal,
             array_iterator: collections::array_iterator,
+            drain_collection: collections::drain_collection,
             async_from_sync_iterator: control::async_from_sync_iterator,
             start_generator: control::start_generator,
             start_async_generator: control::start_async_generator,

@@ -18,7 +18,7 @@ id! {
 
 macro_rules! well_known {
     (words { $($constant:ident $word:literal)* } keywords { $($token:ident $keyword:literal)* }) => {
-        #[expect(non_camel_case_types, clippy::upper_case_acronyms)]
+        #[expect(dead_code, non_camel_case_types, clippy::upper_case_acronyms)]
         enum Number { $($constant,)* $($token,)* }
 
         impl Name {
@@ -29,16 +29,60 @@ macro_rules! well_known {
 
         const WELL_KNOWN: &[&[u8]] = &[$($word,)* $($keyword,)*];
 
+        const KINDS: &[Tok] = &[$({ _ = $word; Tok::Identifier },)* $(Tok::$token,)*];
+
         /// The fixed name of a word, and the token it is when written without escapes.
-        #[inline]
         pub fn well_known(bytes: &[u8]) -> Option<(Name, Tok)> {
-            match bytes {
-                $($word => Some((Name::$constant, Tok::Identifier)),)*
-                $($keyword => Some((Name(Number::$token as u32), Tok::$token)),)*
-                _ => None,
-            }
+            let known = (bytes.len() < size_of::<u128>()).then(|| well_known_packed(pack(bytes)))?;
+            known.filter(|(name, _)| WELL_KNOWN[name.0 as usize].len() == bytes.len())
         }
     };
+}
+
+/// The bytes of a short word, the first lowest, with zeros above them.
+const fn pack(bytes: &[u8]) -> u128 {
+    let mut padded = [0; size_of::<u128>()];
+    padded.split_at_mut(bytes.len()).0.copy_from_slice(bytes);
+    u128::from_le_bytes(padded)
+}
+
+/// A perfect hash of the well-known words. Comparing byte by byte would take branches that cannot be predicted.
+struct WordTable {
+    multiplier: u64,
+    numbers: [u8; WordTable::PLACES],
+    words: [u128; WELL_KNOWN.len()],
+}
+
+impl WordTable {
+    const PLACES: usize = 1024;
+
+    const fn place(multiplier: u64, word: u128) -> usize {
+        ((word as u64).wrapping_mul(multiplier) >> (u64::BITS - WordTable::PLACES.ilog2())) as usize
+    }
+
+    /// Tries one multiplier after another, until no two words share a place.
+    const fn new(multiplier: u64) -> WordTable {
+        let mut table = WordTable { multiplier, numbers: [0; _], words: [0; _] };
+        let (mut number, mut is_taken) = (0, [false; WordTable::PLACES]);
+        while number < WELL_KNOWN.len() {
+            let word = pack(WELL_KNOWN[number]);
+            let place = WordTable::place(multiplier, word);
+            if is_taken[place] {
+                return WordTable::new(multiplier.wrapping_mul(0x2545_F491_4F6C_DD1D));
+            }
+            (is_taken[place], table.numbers[place], table.words[number]) = (true, number as u8, word);
+            number += 1;
+        }
+        table
+    }
+}
+
+/// [`well_known`], for the bytes of a word as [`pack`] gives them.
+#[inline(always)]
+pub fn well_known_packed(word: u128) -> Option<(Name, Tok)> {
+    static TABLE: WordTable = WordTable::new(0x9E37_79B9_7F4A_7C15);
+    let number = usize::from(TABLE.numbers[WordTable::place(TABLE.multiplier, word)]);
+    (TABLE.words[number] == word).then(|| (Name(number as u32), KINDS[number]))
 }
 
 well_known! {

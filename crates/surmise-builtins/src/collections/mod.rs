@@ -9,7 +9,7 @@ use surmise_vm::member::builtin;
 use surmise_vm::{Array, Builtin, BuiltinId, Context, Member, Stepped, Value};
 
 pub use array::{SortKeys, array_iterator, array_to_string, iterate_array, join_elements, merge_sort, sort_in_parts};
-pub use keyed::{Cursor, Keyed, Map, Set, remaining_entries};
+pub use keyed::{Cursor, Keyed, Map, Set, drain_collection, remaining_entries};
 pub use weak::{clear_kept_objects, weak_entries, weak_target};
 
 /// What an iterator over a collection yields.

@@ -5,7 +5,7 @@ use surmise_vm::member::{computed, method};
 use surmise_vm::operations::ordinary_has_instance;
 use surmise_vm::{
     Accessor, Args, Attributes, BoundFunction, Builtin, BuiltinId, Closure, Code, Context, Instance, Intrinsic,
-    JsResult, List, NativeFunction, StringBuilder, Value,
+    JsResult, List, NativeFunction, Shape, StringBuilder, Value,
 };
 
 pub static FUNCTION: Builtin = Builtin {
@@ -108,16 +108,17 @@ fn apply(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
 fn bind(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let target = this.to_callable(cx)?;
     let prototype = target.get_prototype(cx)?;
-    let arguments = List::from_slice(cx, args.rest(1))?;
-    let data = BoundFunction { target, this: args.get(0), arguments };
-    let bound = Instance::new_callable(cx, prototype, target.is_constructor(cx), data).object();
-
+    let (arguments, is_constructor) = (List::from_slice(cx, args.rest(1))?, target.is_constructor(cx));
     let length = if target.has_own(cx, cx.names.length)? { target.get(cx, cx.names.length)? } else { Value::UNDEFINED };
     let length = if length.is_number() { length.to_integer_or_infinity(cx)? - arguments.len() as f64 } else { 0.0 };
-    bound.add_property(cx, cx.names.length, length.max(0.0), Attributes::CONFIGURABLE);
     let name = target.get(cx, cx.names.name)?.as_string().unwrap_or(cx.empty_string());
-    bound.add_property(cx, cx.names.name, cx.string("bound ").concat(cx, name)?, Attributes::CONFIGURABLE);
-    Ok(bound.into())
+    let name = cx.string("bound ").concat(cx, name)?;
+
+    let root = Shape::root(cx, prototype, Instance::<BoundFunction>::callable_layout(is_constructor));
+    let shape = root.with_property(cx, cx.names.length, Attributes::CONFIGURABLE);
+    let shape = shape.with_property(cx, cx.names.name, Attributes::CONFIGURABLE);
+    let data = BoundFunction { target, this: args.get(0), arguments };
+    Ok(Instance::with_shape(cx, shape, &[length.max(0.0).into(), name.into()], data).into())
 }
 
 fn to_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {

@@ -11,7 +11,7 @@ pub static REFLECT: Builtin = Builtin::object(
     BuiltinId::Reflect,
     "Reflect",
     &[
-        method("apply", 3, apply),
+        method("apply", 3, apply).intrinsic(surmise_vm::Intrinsic::ReflectApply),
         method("construct", 2, construct),
         method("defineProperty", 3, |cx, _, args| {
             Ok(target(cx, args)?.define_own(cx, key(cx, args)?, to_descriptor(cx, args.get(2))?)?.into())

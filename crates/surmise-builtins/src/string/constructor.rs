@@ -36,8 +36,8 @@ fn from_char_code(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
 }
 
 fn from_code_point(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
-    if let Some(unit) = args.get(0).as_int().and_then(|code| code.try_into().ok()).filter(|_| args.len() == 1) {
-        return Ok(JsString::from_code_unit(cx, unit).into());
+    if let Some(sole) = args.get(0).as_int().and_then(|code| char::from_u32(code as u32)).filter(|_| args.len() == 1) {
+        return Ok(JsString::from_utf16(cx, sole.encode_utf16(&mut [0; 2])).into());
     }
     let mut out = StringBuilder::with_capacity(args.len());
     for code in args.rest(0) {

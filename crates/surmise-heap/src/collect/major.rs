@@ -18,6 +18,9 @@ use crate::heap::Heap;
 use crate::tracer::{Marks, Pass, Tracer, WORK_PER_CELL};
 
 const WORK_PER_FINALIZER: usize = 8 * WORK_PER_CELL;
+/// What a cell owns outside the heap is mostly small pieces, each of which takes long to free. A huge part is one piece.
+const WORK_PER_FREED_BYTE: usize = 4;
+const MAX_CHARGED_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Phase {
@@ -179,8 +182,10 @@ impl Heap {
                 return true;
             };
             if self.is_dead(&cell) {
+                let before = self.external.get();
                 client.finalize(cell);
-                work = work.saturating_sub(WORK_PER_FINALIZER);
+                let freed = before.saturating_sub(self.external.get()).min(MAX_CHARGED_BYTES);
+                work = work.saturating_sub(WORK_PER_FINALIZER + freed * WORK_PER_FREED_BYTE);
             } else {
                 self.old_finalizers.borrow_mut().push(cell);
                 work = work.saturating_sub(WORK_PER_CELL);

@@ -123,6 +123,13 @@ impl<'a> GraphBuilder<'a> {
                 Call::new(call.this, call.arguments.first().copied().unwrap_or(undefined), arguments, undefined);
             return self.call_known(inner, site.and_then(CallSite::forwarded), CalleeGuard::Watchpoint);
         }
+        if let (Some(Intrinsic::ReflectApply), &[target, this, list]) = (fast_path.intrinsic, &call.arguments[..])
+            && is_call
+            && self.code_of(target).is_some()
+            && let Some(arguments) = self.values_of_array(list)
+        {
+            return self.call_known(Call::new(target, this, arguments, undefined), None, callee_guard);
+        }
         if let Some(result) = fast_path.intrinsic.and_then(|intrinsic| self.intrinsic(intrinsic, &call, site)) {
             return result;
         }

@@ -63,12 +63,12 @@ impl<'a> GraphBuilder<'a> {
             Form::Leaf(leaf) => self.call_leaf(name, &self.cx.leaf_to_call(callee.method, leaf), call),
             Form::SelfHosted(_) if self.losses(Reason::WrongType) > 0 => None,
             Form::SelfHosted(form) => {
-                let copy = site?.self_hosted_copy(callee.into())?;
+                let copy = site?.self_hosted_copy(callee.into(), call.arguments.len())?;
                 let (body, index) = (self.scope.body, self.scope.index as usize);
                 if let Some(leaf) = self.cx.leaf_before_self_hosted(body.code, body.bytecode.positions[index]) {
                     self.call_leaf(name, &leaf, &Call { arguments: Vec::new(), ..call.clone() });
                 }
-                self.call_self_hosted(form, copy.into(), call)
+                self.call_self_hosted(form.for_count(call.arguments.len())?, copy.into(), call)
             }
             Form::Iterator { .. } => None,
         }
@@ -138,16 +138,18 @@ impl<'a> GraphBuilder<'a> {
 
     fn call_self_hosted(&mut self, self_hosted: &SelfHosted, closure: Value, call: &Call) -> Option<ValueId> {
         let cx = self.cx;
-        if call.arguments.len() != self_hosted.argument_count || self.losses(Reason::WrongShape) > 0 {
+        if self.losses(Reason::WrongShape) > 0 {
             return None;
         }
         let hinted = self.hinted_shapes(call.this);
-        if let Some(watch) = self_hosted.watch_species {
-            if !self.assume_all(watch(cx)?) {
-                return None;
-            }
-            let plain: Shapes =
-                ElementsKind::DENSE.into_iter().map(|kind| cx.realm().array_shape(cx, kind).id()).collect();
+        if let Some(watch) = self_hosted.watch_species
+            && !self.assume_all(watch(cx)?)
+        {
+            return None;
+        }
+        if self_hosted.watch_species.is_some() || self_hosted.needs_element {
+            let kinds = ElementsKind::DENSE.into_iter().filter(|kind| !(self_hosted.needs_element && kind.is_holey()));
+            let plain: Shapes = kinds.map(|kind| cx.realm().array_shape(cx, kind).id()).collect();
             let hinted = hinted.filter(|shapes| shapes.iter().all(|shape| plain.contains(shape)));
             // No hint follows: the copy's own feedback knows better which of these come.
             let shapes = self.shape_set(&hinted.unwrap_or(plain));
@@ -159,6 +161,11 @@ impl<'a> GraphBuilder<'a> {
             let kind = self.kind_of(call.this);
             let is_array = self.compare_with(Condition::Equal, kind, Kind::Array as i32);
             self.guard(is_array, true, Reason::WrongType);
+        }
+        if self_hosted.needs_element {
+            let length = self.array_length(call.this);
+            let is_empty = self.compare_with(Condition::Equal, length, 0);
+            self.guard(is_empty, false, Reason::WrongShape);
         }
         self.check_type(call.arguments[0], Type::CALLABLE);
         let callee = self.constant(closure);

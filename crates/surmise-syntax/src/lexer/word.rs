@@ -5,7 +5,7 @@ use icu_properties::props::{IdContinue, IdStart};
 
 use super::string::unicode_escape;
 use super::{INVALID_TOKEN, Lexer, Problem, Tok, problem};
-use crate::names::well_known;
+use crate::names::{well_known, well_known_packed};
 use crate::{Name, wtf8};
 
 static ASCII_WORD: [bool; 256] = {
@@ -33,17 +33,43 @@ pub(super) fn starts_word(point: u32) -> bool {
     }
 }
 
+/// The top bit of each byte that cannot be in an ASCII word.
+#[inline(always)]
+fn mark_word_ends(bytes: u64) -> u64 {
+    const ONES: u64 = u64::MAX / 0xFF;
+    let within =
+        |low: u64, first: u8, last: u8| (low + ONES * u64::from(0x80 - first)) & !(low + ONES * u64::from(0x7F - last));
+    let low = bytes & (ONES * 0x7F);
+    let letters = within(low | (ONES * 0x20), b'a', b'z');
+    let others = within(low, b'0', b'9') | within(low, b'$', b'$') | within(low, b'_', b'_');
+    (bytes | !(letters | others)) & (ONES * 0x80)
+}
+
+/// The length of the word at the start, and which well-known one it is, unless it fills the chunk.
+#[inline(always)]
+fn short_word(chunk: &[u8; 16]) -> Option<(usize, Option<(Name, Tok)>)> {
+    let bytes = u128::from_le_bytes(*chunk);
+    let ends = u128::from(mark_word_ends((bytes >> 64) as u64)) << 64 | u128::from(mark_word_ends(bytes as u64));
+    let length = ends.trailing_zeros() as usize / 8;
+    (ends != 0).then(|| (length, well_known_packed(bytes & ((1 << (8 * length)) - 1))))
+}
+
+fn long_word(text: &[u8]) -> (usize, Option<(Name, Tok)>) {
+    let length = text.iter().position(|&byte| !ASCII_WORD[byte as usize]).unwrap_or(text.len());
+    (length, well_known(&text[..length]))
+}
+
 impl Lexer<'_> {
     /// Reads a word that starts with an ASCII letter.
     #[inline(always)]
     pub(super) fn word(&mut self, start: usize) -> (Tok, usize) {
         let rest = &self.text[start..];
-        let length = rest.iter().position(|&byte| !ASCII_WORD[byte as usize]).unwrap_or(rest.len());
+        let (length, known) = rest.first_chunk().and_then(short_word).unwrap_or_else(|| long_word(rest));
         if matches!(rest.get(length), Some(b'\\' | 0x80..)) {
             return self.unusual_word(start).unwrap_or_else(|problem| self.invalid(problem));
         }
         let word = &rest[..length];
-        let (name, kind) = match well_known(word) {
+        let (name, kind) = match known {
             Some(known) => known,
             None if self.discarding && self.token.kind == Tok::Dot => (Name::EMPTY, Tok::Identifier),
             None => (self.names.intern_ordinary(word), Tok::Identifier),
@@ -105,5 +131,18 @@ impl Lexer<'_> {
             at += length;
         }
         at
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn words_end_where_the_table_says() {
+        for (byte, place) in (0..=u8::MAX).flat_map(|byte| (1..16).map(move |place| (byte, place))) {
+            let mut chunk = *b"instanceof$_09AZ";
+            chunk[place] = byte;
+            let expected = Some(super::long_word(&chunk)).filter(|&(length, _)| length < 16);
+            assert_eq!(super::short_word(&chunk), expected);
+        }
     }
 }

@@ -181,8 +181,8 @@ impl CallSite {
         self.rare.get()?.forwarded.get()
     }
 
-    pub fn self_hosted_copy(&self, built_in: Value) -> Option<Closure> {
-        self.rare.get()?.self_hosted.self_hosted_copy(built_in)
+    pub fn self_hosted_copy(&self, built_in: Value, argument_count: usize) -> Option<Closure> {
+        self.rare.get()?.self_hosted.self_hosted_copy(built_in, argument_count)
     }
 
     /// The only `new.target` for which the site has made a receiver.

@@ -2,7 +2,7 @@
 
 use crate::{CallEntry, Context, JsResult, List, NativeData, Object, Trace, Value};
 
-/// Make one with [`crate::Instance::new_callable`], and then define its `length` and `name`.
+/// Its inline slots are for `length` and `name`.
 #[derive(Trace)]
 pub struct BoundFunction {
     pub target: Object,
@@ -35,6 +35,11 @@ unsafe fn enter(
     };
     if bound.arguments.is_empty() {
         return call(arguments);
+    }
+    let mut few = [Value::UNDEFINED; 8];
+    if let Some(all) = few.get_mut(..bound.arguments.len() + argc) {
+        all.iter_mut().zip(bound.arguments.iter().chain(arguments.iter().copied())).for_each(|(to, value)| *to = value);
+        return call(all);
     }
     cx.check_argument_count((bound.arguments.len() + argc) as u64)?;
     let all = List::with_capacity(cx, bound.arguments.len() + argc)?;

@@ -19,6 +19,10 @@ pub struct SelfHosted {
     /// For a method that makes an array: watchpoints that hold while that of a plain array is of class `Array`. It then
     /// serves only plain arrays.
     pub watch_species: Option<WatchSpecies>,
+    /// Whether it serves only packed arrays that are not empty.
+    pub needs_element: bool,
+    /// The form for another number of arguments.
+    pub alternative: Option<&'static SelfHosted>,
 }
 
 type WatchSpecies = fn(&Context) -> Option<[Watchpoint; 2]>;
@@ -29,6 +33,11 @@ type WatchSpecies = fn(&Context) -> Option<[Watchpoint; 2]>;
 struct Templates(RefCell<FxHashMap<usize, Arc<FunctionTemplate>>>);
 
 impl SelfHosted {
+    /// The form that serves calls with so many arguments.
+    pub fn for_count(&'static self, count: usize) -> Option<&'static SelfHosted> {
+        if count == self.argument_count { Some(self) } else { self.alternative?.for_count(count) }
+    }
+
     fn template(&'static self, cx: &Context) -> Option<Arc<FunctionTemplate>> {
         let (mut templates, key) = (cx.state::<Templates>().0.borrow_mut(), std::ptr::from_ref(self) as usize);
         if let Some(template) = templates.get(&key) {
@@ -55,8 +64,9 @@ impl SelfHostedSite {
     /// A site must do this many times the work that makes the JIT first look at a function.
     const PATIENCE: u32 = 12;
 
-    pub fn self_hosted_copy(&self, callee: Value) -> Option<Closure> {
-        self.pair.get().filter(|&(built_in, _)| built_in == callee).map(|(_, copy)| copy)
+    pub fn self_hosted_copy(&self, callee: Value, argument_count: usize) -> Option<Closure> {
+        let (built_in, copy) = self.pair.get()?;
+        (built_in == callee && copy.code().template().length as usize == argument_count).then_some(copy)
     }
 
     /// The function to call instead of `callee`, if the site is busy enough and the call is of the usual kind.
@@ -68,9 +78,9 @@ impl SelfHostedSite {
         this: Value,
         arguments: &[Value],
     ) -> Option<Closure> {
-        let array = this.cast::<Array>()?;
-        let is_usual = arguments.len() == form.argument_count
-            && arguments[0].is_callable()
+        let (array, form) = (this.cast::<Array>()?, form.for_count(arguments.len())?);
+        let is_usual = arguments[0].is_callable()
+            && (!form.needs_element || array.is_plain(cx) && !array.elements_kind().is_holey() && !array.is_empty())
             && callee.downcast::<NativeFunction>()?.realm == cx.realm()
             && form.watch_species.is_none_or(|watch| array.is_plain(cx) && watch(cx).is_some());
         if is_usual && self.pair.get().is_none() {
@@ -81,6 +91,6 @@ impl SelfHostedSite {
                 self.pair.set(cx, Some((callee, closure)));
             }
         }
-        self.self_hosted_copy(callee).filter(|_| is_usual)
+        self.self_hosted_copy(callee, arguments.len()).filter(|_| is_usual)
     }
 }

@@ -60,6 +60,15 @@ impl IteratorRecord {
         }
     }
 
+    /// Calls `visit` with each value that is left, and closes the iterator if that throws.
+    #[inline]
+    fn for_each(self, cx: &Context, mut visit: impl FnMut(Value) -> JsResult<()>) -> JsResult<()> {
+        while let Some(value) = self.step(cx)? {
+            self.close_on_error(cx, visit(value))?;
+        }
+        Ok(())
+    }
+
     /// IteratorClose after a normal completion.
     pub fn close(self, cx: &Context) -> JsResult<()> {
         let Some(method) = self.iterator.value().get_method(cx, cx.names.return_)? else { return Ok(()) };
@@ -130,11 +139,7 @@ impl Value {
         mut visit: impl FnMut(Value) -> JsResult<()>,
     ) -> JsResult<()> {
         let Some(array) = self.as_iterated_array(cx, method) else {
-            let record = IteratorRecord::from_method(cx, self, method)?;
-            while let Some(value) = record.step(cx)? {
-                record.close_on_error(cx, visit(value))?;
-            }
-            return Ok(());
+            return IteratorRecord::from_method(cx, self, method)?.for_each(cx, visit);
         };
         let mut index = 0;
         while index < array.len() {
@@ -201,11 +206,24 @@ impl Array {
     /// Appends the values of `iterable` to an array that no script has seen.
     pub fn append_spread(self, cx: &Context, iterable: Value) -> JsResult<()> {
         cx.observer().inspect(|observer| observer.spreading(cx, iterable));
-        let method = iterable.iterator_method(cx)?;
+        self.append_iterated(cx, iterable, iterable.iterator_method(cx)?)
+    }
+
+    /// The same, with the iterator method already looked up.
+    pub fn append_iterated(self, cx: &Context, iterable: Value, method: Value) -> JsResult<()> {
         let is_packed = |array: &Array| array.elements_kind().is_dense() && !array.elements_kind().is_holey();
-        match iterable.as_iterated_array(cx, method).filter(is_packed).filter(|_| self.elements_kind().is_dense()) {
-            Some(source) => self.extend_from(cx, source, 0..source.len()),
-            None => iterable.iterate_with(cx, method, |value| self.push(cx, value)),
+        match iterable.as_iterated_array(cx, method) {
+            Some(source) if is_packed(&source) && self.elements_kind().is_dense() => {
+                self.extend_from(cx, source, 0..source.len())
+            }
+            Some(_) => iterable.iterate_with(cx, method, |value| self.push(cx, value)),
+            None => {
+                let record = IteratorRecord::from_method(cx, iterable, method)?;
+                match (cx.library.drain_collection)(cx, record, self)? {
+                    true => Ok(()),
+                    false => record.for_each(cx, |value| self.push(cx, value)),
+                }
+            }
         }
     }
 }

@@ -25,6 +25,8 @@ pub struct Library {
     pub new_regexp: fn(&Context, Object) -> Object,
     /// An iterator over the values of an array, about to yield this index.
     pub array_iterator: fn(&Context, Object, u32) -> Value,
+    /// Appends what a built-in iterator over a map or a set has left. False, having done nothing, for any other.
+    pub drain_collection: fn(&Context, crate::IteratorRecord, crate::Array) -> JsResult<bool>,
     /// From a synchronous iterator and its `next`.
     pub async_from_sync_iterator: fn(&Context, Value, Value) -> Value,
     pub start_generator: Start,

@@ -66,11 +66,8 @@ pub fn from(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
         return output.finish_at(cx, length);
     };
     let output = Output::of_class(cx, this, None)?;
-    if let (Output::Fresh(array, _), None, Some(source)) = (output, mapper, items.as_iterated_array(cx, method.into()))
-        && source.elements_kind().is_dense()
-        && !source.elements_kind().is_holey()
-    {
-        array.extend_from(cx, source, 0..source.len())?;
+    if let (Output::Fresh(array, _), None) = (output, mapper) {
+        array.append_iterated(cx, items, method.into())?;
         return Ok(array.into());
     }
     let mut length = 0;

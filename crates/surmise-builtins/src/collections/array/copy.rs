@@ -31,6 +31,9 @@ fn is_copied_plainly(cx: &Context, array: Array) -> bool {
 }
 
 pub fn concat(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    if let Some(result) = concat_plainly(cx, this, args.values) {
+        return result.map(Value::from);
+    }
     let object = receiver(cx, this, "concat")?;
     let items = || std::iter::once(object.value()).chain(args.values.iter().copied());
     let room = items().fold(Room::NONE, |Room(kind, count), item| match item.cast::<Array>() {
@@ -52,6 +55,27 @@ pub fn concat(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
         length = end;
     }
     output.finish_at(cx, length)
+}
+
+/// `concat` of plain packed arrays, whose one prototype answers for all of them.
+#[inline]
+fn concat_plainly(cx: &Context, this: Value, others: &[Value]) -> Option<JsResult<Array>> {
+    let packed = |value: Value| value.cast::<Array>().filter(|it| it.is_plain(cx) && !it.elements_kind().is_holey());
+    let first = packed(this)?;
+    let (mut kind, mut length) = (first.elements_kind(), first.len());
+    for &other in others {
+        let other = packed(other)?;
+        (kind, length) = (kind.join(other.elements_kind()), length.checked_add(other.len())?);
+    }
+    super::output::watch_species(cx)?;
+    first.get_data(cx, cx.symbols.is_concat_spreadable).filter(|marked| marked.is_undefined())?;
+    Some(Array::with_capacity(cx, kind, length).and_then(|array| {
+        array.extend_from(cx, first, 0..first.len())?;
+        for other in others.iter().filter_map(|other| other.cast::<Array>()) {
+            array.extend_from(cx, other, 0..other.len())?;
+        }
+        Ok(array)
+    }))
 }
 
 /// IsConcatSpreadable.

@@ -5,11 +5,20 @@ use surmise_vm::SelfHosted;
 use super::output::watch_species;
 
 const fn visiting(source: &'static str, argument_count: usize) -> SelfHosted {
-    SelfHosted { source, argument_count, watch_species: None }
+    SelfHosted { source, argument_count, watch_species: None, needs_element: false, alternative: None }
 }
 
 const fn collecting(source: &'static str) -> SelfHosted {
-    SelfHosted { source, argument_count: 1, watch_species: Some(watch_species) }
+    SelfHosted { watch_species: Some(watch_species), ..visiting(source, 1) }
+}
+
+/// `without_total` is the form for a call with no initial value.
+const fn reducing(source: &'static str, without_total: &'static SelfHosted) -> SelfHosted {
+    SelfHosted { alternative: Some(without_total), ..visiting(source, 2) }
+}
+
+const fn starting_from_element(source: &'static str) -> SelfHosted {
+    SelfHosted { needs_element: true, ..visiting(source, 1) }
 }
 
 pub static FOR_EACH: SelfHosted = visiting(
@@ -53,12 +62,18 @@ pub static FIND_INDEX: SelfHosted = visiting(
     1,
 );
 
-pub static REDUCE: SelfHosted = visiting(
+pub static REDUCE: SelfHosted = reducing(
     "function reduce(combine, total) {
         for (let i = 0, end = this.length; i < end; i++) if (i in this) total = combine(total, this[i], i, this);
         return total;
     }",
-    2,
+    &starting_from_element(
+        "function reduce(combine) {
+            let total = this[0];
+            for (let i = 1, end = this.length; i < end; i++) if (i in this) total = combine(total, this[i], i, this);
+            return total;
+        }",
+    ),
 );
 
 pub static FIND_LAST: SelfHosted = visiting(
@@ -79,12 +94,18 @@ pub static FIND_LAST_INDEX: SelfHosted = visiting(
     1,
 );
 
-pub static REDUCE_RIGHT: SelfHosted = visiting(
+pub static REDUCE_RIGHT: SelfHosted = reducing(
     "function reduceRight(combine, total) {
         for (let i = this.length - 1; i >= 0; i--) if (i in this) total = combine(total, this[i], i, this);
         return total;
     }",
-    2,
+    &starting_from_element(
+        "function reduceRight(combine) {
+            let total = this[this.length - 1];
+            for (let i = this.length - 2; i >= 0; i--) if (i in this) total = combine(total, this[i], i, this);
+            return total;
+        }",
+    ),
 );
 
 pub static MAP: SelfHosted = collecting(

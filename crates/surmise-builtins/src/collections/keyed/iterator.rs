@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use surmise_vm::member::{iterator_next, to_string_tag};
 use surmise_vm::{
-    Builtin, BuiltinId, Context, GcCell, Instance, IteratorRecord, JsResult, NativeData, NativeFunction, StepFn,
+    Array, Builtin, BuiltinId, Context, GcCell, Instance, IteratorRecord, JsResult, NativeData, NativeFunction, StepFn,
     Stepped, Trace, Value,
 };
 
@@ -28,6 +28,9 @@ pub static SET_ITERATOR: Builtin = Builtin {
         &[iterator_next(step::<1>, Some(leaf_step::<1>)), to_string_tag("Set Iterator")],
     )
 };
+
+/// A larger set is copied with polls.
+const MAX_COPIED_AT_ONCE: usize = 1 << 16;
 
 #[derive(Trace)]
 struct KeyedIterator<const WIDTH: usize> {
@@ -84,13 +87,45 @@ pub fn remaining_entries<const WIDTH: usize>(
 
 /// If `record` is an untouched built-in iterator of this `kind`, exhausts it and gives its whole collection.
 pub fn take_all<const WIDTH: usize>(cx: &Context, record: IteratorRecord, kind: IterationKind) -> Option<Keyed<WIDTH>> {
-    let iterator = record.iterator.downcast::<KeyedIterator<WIDTH>>()?;
-    let is_original = std::ptr::fn_addr_eq(
-        record.next.downcast::<NativeFunction>()?.method.fast_path.step()?,
-        step::<WIDTH> as StepFn,
-    );
-    let is_whole = is_original && iterator.kind == kind && iterator.cursor.get() == Cursor::default();
+    let iterator = built_in_iterator::<WIDTH>(cx, record)?;
+    let is_whole = iterator.kind == kind && iterator.cursor.get() == Cursor::default();
     let collection = iterator.collection.get().filter(|_| is_whole)?;
     iterator.collection.set(cx, iterator, None);
     Some(collection)
+}
+
+/// The iterator, if the record steps it by this realm's own `next`.
+fn built_in_iterator<const WIDTH: usize>(
+    cx: &Context,
+    record: IteratorRecord,
+) -> Option<Instance<KeyedIterator<WIDTH>>> {
+    let next = record.next.downcast::<NativeFunction>().filter(|next| next.realm == cx.realm())?;
+    record
+        .iterator
+        .downcast()
+        .filter(|_| next.method.fast_path.step().is_some_and(|it| std::ptr::fn_addr_eq(it, step::<WIDTH> as StepFn)))
+}
+
+/// If `record` is a built-in iterator over a map or a set, appends all that it has left to an array that no script has seen.
+pub fn drain_collection(cx: &Context, record: IteratorRecord, array: Array) -> JsResult<bool> {
+    Ok(drain::<1>(cx, record, array)? || drain::<2>(cx, record, array)?)
+}
+
+fn drain<const WIDTH: usize>(cx: &Context, record: IteratorRecord, array: Array) -> JsResult<bool> {
+    let Some(iterator) = built_in_iterator::<WIDTH>(cx, record) else { return Ok(false) };
+    let Some(collection) = iterator.collection.get() else { return Ok(true) };
+    let mut cursor = iterator.cursor.get();
+    iterator.collection.set(cx, iterator, None);
+    if cursor == Cursor::default() && array.elements_kind().is_dense() {
+        let wants_keys = iterator.kind != IterationKind::Entries && collection.size() <= MAX_COPIED_AT_ONCE;
+        if let Some(keys) = collection.gapless_keys().filter(|_| wants_keys) {
+            return keys.with_items(|keys| array.splice(cx, array.len(), 0, keys)).map(|()| true);
+        }
+        array.reserve_elements(cx, array.len().saturating_add(collection.size() as u32))?;
+    }
+    while let Some((key, value)) = collection.advance(&mut cursor) {
+        cx.poll()?;
+        array.push(cx, iterator.kind.select(cx, key, value))?;
+    }
+    Ok(true)
 }

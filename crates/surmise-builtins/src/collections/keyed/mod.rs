@@ -10,7 +10,7 @@ mod table;
 use surmise_vm::{Args, Context, IteratorRecord, JsResult, NativeFn, NativeFunction, Object, Value};
 
 use super::IterationKind;
-pub use iterator::{MAP_ITERATOR, SET_ITERATOR, remaining_entries};
+pub use iterator::{MAP_ITERATOR, SET_ITERATOR, drain_collection, remaining_entries};
 pub use map::MAP;
 pub use set::SET;
 pub use table::{Cursor, Keyed, Map, Set};

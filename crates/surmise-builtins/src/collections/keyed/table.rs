@@ -292,6 +292,11 @@ impl<const WIDTH: usize> Keyed<WIDTH> {
         Some((entries.at(position * WIDTH), entries.at(position * WIDTH + WIDTH - 1)))
     }
 
+    /// The keys, if the collection is a set from which none has been deleted.
+    pub(super) fn gapless_keys(self) -> Option<List> {
+        Some(self.0.entries.get()).filter(|entries| WIDTH == 1 && entries.len() == self.size())
+    }
+
     /// Whether the collection has never had an entry.
     pub(super) fn is_unused(self) -> bool {
         self.0.dropped.get() == 0 && self.0.entries.get().is_empty()

@@ -48,7 +48,9 @@ pub static MATH: Builtin = Builtin::object(
         unary!("f16round", |x| f16_to_f64(f16_from_f64(x))),
         unary!("floor", f64::floor).intrinsic(Intrinsic::MathFloor),
         unary!("fround", |x| f64::from(x as f32)).intrinsic(Intrinsic::MathFround),
-        method("hypot", 2, hypot),
+        method("hypot", 2, hypot).fast(surmise_vm::leaf!(Pure, |_, _, a, b| -> Option<f64> {
+            Some(pxfm::f_hypot(a.as_number()?, b.as_number()?))
+        })),
         method("imul", 2, imul).intrinsic(Intrinsic::MathImul),
         unary!("log", pxfm::f_log),
         unary!("log1p", pxfm::f_log1p),

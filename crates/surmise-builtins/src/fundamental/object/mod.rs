@@ -56,7 +56,7 @@ pub static OBJECT: Builtin = Builtin {
         method("values", 1, values),
     ],
     members: prototype::MEMBERS,
-    ..Builtin::class(BuiltinId::Object, "Object", 1, construct)
+    ..Builtin::class(BuiltinId::Object, "Object", 1, construct).intrinsic(Intrinsic::ObjectConstructor)
 };
 
 fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {

@@ -30,14 +30,22 @@ impl GraphBuilder<'_> {
         self.dispatch(array, &cases, Reason::WrongShape, |this, case: &Case<ElementsKind>| build(this, case.how), None)
     }
 
-    pub(super) fn push(&mut self, array: ValueId, value: ValueId) -> Option<ValueId> {
+    /// Every guard comes before the first store, since an exit repeats the whole call.
+    pub(super) fn push(&mut self, array: ValueId, values: &[ValueId]) -> Option<ValueId> {
         let shapes = self.fast_array_shapes(array)?;
-        let shapes = self.unify_kinds(array, &shapes, Some(self.least_kind_for(value)));
+        let least = values.iter().map(|&value| self.least_kind_for(value)).reduce(ElementsKind::join);
+        let shapes = self.unify_kinds(array, &shapes, least);
         Some(self.for_each_kind(array, &shapes, |this, kind| {
-            let (item, length) = (this.element_form(kind, value), this.array_length(array));
-            let elements = this.elements_with_room(array, length);
-            this.store_item(kind, [elements, length, array], item);
-            let length = this.with_int(Op::Int32Add, length, 1);
+            let items: Vec<_> = values.iter().map(|&value| this.element_form(kind, value)).collect();
+            let length = this.array_length(array);
+            let mut index_of =
+                |position| if position == 0 { length } else { this.with_int(Op::Int32Add, length, position) };
+            let indices: Vec<_> = (0..values.len() as i32).map(&mut index_of).collect();
+            let elements = this.elements_with_room(array, indices[values.len() - 1]);
+            for (index, item) in indices.into_iter().zip(items) {
+                this.store_item(kind, [elements, index, array], item);
+            }
+            let length = this.with_int(Op::Int32Add, length, values.len() as i32);
             this.set_array_length(array, length);
             this.box_int(length)
         }))

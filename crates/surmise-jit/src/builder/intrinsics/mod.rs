@@ -7,7 +7,7 @@ mod numbers;
 mod objects;
 mod strings;
 
-use surmise_optimizer::{Accept, Condition, Op, ValueId};
+use surmise_optimizer::{Accept, Condition, Op, Type, ValueId};
 use surmise_vm::cache::CallSite;
 use surmise_vm::{Intrinsic, Value};
 
@@ -15,6 +15,8 @@ use super::calls::Call;
 use super::{Features, GraphBuilder};
 use crate::lower::MachineOp;
 use crate::speculation::Reason;
+
+const MAX_PUSHED: usize = 8;
 
 impl<'a> GraphBuilder<'a> {
     /// `None` if the built-in must be called.
@@ -86,7 +88,9 @@ impl<'a> GraphBuilder<'a> {
             {
                 self.character(intrinsic, call)?
             }
-            (Intrinsic::ArrayPush, &[value]) => self.push(call.this, value)?,
+            (Intrinsic::ArrayPush, values) if (1..=MAX_PUSHED).contains(&values.len()) => {
+                self.push(call.this, values)?
+            }
             (Intrinsic::ArrayPop, []) if self.losses(Reason::OutOfBounds) == 0 => self.pop(call.this)?,
             (Intrinsic::ArrayIsArray, &[value]) if first_try => self.is_array(value),
             (Intrinsic::StringStartsWith, &[needle]) if first_try => self.starts_with(call.this, needle, None)?,
@@ -94,6 +98,10 @@ impl<'a> GraphBuilder<'a> {
                 self.starts_with(call.this, needle, Some(start))?
             }
             (Intrinsic::StringEndsWith, &[needle]) if first_try => self.ends_with(call.this, needle)?,
+            (Intrinsic::ObjectConstructor, &[object]) if first_try && is_call => {
+                self.check_type(object, Type::RECEIVER);
+                object
+            }
             (Intrinsic::ObjectIs, &[a, b]) => self.same_value(a, b, first_try)?,
             (Intrinsic::ObjectHasOwn, &[object, key]) if first_try => self.has_own(object, key, call)?,
             (Intrinsic::ObjectHasOwnProperty, &[key]) if first_try => self.has_own(call.this, key, call)?,
