@@ -67,8 +67,8 @@ pub(crate) struct Policy {
     /// What the latest major collection marked, and what was promoted while it ran.
     marked_bytes: usize,
     promoted_bytes: usize,
-    /// What the one before it marked.
-    marked_earlier: usize,
+    /// A bit for each of the latest major collections, the last lowest: whether little of a large heap had stayed alive.
+    collapses: u8,
     allocated_since_major: usize,
     /// Whether most of what was allocated between the last two major collections was promoted.
     promotes_most: bool,
@@ -94,7 +94,7 @@ impl Policy {
             before_major: 0,
             marked_bytes: 0,
             promoted_bytes: 0,
-            marked_earlier: 0,
+            collapses: 0,
             allocated_since_major: 0,
             promotes_most: false,
             patience: *PATIENCE.start(),
@@ -165,14 +165,11 @@ impl Policy {
 
     /// How much empty memory will be needed again before the next major collection.
     pub fn spare_bytes(&self) -> usize {
-        // What a program builds and drops again and again is not always there to be marked, and will need its room again.
-        let has_collapsed =
-            self.marked_bytes < self.marked_earlier / 4 && self.marked_earlier > 2 * WORTH_SHRINKING_BYTES;
-        if has_collapsed {
+        // A heap that keeps collapsing is one in which a program builds and drops the same things again and again.
+        if self.collapses & 0b1111 == 1 {
             self.nursery_bytes.min(STEADY_NURSERY_BYTES)
         } else {
-            self.nursery_bytes
-                + self.growth_for(self.marked_bytes.max(self.marked_earlier.min(2 * WORTH_SHRINKING_BYTES)))
+            self.nursery_bytes + self.growth_for(self.marked_bytes)
         }
     }
 
@@ -236,7 +233,11 @@ impl Policy {
     }
 
     pub fn end_marking(&mut self, marked_bytes: usize) {
-        self.marked_earlier = std::mem::replace(&mut self.marked_bytes, marked_bytes);
+        // A steady heap may have grown fivefold.
+        let has_collapsed = marked_bytes < self.before_major / 7 && self.before_major > 2 * WORTH_SHRINKING_BYTES;
+        let had_spike = self.marked_bytes > 2 * WORTH_SHRINKING_BYTES;
+        self.collapses = if had_spike { 0 } else { self.collapses << 1 } | u8::from(has_collapsed);
+        self.marked_bytes = marked_bytes;
     }
 
     pub fn end_major(&mut self, size: Size) {

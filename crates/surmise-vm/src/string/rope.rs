@@ -249,8 +249,18 @@ impl JsString {
             } else if !next.has(ROPE) {
                 next.flat_chars().copy_to(&mut out[end - next.len()..end]);
             } else if let Some(middle) = next.middle() {
-                pending.extend_from_slice(&[next.left(), middle]);
-                next = next.right();
+                let padded = next.right().padded_in_front().zip(middle.padded_in_front());
+                if let Some((last, before_last)) = padded.filter(|_| end >= 2 * SHORT_LENGTH) {
+                    for (padded, length) in [(last, next.right().len()), (before_last, middle.len())] {
+                        out[end - SHORT_LENGTH..end].copy_from_slice(&padded.map(|byte| C::truncate(byte.into())));
+                        end -= length;
+                    }
+                    next = next.left();
+                } else {
+                    pending.push(next.left());
+                    pending.push(middle);
+                    next = next.right();
+                }
                 continue;
             } else if next.right().len() >= LONG_HALF
                 && next.left().len() >= LONG_HALF

@@ -110,6 +110,10 @@ impl<const WIDTH: usize> Keyed<WIDTH> {
     #[inline(always)]
     fn find(self, cx: &Context, key: Value) -> Option<usize> {
         match key.kind() {
+            // Comparing words is quick, and most strings that are looked for in a small table are its very keys.
+            Some(Kind::String) if self.0.index.get().is_none() => {
+                self.find_by(cx, key, |candidate| candidate == key).or_else(|| self.find_by_content(cx, key))
+            }
             Some(Kind::String | Kind::BigInt) => self.find_by_content(cx, key),
             _ => self.find_by(cx, key, |candidate| candidate == key),
         }

@@ -8,7 +8,7 @@ class Base {
   #secret = 1;
   field = 2;
   constructor(a) { this.a = a; this.made = new.target.name; }
-  #hidden() { return this.#secret++; }
+  #hidden() { "never inline"; return this.#secret++; }
   reveal(other) { return [this.#hidden(), #secret in Object(other)]; }
   get tag() { return "base"; }
   set tag(value) { this.a = value; }
@@ -44,7 +44,7 @@ const functions = [
     o.a = b;
     o[a] = o[b];
     o[b] += 1;
-    const { c, ...rest } = o;
+    const { c, ...rest } = { ...o };
     return [c, Object.keys(rest), "a" in o, o instanceof Base, delete o.a, o.e];
   },
   function arrays(a) { const [x, , y = 2] = [a, , ...[1, 2, 3], a]; for (const z of new Set([x, y])) if (z) break; return [x, y]; },
