@@ -39,6 +39,7 @@ export PATH=$toolchain/bin:$PATH
 export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=gcc
 # This builds sooner than a true release.
 export CARGO_PROFILE_RELEASE_OPT_LEVEL=${OPT_LEVEL:-2} CARGO_PROFILE_RELEASE_LTO=false CARGO_PROFILE_RELEASE_INCREMENTAL=true
+export CARGO_PROFILE_RELEASE_CODEGEN_UNITS=256
 
 # wrap_engine COMMAND [ARGUMENT...] makes $engine a script that runs COMMAND, with the arguments after the subcommand.
 # Both are text for the shell.

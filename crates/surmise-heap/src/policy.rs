@@ -103,10 +103,10 @@ impl Policy {
     }
 
     /// A heap may double between major collections. A small one may grow fourfold, which costs little and saves much
-    /// tracing. It gets once more its size if young collections free next to nothing, since that tracing is then most of
+    /// tracing. It may grow sixfold if young collections free next to nothing, since that tracing is then most of
     /// the collector's work.
     fn growth_for(&self, live_bytes: usize) -> usize {
-        let (times, modest_bytes) = if self.promotes_most { (4, 288 << 20) } else { (3, 224 << 20) };
+        let (times, modest_bytes) = if self.promotes_most { (5, 288 << 20) } else { (3, 224 << 20) };
         live_bytes.saturating_mul(times).clamp(MIN_OLD_GROWTH_BYTES, modest_bytes).max(live_bytes)
     }
 
@@ -233,7 +233,7 @@ impl Policy {
     }
 
     pub fn end_marking(&mut self, marked_bytes: usize) {
-        // A steady heap may have grown fivefold.
+        // A steady heap may have grown sixfold.
         let has_collapsed = marked_bytes < self.before_major / 7 && self.before_major > 2 * WORTH_SHRINKING_BYTES;
         let had_spike = self.marked_bytes > 2 * WORTH_SHRINKING_BYTES;
         self.collapses = if had_spike { 0 } else { self.collapses << 1 } | u8::from(has_collapsed);
