@@ -54,8 +54,17 @@ impl Heap {
             if cards.all_clean() {
                 self.carded.borrow_mut().push(large.cell());
             }
-            cards.mark(start..end);
+            let dirtied = cards.mark(start..end);
+            self.dirty_card_bytes.update(|bytes| bytes + dirtied);
         }
+    }
+
+    /// Whether the barriers have left as much to trace as one pause should take. During marking nearly any store leaves
+    /// some, so a program that moves old references around can pile it up long before the nursery is full.
+    pub(crate) fn has_barrier_backlog(&self) -> bool {
+        const MAX_BYTES: usize = 2 << 20;
+        const BYTES_PER_CELL: usize = 32;
+        self.is_marking() && self.dirty_card_bytes.get() + self.remembered.borrow().len() * BYTES_PER_CELL > MAX_BYTES
     }
 
     /// The barrier for giving `owner` a large cell, whose cards are marked by way of the owner's barrier.

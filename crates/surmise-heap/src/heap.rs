@@ -65,6 +65,7 @@ pub struct Heap {
     pub(crate) remembered: RefCell<Vec<Gc<Header>>>,
     /// Old large cells that have a dirty card.
     pub(crate) carded: RefCell<Vec<Gc<Header>>>,
+    pub(crate) dirty_card_bytes: Cell<usize>,
     /// Old cells that were marked between two steps.
     pub(crate) grey: RefCell<Vec<Gc<Header>>>,
     pub(crate) young_finalizers: RefCell<Vec<Gc<Header>>>,
@@ -122,6 +123,7 @@ impl Heap {
             paid_bytes: Cell::new(0),
             policy: Cell::new(policy),
             deferred: Cell::new(None),
+            dirty_card_bytes: Cell::new(0),
             stress: config.stress.map(Stress::new),
             totals: Cell::default(),
         }

@@ -76,7 +76,7 @@ impl Heap {
         let is_nursery_full = self.young_bytes().saturating_add(bytes) > self.policy.get().budget();
         if request == Some(Collection::Full) {
             self.collect_all(client);
-        } else if is_nursery_full || request >= Some(Collection::Young) {
+        } else if is_nursery_full || self.has_barrier_backlog() || request >= Some(Collection::Young) {
             let is_trusted = match &self.stress {
                 Some(stress) => bytes > 0 && stress.keeps_all(),
                 None => request.is_none() && self.policy.get().trusts_nursery(),

@@ -118,6 +118,7 @@ impl Heap {
             bytes += cell.bytes();
             tracer.trace_cell(cell, client);
         }
+        self.dirty_card_bytes.set(0);
         for cell in self.carded.take() {
             Cards::of(&cell).take_dirty(|range| {
                 bytes += range.len();

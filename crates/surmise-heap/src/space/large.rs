@@ -116,14 +116,15 @@ impl<'a> Cards<'a> {
         self.span().is_empty()
     }
 
-    /// Dirties the cards under a non-empty range of addresses.
+    /// Dirties the cards under a non-empty range of addresses. Gives the bytes under those that were clean.
     #[inline]
-    pub fn mark(&self, addresses: Range<usize>) {
+    pub fn mark(&self, addresses: Range<usize>) -> usize {
         let start = (addresses.start - self.cell) / CARD_BYTES;
         let end = (addresses.end - 1 - self.cell) / CARD_BYTES + 1;
-        self.dirty[start..end].iter().for_each(|card| card.set(true));
+        let were_clean = self.dirty[start..end].iter().filter(|card| !card.replace(true)).count();
         self.prefix.dirty_start.update(|old| old.min(start));
         self.prefix.dirty_end.update(|old| old.max(end));
+        were_clean * CARD_BYTES
     }
 
     /// Calls `visit` with the addresses under each run of dirty cards, and cleans them.

@@ -75,6 +75,23 @@ fn the_memory_of_survivors_goes_back_when_they_die() {
 }
 
 #[test]
+fn stores_of_unmarked_cells_bring_a_young_collection_forward() {
+    const SLOTS: usize = 1 << 19;
+    let world = World::new(Config::default());
+    let (anchor, table) = (world.root(world.allocate(1)), world.root(world.allocate(SLOTS)));
+    let last = world.allocate(1);
+    world.store(anchor, 0, Some(last));
+    // Marking has the whole list to go through before it comes to this cell.
+    grow_list(&world, anchor, 64 * MEGABYTE);
+    world.collect(Collection::Full);
+    world.collect(Collection::StartMajor);
+    (0..SLOTS).for_each(|index| world.store(table, index, Some(last)));
+    let before = world.heap.stats().young_collections;
+    world.collect(Collection::Step(1));
+    assert!(world.heap.is_collecting() && world.heap.stats().young_collections == before + 1);
+}
+
+#[test]
 fn a_chain_of_ephemerons_with_large_keys_survives() {
     let world = World::new(Config::default());
     let mut key = world.root(world.allocate(0));
