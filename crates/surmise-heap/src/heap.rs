@@ -17,6 +17,7 @@ use crate::space::large::{self, LargeSpace};
 use crate::space::small::SmallSpace;
 use crate::stack::StackMark;
 use crate::stress::{self, Stress};
+use crate::work_list::WorkList;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Config {
@@ -67,7 +68,7 @@ pub struct Heap {
     pub(crate) carded: RefCell<Vec<Gc<Header>>>,
     pub(crate) dirty_card_bytes: Cell<usize>,
     /// Old cells that were marked between two steps.
-    pub(crate) grey: RefCell<Vec<Gc<Header>>>,
+    pub(crate) grey: RefCell<WorkList>,
     pub(crate) young_finalizers: RefCell<Vec<Gc<Header>>>,
     pub(crate) old_finalizers: RefCell<Vec<Gc<Header>>>,
     pub(crate) major: Major,
@@ -280,7 +281,7 @@ impl Heap {
 
     #[inline]
     pub(crate) fn is_due(&self, bytes: usize) -> bool {
-        self.young_bytes().saturating_add(bytes) > self.due_at.get()
+        self.young_bytes().saturating_add(bytes) > self.due_at.get() || self.small().pool.has_lent_many()
     }
 
     /// Sets the time of the next pause.

@@ -35,6 +35,7 @@ mod space;
 mod stack;
 mod stress;
 mod tracer;
+mod work_list;
 
 pub use address_space::address_room;
 pub use cell::{Gc, Header, MAX_SMALL_BYTES, MIN_CELL_BYTES};

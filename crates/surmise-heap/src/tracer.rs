@@ -14,6 +14,7 @@ use crate::edges::Edges;
 use crate::processor::prefetch;
 use crate::ring::Ring;
 use crate::space::block::Block;
+use crate::work_list::WorkList;
 
 const FETCHING_LENGTH: usize = 32;
 const READY_LENGTH: usize = 8;
@@ -101,7 +102,7 @@ pub struct Tracer {
     /// The grey cells that were young.
     promoted: Vec<Gc<Header>>,
     /// The grey cells that were old.
-    pub(crate) grey: Vec<Gc<Header>>,
+    pub(crate) grey: WorkList,
     /// Large cells of words that are partly traced, each with the address of the rest.
     unfinished_words: Vec<(Gc<Header>, usize)>,
     /// Cells that asked to be traced again.
@@ -160,7 +161,7 @@ impl Tracer {
             edges: Edges::new(),
             visits: 0,
             promoted: Vec::new(),
-            grey: Vec::new(),
+            grey: WorkList::default(),
             unfinished_words: Vec::new(),
             unfinished_cells: Vec::new(),
             ephemerons: Ephemerons::default(),
@@ -419,7 +420,9 @@ impl Tracer {
         while let Some(cell) = queues.fetching.pop() {
             self.shade(cell);
         }
-        self.grey.extend(std::iter::from_fn(|| queues.ready.pop()));
+        while let Some(cell) = queues.ready.pop() {
+            self.grey.push(cell);
+        }
         false
     }
 

@@ -73,7 +73,8 @@ impl Heap {
     }
 
     fn work(&self, bytes: usize, request: Option<Collection>, client: &impl Client) {
-        let is_nursery_full = self.young_bytes().saturating_add(bytes) > self.policy.get().budget();
+        let is_nursery_full =
+            self.young_bytes().saturating_add(bytes) > self.policy.get().budget() || self.small().pool.has_lent_many();
         if request == Some(Collection::Full) {
             self.collect_all(client);
         } else if is_nursery_full || self.has_barrier_backlog() || request >= Some(Collection::Young) {

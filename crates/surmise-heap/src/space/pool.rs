@@ -31,6 +31,8 @@ const SWEEP_WORK: usize = 2 << 10;
 const DISCARD_WORK: usize = 6 << 10;
 /// An allocation sweeps no more blocks than this before it takes a new one.
 const MAX_SWEPT_ON_DEMAND: usize = 64;
+/// Surveying so many takes a few milliseconds.
+const MAX_TAKEN_BLOCKS: usize = 4096;
 
 #[derive(Default)]
 pub(crate) struct Pool {
@@ -88,6 +90,12 @@ impl Pool {
         block.append_holes(shortest, holes);
         holes.reverse();
         block
+    }
+
+    /// Whether a young collection would take long to survey the blocks in use, as it does when each has little room.
+    #[inline]
+    pub fn has_lent_many(&self) -> bool {
+        self.taken.len() > MAX_TAKEN_BLOCKS
     }
 
     fn is_fragmented(&self) -> bool {
