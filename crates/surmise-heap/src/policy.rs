@@ -24,7 +24,9 @@ pub(crate) const STEP_WORK: usize = 16 * STEP_PERIOD_BYTES;
 const MIN_OLD_GROWTH_BYTES: usize = 16 << 20;
 /// A heap of this size is collected now and then even if it does not grow, since much of it may have died.
 const WORTH_SHRINKING_BYTES: usize = 24 << 20;
-/// That happens when the program has allocated this many times the heap's size. Each attempt in vain doubles the wait.
+/// It counts as not growing while less than this fraction of what is allocated is promoted.
+const STEADY_FRACTION: usize = 8;
+/// Such a collection comes when the program has allocated this many times the heap's size. Each attempt in vain doubles the wait.
 const PATIENCE: std::ops::RangeInclusive<usize> = 1..=32;
 
 /// Close to the limit, this fraction of it may still be allocated between collections, so that they cannot thrash.
@@ -70,6 +72,8 @@ pub(crate) struct Policy {
     /// A bit for each of the latest major collections, the last lowest: whether little of a large heap had stayed alive.
     collapses: u8,
     allocated_since_major: usize,
+    /// The part of that since a nursery last had much promoted.
+    calm_bytes: usize,
     /// Whether most of what was allocated between the last two major collections was promoted.
     promotes_most: bool,
     patience: usize,
@@ -96,6 +100,7 @@ impl Policy {
             promoted_bytes: 0,
             collapses: 0,
             allocated_since_major: 0,
+            calm_bytes: 0,
             promotes_most: false,
             patience: *PATIENCE.start(),
             strikes: 0,
@@ -153,8 +158,9 @@ impl Policy {
         let Size { live_bytes, occupied_bytes } = self.size;
         let has_grown = live_bytes >= self.threshold.live_bytes || occupied_bytes >= self.threshold.occupied_bytes;
         // A heap that is growing will be collected for that soon enough.
-        let is_steady = self.promoted_bytes < self.allocated_since_major / 8;
-        let has_waited = is_steady && self.allocated_since_major / self.patience >= 2 * live_bytes;
+        let is_steady = self.promoted_bytes < self.allocated_since_major / STEADY_FRACTION;
+        let steady_bytes = if is_steady { self.allocated_since_major } else { self.calm_bytes };
+        let has_waited = steady_bytes / self.patience >= 2 * live_bytes;
         has_grown || live_bytes >= WORTH_SHRINKING_BYTES && has_waited
     }
 
@@ -200,7 +206,10 @@ impl Policy {
     }
 
     pub fn record_young(&mut self, allocated: usize, size: Size) {
-        self.promoted_bytes += size.live_bytes.saturating_sub(self.size.live_bytes);
+        let promoted = size.live_bytes.saturating_sub(self.size.live_bytes);
+        self.promoted_bytes += promoted;
+        self.calm_bytes =
+            if promoted < allocated / STEADY_FRACTION { self.calm_bytes.saturating_add(allocated) } else { 0 };
         self.allocated_since_major = self.allocated_since_major.saturating_add(allocated);
         self.size = size;
         self.fit_address_space(size.occupied_bytes);
@@ -255,7 +264,7 @@ impl Policy {
             live_bytes: (live_bytes + growth).max(size.live_bytes + growth / 2),
             occupied_bytes: size.occupied_bytes + 2 * growth,
         };
-        (self.size, self.allocated_since_major) = (size, 0);
+        (self.size, self.allocated_since_major, self.calm_bytes) = (size, 0, 0);
     }
 
     /// The program has gone quiet, and needs no large nursery.
