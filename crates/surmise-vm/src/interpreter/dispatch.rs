@@ -160,9 +160,11 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
             }};
         }
         macro_rules! slow {
-            () => {
+            () => {{
+                // The step may resume a generator or call a getter, which may use up the polls that scrub.
+                cx.scrub_stack_after_collection();
                 attempt!(step(cx, frame))
-            };
+            }};
         }
         macro_rules! or_slow {
             ($dst:expr, $value:expr) => {

@@ -54,6 +54,7 @@ fn done(_: ()) -> Value {
 /// Any instruction that is no jump.
 #[inline]
 pub unsafe fn step(cx: &Context, index: u32) -> JsResult<Value> {
+    cx.scrub_stack_after_collection();
     super::step(cx, stand_on(cx, index)).map(done)
 }
 
