@@ -60,8 +60,10 @@ pub(super) fn live_words(cx: &Context, stack: &NativeStack, words: &mut Vec<usiz
     }
     // Optimized code that has taken a frame over is given its registers, and drops that pointer once it has read them.
     let machine_words: FxHashSet<usize> = words[first_of_machine_frames..].iter().copied().collect();
-    // At its start, a frame may yet be handed to optimized code, which reads the arguments afresh.
-    for frame in frames.iter().filter(|frame| frame.body().bytecode.reads_arguments || frame.index() == 0) {
+    // At its start, a frame may yet be handed to optimized code, which reads the arguments afresh. Once it has been,
+    // that code points at them for as long as it needs them, as it does after any other call.
+    let may_be_handed_over = |frame: &FrameRef| frame.index() == 0 && !frame.is_hidden();
+    for frame in frames.iter().filter(|frame| frame.body().bytecode.reads_arguments || may_be_handed_over(frame)) {
         words.push(frame.argv as usize);
         words.extend(frame.arguments().iter().map(|value| value.bits() as usize));
     }
