@@ -69,6 +69,7 @@ impl Heap {
         self.major.phase.set(Phase::Marking);
         self.paid_bytes.set(self.allocated_bytes());
         self.change_policy(|policy| policy.start_major());
+        self.small().pool.start_marking();
 
         let mut tracer = Box::new(Tracer::new(Pass::Major, self.marks(), self.current_mark.get()));
         self.mark_roots(&mut tracer, client);

@@ -58,13 +58,15 @@ impl Chunk {
         let (start, bytes) = (self.memory.usable.start + index * BLOCK_BYTES, self.memory.usable.len());
         let unit = if bytes >= HUGE_PAGE_BYTES { HUGE_PAGE_BYTES } else { bytes / 4 };
         let blocks = unit / BLOCK_BYTES;
-        if bytes < MIN_FILLED_BYTES
-            || !index.is_multiple_of(blocks)
-            || self.is_carved[index..][..blocks].contains(&true)
-        {
-            return;
+        let is_fresh = bytes >= MIN_FILLED_BYTES
+            && index.is_multiple_of(blocks)
+            && !self.is_carved[index..][..blocks].contains(&true);
+        match (is_fresh, unit == HUGE_PAGE_BYTES) {
+            (true, true) => pages.fill_huge(start),
+            (false, true) => pages.fill_next_piece(start),
+            (true, false) => pages::fill(&(start..start + unit)),
+            (false, false) => {}
         }
-        if unit == HUGE_PAGE_BYTES { pages.fill_huge(start) } else { pages::fill(&(start..start + unit)) }
     }
 
     pub fn take_back(&mut self, block: Block) {

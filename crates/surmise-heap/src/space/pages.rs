@@ -2,12 +2,14 @@
 //!
 //! A huge page is normally ten times cheaper than its small ones. It is several times dearer if the kernel must first
 //! compact memory, or if a hypervisor has taken the free ones away. So each is timed, and a slow one is followed by small
-//! ones for a while. The clock decides nothing that a program or the collector can see.
+//! ones for a while. Those come a piece at a time, and also serve during a major collection, so that a slow huge page does not
+//! add to a step of it. The clock decides nothing that a program or the collector can see.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 pub(super) const HUGE_PAGE_BYTES: usize = 2 << 20;
+const PIECE_BYTES: usize = 256 << 10;
 /// About twice what its small pages take.
 const SLOW_HUGE_PAGE: Duration = Duration::from_micros(1500);
 /// How many huge pages are passed over after a slow one. It doubles for as long as the next is slow too.
@@ -18,27 +20,42 @@ const LONGEST_WAIT: u32 = 64;
 pub(super) struct Pages {
     wait: u32,
     left_to_wait: u32,
+    pub is_collecting: bool,
+    /// The rest of the latest range that was given small pages.
+    unfilled: Range<usize>,
 }
 
 impl Pages {
-    /// Makes one huge page's worth of mapped memory resident.
+    /// Makes one huge page's worth of mapped memory resident, or the first piece of it.
     pub fn fill_huge(&mut self, start: usize) {
         let range = start..start + HUGE_PAGE_BYTES;
         // Advice on the size of pages can cut a mapping in three.
         if !crate::mappings::try_spend(2) {
             return fill(&range);
         }
-        if self.left_to_wait > 0 {
-            self.left_to_wait -= 1;
+        if self.left_to_wait > 0 || self.is_collecting {
+            self.left_to_wait = self.left_to_wait.saturating_sub(1);
             advise(&range, Advice::SmallPages);
-            fill(&range);
-            // The kernel may now join them in its own time.
-            return advise(&range, Advice::HugePages);
+            self.unfilled = range;
+            return self.fill_next_piece(start);
         }
         advise(&range, Advice::HugePages);
         let started = Instant::now();
         fill(&range);
         self.note(started.elapsed());
+    }
+
+    /// Makes the next piece resident, if `address` is where it starts.
+    pub fn fill_next_piece(&mut self, address: usize) {
+        if address != self.unfilled.start || self.unfilled.is_empty() {
+            return;
+        }
+        self.unfilled.start += PIECE_BYTES;
+        fill(&(address..self.unfilled.start));
+        if self.unfilled.is_empty() {
+            // The kernel may now join them in its own time.
+            advise(&(self.unfilled.end - HUGE_PAGE_BYTES..self.unfilled.end), Advice::HugePages);
+        }
     }
 
     fn note(&mut self, cost: Duration) {

@@ -223,6 +223,10 @@ impl Pool {
         }
     }
 
+    pub fn start_marking(&mut self) {
+        self.pages.is_collecting = true;
+    }
+
     /// From here on, a block is swept before it is handed out. Empty ones beyond `spare_bytes` go back to the system.
     pub fn start_sweeping(&mut self, spare_bytes: usize) {
         self.spare_blocks = spare_bytes / BLOCK_BYTES;
@@ -237,7 +241,8 @@ impl Pool {
             self.survey(block, |_| false);
         }
         let blocks = self.chunks.iter().flat_map(Chunk::blocks);
-        self.unswept = blocks.filter(|block| taken.binary_search(block).is_err()).collect();
+        let mut taken = taken.iter().peekable();
+        self.unswept = blocks.filter(|block| taken.next_if_eq(&block).is_none()).collect();
         // The empty blocks that are kept then have low addresses, which lets the high chunks drain.
         self.unswept.reverse();
     }
@@ -259,6 +264,7 @@ impl Pool {
             done += SWEEP_WORK;
         }
         self.discard_surplus();
+        self.pages.is_collecting = !self.unswept.is_empty();
         self.unswept.is_empty()
     }
 
