@@ -112,7 +112,10 @@ impl Context {
             return string;
         }
         let string = match crate::exact_int32(number) {
-            Some(int) => JsString::from_latin1(self, int_digits(int, &mut [0; _])),
+            Some(int) => match short_decimal(int) {
+                Some((digits, count @ 2..)) => JsString::from_short_word(self, count, digits.into()),
+                _ => JsString::from_latin1(self, int_digits(int, &mut [0; _])),
+            },
             None => JsString::from_latin1(self, ryu_js::Buffer::new().format(number).as_bytes()),
         };
         entry.set(Some((bits, string)));
@@ -121,6 +124,20 @@ impl Context {
 }
 
 const MAX_INT_LENGTH: usize = "-2147483648".len();
+
+/// The decimal form of an `int` that is not negative and has at most eight digits, and their count. The first is in the lowest
+/// byte, and zeros lie above the last. Each step halves every group of digits at once, so no branch depends on the count.
+#[inline(always)]
+pub fn short_decimal(int: i32) -> Option<(u64, usize)> {
+    let int = u64::from(u32::try_from(int).ok().filter(|&int| int < 100_000_000)?);
+    let fours = (int / 10_000) | (int % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x0000_007F_0000_007F;
+    let pairs = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = (pairs * 103) >> 10 & 0x000F_000F_000F_000F;
+    let digits = tens | (pairs - 10 * tens) << 8;
+    let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+    Some(((digits + u64::from_le_bytes([b'0'; 8])) >> (8 * zeros), 8 - zeros as usize))
+}
 
 /// The decimal form of `int`, which it writes at the end of `text`.
 #[inline]

@@ -6,6 +6,7 @@ use std::cmp::Ordering;
 pub trait Unit: Copy + Eq + Into<u16> + 'static {
     const WIDE: bool;
     fn truncate(unit: u16) -> Self;
+    fn as_chars(units: &[Self]) -> Chars<'_>;
 }
 
 impl Unit for u8 {
@@ -15,6 +16,11 @@ impl Unit for u8 {
     fn truncate(unit: u16) -> u8 {
         unit as u8
     }
+
+    #[inline(always)]
+    fn as_chars(units: &[u8]) -> Chars<'_> {
+        Chars::Latin1(units)
+    }
 }
 
 impl Unit for u16 {
@@ -23,6 +29,11 @@ impl Unit for u16 {
     #[inline(always)]
     fn truncate(unit: u16) -> u16 {
         unit
+    }
+
+    #[inline(always)]
+    fn as_chars(units: &[u16]) -> Chars<'_> {
+        Chars::Wide(units)
     }
 }
 

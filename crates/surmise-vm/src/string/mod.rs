@@ -199,7 +199,7 @@ impl JsString {
 
     /// The string of [`JsString::as_short_word`].
     #[inline(always)]
-    fn from_short_word(cx: &Context, length: usize, word: u128) -> JsString {
+    pub(crate) fn from_short_word(cx: &Context, length: usize, word: u128) -> JsString {
         let string = JsString::build(cx, length.clamp(1, SHORT_LENGTH).next_multiple_of(8), |out: &mut [u8]| {
             let last = out.len() - 8;
             out[last..].copy_from_slice(&((word >> 64) as u64).to_le_bytes());

@@ -2,6 +2,7 @@
 
 mod labels;
 mod parse;
+mod pending;
 mod revive;
 mod scan;
 mod shapes;

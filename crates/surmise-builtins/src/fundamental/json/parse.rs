@@ -6,13 +6,12 @@
 use smallvec::SmallVec;
 use surmise_vm::operations::parse_decimal;
 use surmise_vm::string::Unit;
-use surmise_vm::{
-    Array, Chars, Context, Footprint, JsResult, JsString, Key, List, Object, StringBuilder, Throw, Value,
-};
+use surmise_vm::{Array, Chars, Context, Footprint, JsResult, JsString, Key, Object, StringBuilder, Throw, Value};
 
+use super::pending::Pending;
 use super::revive::Record;
 use super::scan::{SHORT_ESCAPES, plain_length};
-use super::shapes::{Memory, Trail};
+use super::shapes::{Memory, Path, Turn};
 use crate::fundamental::hex_value;
 
 const LONG_STRING: usize = 1 << 16;
@@ -22,35 +21,46 @@ pub fn parse(cx: &Context, text: JsString, record: Option<&mut Record>) -> JsRes
     let realm = cx.realm();
     let (chars, memory) = (text.chars(cx), realm.state::<Memory>());
     match chars {
-        Chars::Latin1(units) => Parser { cx, text, chars, units, at: 0, memory }.document(record),
-        Chars::Wide(units) => Parser { cx, text, chars, units, at: 0, memory }.document(record),
+        Chars::Latin1(units) => Parser { cx, text, units, at: 0, memory }.document(record),
+        Chars::Wide(units) => Parser { cx, text, units, at: 0, memory }.document(record),
     }
 }
 
-/// A container whose closing bracket is still to come.
-struct Open {
-    is_object: bool,
-    /// Where its members start on its stack of values.
-    first: usize,
-    trail: Trail,
+/// It fills a word, since a processor is slow to copy words that were written in parts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(usize)]
+enum Container {
+    /// It holds the outermost value.
+    Text,
+    Array,
+    Object,
 }
 
+/// A container whose closing bracket is still to come.
+#[derive(Clone, Copy)]
+struct Open {
+    container: Container,
+    /// Where its members start on the stack of values.
+    first: usize,
+    /// Its keys so far. An array has those of the object around it.
+    path: Path,
+}
+
+#[derive(Clone, Copy)]
 struct Parser<'a, C> {
     cx: &'a Context,
     text: JsString,
-    /// The same text as `units`.
-    chars: Chars<'a>,
     units: &'a [C],
     at: usize,
     memory: &'a Memory,
 }
 
 impl<'a, C: Unit> Parser<'a, C> {
-    fn document(&mut self, mut record: Option<&mut Record>) -> JsResult<Value> {
+    fn document(mut self, mut record: Option<&mut Record>) -> JsResult<Value> {
         let cx = self.cx;
-        // The members of objects lie apart from those of arrays, and so in a small storage, whose barrier costs less.
-        let (keys, stacks) = (List::<Key>::new(cx), [List::new(cx), List::new(cx)]);
-        let (mut open, claim) = (SmallVec::<[Open; 16]>::new(), Footprint::default());
+        let (mut keys, mut values) = (Pending::new(Key::index(0)), Pending::new(Value::UNDEFINED));
+        let (mut outer, claim) = (SmallVec::<[Open; 16]>::new(), Footprint::default());
+        let mut open = Open { container: Container::Text, first: 0, path: Path::LOST };
         loop {
             cx.poll()?;
             let first = self.peek_token();
@@ -58,23 +68,22 @@ impl<'a, C: Unit> Parser<'a, C> {
             let mut value = match first {
                 b'"' => self.string()?.into(),
                 b'-' | b'0'..=b'9' => self.number()?,
+                b'[' if self.open_is_empty(b']') => Array::new(cx).into(),
+                b'{' if self.open_is_empty(b'}') => Object::new(cx).into(),
+                b'[' | b'{' => {
+                    outer.push(open);
+                    cx.extend_claim(&claim, size_of_val(&outer[..]))?;
+                    open = if first == b'[' {
+                        Open { container: Container::Array, first: values.len(), path: open.path }
+                    } else {
+                        let path = self.key(Turn::Within(open.path), &mut keys)?;
+                        Open { container: Container::Object, first: values.len(), path }
+                    };
+                    continue;
+                }
                 b't' => self.word(b"true", Value::TRUE)?,
                 b'f' => self.word(b"false", Value::FALSE)?,
                 b'n' => self.word(b"null", Value::NULL)?,
-                b'[' if self.open_is_empty(b']') => Array::new(cx).into(),
-                b'[' => {
-                    open.push(Open { is_object: false, first: stacks[0].len(), trail: Trail::default() });
-                    cx.extend_claim(&claim, size_of_val(&open[..]))?;
-                    continue;
-                }
-                b'{' if self.open_is_empty(b'}') => Object::new(cx).into(),
-                b'{' => {
-                    let mut trail = keys.last().map_or(Trail::default(), Trail::under);
-                    keys.push(cx, self.key(&mut trail)?)?;
-                    open.push(Open { is_object: true, first: stacks[1].len(), trail });
-                    cx.extend_claim(&claim, size_of_val(&open[..]))?;
-                    continue;
-                }
                 _ => return Err(self.unexpected()),
             };
             if let Some(record) = &mut record {
@@ -83,42 +92,54 @@ impl<'a, C: Unit> Parser<'a, C> {
 
             // Close containers, for as long as the value in hand is the last member of one.
             loop {
-                let separator = self.peek_token();
-                let Some(container) = open.last_mut() else {
+                self.peek_token();
+                if open.container == Container::Text {
                     return if self.at == self.units.len() { Ok(value) } else { Err(self.unexpected()) };
-                };
-                let values = stacks[usize::from(container.is_object)];
-                values.push_in_line(cx, value)?;
+                }
+                let is_object = open.container == Container::Object;
+                values.push(cx, value)?;
                 if self.eat(b',') {
-                    if container.is_object {
-                        keys.push_in_line(cx, self.key(&mut container.trail)?)?;
+                    if is_object {
+                        open.path = self.key(Turn::After(open.path), &mut keys)?;
                     }
                     break;
                 }
-                if separator != if container.is_object { b'}' } else { b']' } {
+                if !self.eat(if is_object { b'}' } else { b']' }) {
                     return Err(self.unexpected());
                 }
-                self.at += 1;
-                let count = values.len() - container.first;
-                let first_key = keys.len() - if container.is_object { count } else { 0 };
-                value = values.with_items(|values| {
-                    let members = &values[container.first..];
-                    if container.is_object {
-                        let build = |keys: &[Key]| self.memory.build(cx, container.trail, &keys[first_key..], members);
-                        keys.with_items(build).map(Value::from)
-                    } else {
-                        Array::try_from_slice(cx, members).map(Value::from)
+                let (count, memory) = (values.len() - open.first, self.memory);
+                let key_count = if is_object { count } else { 0 };
+                value = values.with_top(cx, count, |members| match memory.shape(open.path) {
+                    _ if !is_object => Array::try_from_slice(cx, members).map(Value::from),
+                    Some(shape) => Ok(Object::from_values(cx, shape, members).into()),
+                    None => {
+                        keys.with_top(cx, count, |keys| memory.build(cx, open.path, keys, members)).map(Value::from)
                     }
                 })?;
                 if let Some(record) = &mut record {
-                    keys.with_items(|keys| record.add_container(cx, value, count, &keys[first_key..]))?;
+                    keys.with_top(cx, key_count, |keys| record.add_container(cx, value, count, keys))?;
                 }
-                keys.truncate(first_key);
-                values.truncate(container.first);
-                open.pop();
+                keys.drop_top(key_count);
+                values.drop_top(count);
+                open = outer.pop().expect("the text lies around every container");
                 cx.poll()?;
             }
         }
+    }
+
+    /// Runs a method that is not inlined on a copy, so that the parser itself can stay in registers.
+    #[inline(always)]
+    fn apart<R>(&mut self, method: impl FnOnce(&mut Self) -> R) -> R {
+        let mut copy = *self;
+        let result = method(&mut copy);
+        self.at = copy.at;
+        result
+    }
+
+    /// The same text as `units`.
+    #[inline(always)]
+    fn chars(&self) -> Chars<'a> {
+        C::as_chars(self.units)
     }
 
     /// The next character. The end, and anything past Latin-1, reads as a byte that the grammar has no use for.
@@ -130,10 +151,13 @@ impl<'a, C: Unit> Parser<'a, C> {
     /// Skips white space.
     #[inline(always)]
     fn peek_token(&mut self) -> u8 {
-        while matches!(self.peek(), b' ' | b'\n' | b'\r' | b'\t') {
+        loop {
+            let next = self.peek();
+            if next > b' ' || !matches!(next, b' ' | b'\n' | b'\r' | b'\t') {
+                return next;
+            }
             self.at += 1;
         }
-        self.peek()
     }
 
     #[inline(always)]
@@ -147,20 +171,20 @@ impl<'a, C: Unit> Parser<'a, C> {
     }
 
     /// Passes an opening bracket, and the closing one too if it comes next.
-    #[inline]
+    #[inline(always)]
     fn open_is_empty(&mut self, closing: u8) -> bool {
         self.at += 1;
         self.peek_token();
         self.eat(closing)
     }
 
-    #[inline]
+    #[inline(always)]
     fn word(&mut self, word: &[u8], value: Value) -> JsResult<Value> {
         if word.iter().all(|&byte| self.eat(byte)) { Ok(value) } else { Err(self.unexpected()) }
     }
 
     /// Passes one or more digits, and gives their value, which may have wrapped.
-    #[inline]
+    #[inline(always)]
     fn digits(&mut self) -> JsResult<u64> {
         let (start, mut value) = (self.at, 0u64);
         while let digit @ b'0'..=b'9' = self.peek() {
@@ -170,7 +194,7 @@ impl<'a, C: Unit> Parser<'a, C> {
         if self.at == start { Err(self.unexpected()) } else { Ok(value) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self) -> JsResult<Value> {
         let start = self.at;
         let negative = self.eat(b'-');
@@ -182,6 +206,12 @@ impl<'a, C: Unit> Parser<'a, C> {
             let magnitude = whole as i64 as f64;
             return Ok(Value::number(if negative { -magnitude } else { magnitude }));
         }
+        self.apart(|this| this.long_number(start))
+    }
+
+    /// The rest of a number that began at `start`, after its whole part.
+    #[inline(never)]
+    fn long_number(&mut self, start: usize) -> JsResult<Value> {
         if self.eat(b'.') {
             self.digits()?;
         }
@@ -189,7 +219,7 @@ impl<'a, C: Unit> Parser<'a, C> {
             _ = self.eat(b'+') || self.eat(b'-');
             self.digits()?;
         }
-        let number = match self.chars.slice(start..self.at) {
+        let number = match self.chars().slice(start..self.at) {
             Chars::Latin1(bytes) => parse_decimal(bytes),
             Chars::Wide(units) => parse_decimal(&units.iter().map(|&unit| unit as u8).collect::<SmallVec<[u8; 32]>>()),
         };
@@ -200,16 +230,16 @@ impl<'a, C: Unit> Parser<'a, C> {
     #[inline(always)]
     fn plain_run(&mut self) -> Chars<'a> {
         let start = self.at;
-        self.at += plain_length(self.chars.slice(start..self.units.len()));
-        self.chars.slice(start..self.at)
+        self.at += plain_length(self.chars().slice(start..self.units.len()));
+        self.chars().slice(start..self.at)
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(&mut self) -> JsResult<JsString> {
         self.at += 1;
         let run = self.plain_run();
         if !self.eat(b'"') {
-            return self.escaped_string(run);
+            return self.apart(|this| this.escaped_string(run));
         }
         if let Some(short) = self.text.short_slice(self.cx, self.at - 1 - run.len(), self.at - 1) {
             return Ok(short);
@@ -229,7 +259,7 @@ impl<'a, C: Unit> Parser<'a, C> {
         while self.eat(b'\\') {
             self.cx.poll()?;
             let (unit, length) = match self.peek() {
-                b'u' => (hex_value(self.chars, self.at + 1, 4), 5),
+                b'u' => (hex_value(self.chars(), self.at + 1, 4), 5),
                 b'/' => (Some(b'/'.into()), 1),
                 letter => (SHORT_ESCAPES.iter().find(|escape| escape.0 == letter).map(|escape| escape.1.into()), 1),
             };
@@ -244,56 +274,42 @@ impl<'a, C: Unit> Parser<'a, C> {
         }
     }
 
-    /// Passes a key and its colon, and adds the key to `trail`.
+    /// Passes a key and its colon, and adds it to `keys`. Gives the path that ends with it.
     #[inline(always)]
-    fn key(&mut self, trail: &mut Trail) -> JsResult<Key> {
+    fn key(&mut self, turn: Turn, keys: &mut Pending<Key>) -> JsResult<Path> {
         self.peek_token();
-        if !self.eat(b'"') {
-            return Err(self.unexpected());
-        }
-        let key = match self.memory.likely_name(*trail) {
-            Some(name) if self.eat_name(name) => name,
-            _ => self.new_key(*trail)?,
+        let (path, key) = match self.memory.guess(turn, C::as_chars(&self.units[self.at..])) {
+            Some((path, key, length)) => {
+                self.at += length;
+                (path, key)
+            }
+            None => self.apart(|this| this.new_key(turn))?,
         };
-        *trail = trail.then(key);
-        self.peek_token();
-        if self.eat(b':') { Ok(key) } else { Err(self.unexpected()) }
-    }
-
-    /// Passes `name` and a closing quote, if they come next.
-    #[inline(always)]
-    fn eat_name(&mut self, name: Key) -> bool {
-        let Some(name) = name.as_name() else { return false };
-        let end = self.at + name.len();
-        let next_word = if let Chars::Latin1(bytes) = self.chars { bytes[self.at..].first_chunk() } else { None };
-        let is_name = || match name.as_short_word().zip(next_word) {
-            Some((word, &next)) => (u128::from_le_bytes(next) ^ word).trailing_zeros() as usize >= 8 * name.len(),
-            None => self.chars.slice(self.at..end) == name.chars(self.cx),
-        };
-        let found = self.units.get(end).is_some_and(|&unit| unit.into() == u16::from(b'"')) && is_name();
-        if found {
-            self.at = end + 1;
-        }
-        found
+        keys.push(self.cx, key)?;
+        Ok(path)
     }
 
     #[inline(never)]
-    fn new_key(&mut self, trail: Trail) -> JsResult<Key> {
-        let run = self.plain_run();
+    fn new_key(&mut self, turn: Turn) -> JsResult<(Path, Key)> {
+        let start = self.at;
         if !self.eat(b'"') {
-            return Ok(self.escaped_string(run)?.to_key(self.cx));
+            return Err(self.unexpected());
         }
-        let key = self.cx.key_from_chars(run);
-        self.memory.remember_name(trail, key);
-        Ok(key)
+        let run = self.plain_run();
+        let key = if self.eat(b'"') { self.cx.key_from_chars(run) } else { self.escaped_string(run)?.to_key(self.cx) };
+        self.peek_token();
+        if !self.eat(b':') {
+            return Err(self.unexpected());
+        }
+        Ok((self.memory.learn(turn, key, self.chars().slice(start..self.at)), key))
     }
 
     #[cold]
-    fn unexpected(&self) -> Throw {
+    fn unexpected(self) -> Throw {
         if self.at == self.units.len() {
             return self.cx.syntax_error("Unexpected end of JSON input");
         }
-        let character = char::from_u32(self.chars.code_point_at(self.at)).unwrap_or(char::REPLACEMENT_CHARACTER);
+        let character = char::from_u32(self.chars().code_point_at(self.at)).unwrap_or(char::REPLACEMENT_CHARACTER);
         self.error(&format!("Unexpected token {character:?}"))
     }
 

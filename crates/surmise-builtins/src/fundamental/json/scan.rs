@@ -35,9 +35,25 @@ pub fn is_plain_word(word: u128, length: usize) -> bool {
     marks.trailing_zeros() as usize / 8 >= length
 }
 
-/// Tests eight bytes at a time.
-#[inline]
+/// Tests sixteen bytes at a time, in a form that becomes vector instructions.
+#[inline(always)]
 fn plain_bytes(bytes: &[u8]) -> usize {
+    let (groups, rest) = bytes.as_chunks::<16>();
+    for (index, group) in groups.iter().enumerate() {
+        let mut marks = [0; 16];
+        for (mark, &byte) in marks.iter_mut().zip(group) {
+            *mark = u8::from((byte < 0x20) | (byte == b'"') | (byte == b'\\')).wrapping_neg();
+        }
+        let marks = u128::from_le_bytes(marks);
+        if marks != 0 {
+            return index * 16 + marks.trailing_zeros() as usize / 8;
+        }
+    }
+    16 * groups.len() + plain_few_bytes(rest)
+}
+
+#[inline]
+fn plain_few_bytes(bytes: &[u8]) -> usize {
     let first_special = |word: u64| {
         let marks = mark_special(word);
         (marks != 0).then(|| marks.trailing_zeros() as usize / 8)
@@ -67,7 +83,7 @@ mod tests {
     #[test]
     fn every_byte_is_classified_at_every_position() {
         for byte in 0..=u8::MAX {
-            for (length, position) in (1..20).flat_map(|length| (0..length).map(move |at| (length, at))) {
+            for (length, position) in (1..40).flat_map(|length| (0..length).map(move |at| (length, at))) {
                 let mut text = vec![b'#'; length];
                 text[position] = byte;
                 assert_eq!(plain_bytes(&text), if is_special(byte.into()) { position } else { text.len() });

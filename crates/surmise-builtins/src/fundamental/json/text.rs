@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use surmise_vm::operations::int_digits;
+use surmise_vm::operations::{int_digits, short_decimal};
 use surmise_vm::{Chars, Context, JsResult, JsString, StringBuilder};
 
 use super::labels::Label;
@@ -87,12 +87,17 @@ impl<'a> Text<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn integer(&mut self, int: i32) {
-        match int {
-            0..10 => self.byte(b'0' + int as u8),
-            _ => self.piece(int_digits(int, &mut [0; _])),
+        match short_decimal(int) {
+            Some((digits, count)) => self.padded(digits.to_le_bytes(), count),
+            None => self.long_integer(int),
         }
+    }
+
+    #[inline(never)]
+    fn long_integer(&mut self, int: i32) {
+        self.piece(int_digits(int, &mut [0; _]));
     }
 
     /// A string, in quotes. It counts as one piece.
