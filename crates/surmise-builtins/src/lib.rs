@@ -43,7 +43,6 @@ macro_rules! library {
             array_iterator: collections::array_iterator,
             drain_collection: collections::drain_collection,
             async_from_sync_iterator: control::async_from_sync_iterator,
-            start_generator: control::start_generator,
             start_async_generator: control::start_async_generator,
             start_async: control::start_async,
             dynamic_import: control::dynamic_import,

@@ -20,8 +20,10 @@ pub const MODE_SLOT: u32 = 1;
 pub const SENT_SLOT: u32 = 2;
 /// A [`Status`], as an int32.
 pub const STATUS_SLOT: u32 = 3;
+/// The closure of a synchronous generator, until that has finished.
+pub const CLOSURE_SLOT: u32 = 4;
 /// The saved registers start here.
-pub const FIRST_REGISTER_SLOT: u32 = 4;
+pub const FIRST_REGISTER_SLOT: u32 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(i32)]
@@ -43,11 +45,14 @@ pub enum Status {
     Await = 2,
     /// A `yield*` in a synchronous generator passes on this result object, which must not be wrapped again.
     YieldResult = 3,
+    /// It has not returned. The driver of a synchronous generator stores this as it resumes one.
+    Running = 4,
 }
 
 impl Status {
     #[inline]
     pub fn from_int(value: i32) -> Option<Self> {
-        [Self::Done, Self::Yield, Self::Await, Self::YieldResult].into_iter().find(|&status| status as i32 == value)
+        let all = [Self::Done, Self::Yield, Self::Await, Self::YieldResult, Self::Running];
+        all.into_iter().find(|&status| status as i32 == value)
     }
 }

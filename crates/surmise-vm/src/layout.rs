@@ -12,7 +12,7 @@ use crate::memory::{BoxedCell, ListCell};
 use crate::object::{ArrayCell, InstanceCell, ObjectCell, TypedArrayCell};
 use crate::shape::WatchpointCell;
 use crate::string::{Atoms, StringCell};
-use crate::{ArrayBuffer, Class, Context, DataView, Enumerator, Object};
+use crate::{ArrayBuffer, Class, Context, DataView, Enumerator, Generator, Object};
 
 macro_rules! offsets {
     ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
@@ -54,6 +54,8 @@ offsets! {
     DATA_VIEW_BUFFER = offset_of!(InstanceCell<DataView>, data) + offset_of!(DataView, buffer);
     DATA_VIEW_DATA = offset_of!(InstanceCell<DataView>, data) + offset_of!(DataView, data);
     DATA_VIEW_FIXED_LENGTH = offset_of!(InstanceCell<DataView>, data) + offset_of!(DataView, fixed_length);
+    INSTANCE_CLASS = offset_of!(InstanceCell<()>, class);
+    GENERATOR_STATE = offset_of!(InstanceCell<Generator>, data) + offset_of!(Generator, state);
     /// The number of digits.
     BIGINT_LENGTH = offset_of!(crate::value::BigIntCell, length);
     CLOSURE_CODE = offset_of!(ClosureCell, code);

@@ -32,8 +32,8 @@ pub use checkpoint::{Checkpoint, CheckpointError, Preparation, Restore, Saver, U
 pub use collector::{CellContents, HeapWalk, Link, MachineFrame};
 pub use function::{
     Args, Body, BoundFunction, CallEntry, Closure, Code, Environment, FastPath, FloatFn, Form, ImportLink, Intrinsic,
-    Leaf, LeafEffects, LeafFn, LeafResult, LeafStepFn, LeafValue, Method, NativeFn, NativeFunction, SelfHosted, StepFn,
-    Stepped,
+    Leaf, LeafEffects, LeafFn, LeafResult, LeafStepFn, LeafValue, Method, NativeFn, NativeFunction, SelfHosted, Serves,
+    StepFn, Stepped, WatchSpecies,
 };
 pub use memory::{
     Boxed, Forget, GcCell, GcRefCell, Kind, List, Marker, Progress, Root, Tenured, TenuredBox, TenuredMap, TenuredVec,
@@ -41,8 +41,9 @@ pub use memory::{
 };
 pub use object::{
     Accessor, Arguments, Array, ArrayBuffer, Attributes, Class, Copying, DOUBLE_HOLE, DataView, Dense, Descriptor,
-    ElementType, ElementsKind, Enumerator, Exotic, Instance, NativeData, Object, Property, ReadOnly, SharedBytes,
-    StringWrapper, TypedArray, Waiter, WaiterInbox, WaiterQueue, Wrapper, f16_from_f64, f16_to_f64, needs_more_slots,
+    ElementType, ElementsKind, Enumerator, Exotic, Generator, Instance, NativeData, Object, Property, ReadOnly,
+    SharedBytes, StringWrapper, TypedArray, Waiter, WaiterInbox, WaiterQueue, Wrapper, f16_from_f64, f16_to_f64,
+    needs_more_slots,
 };
 pub use operations::{Hint, IteratorRecord};
 pub use realm::{Builtin, BuiltinId, Extension, Member, Realm, RealmData, RecordLayout, joined, member};

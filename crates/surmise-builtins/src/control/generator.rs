@@ -1,12 +1,8 @@
 //! Generators: <https://tc39.es/ecma262/#sec-generator-objects>
 
-use std::cell::Cell;
-
-use surmise_vm::bytecode::coroutine::{ResumeMode, Status};
+use surmise_vm::bytecode::coroutine::{ResumeMode, STATUS_SLOT, Status};
 use surmise_vm::member::{computed, method, to_string_tag};
-use surmise_vm::{
-    Attributes, Builtin, BuiltinId, Closure, Context, Environment, GcCell, Instance, JsResult, NativeData, Trace, Value,
-};
+use surmise_vm::{Attributes, Builtin, BuiltinId, Context, Form, Generator, JsResult, SelfHosted, Serves, Value};
 
 use super::coroutine::Coroutine;
 use crate::fundamental::create_dynamic_function;
@@ -26,8 +22,11 @@ pub static GENERATOR_FUNCTION: Builtin = Builtin {
 pub static GENERATOR: Builtin = Builtin {
     members: &[
         computed("constructor", |cx| cx.prototype(BuiltinId::GeneratorFunction).into()).with(Attributes::CONFIGURABLE),
-        method("next", 1, |cx, this, args| send(cx, this, ResumeMode::Next, args.get(0)))
-            .fast(surmise_vm::Form::Iterator { step, leaf: None }),
+        method("next", 1, |cx, this, args| send(cx, this, ResumeMode::Next, args.get(0))).fast(Form::Iterator {
+            step,
+            leaf: None,
+            self_hosted: Some(&NEXT),
+        }),
         method("return", 1, |cx, this, args| send(cx, this, ResumeMode::Return, args.get(0))),
         method("throw", 1, |cx, this, args| send(cx, this, ResumeMode::Throw, args.get(0))),
         to_string_tag("Generator"),
@@ -36,29 +35,43 @@ pub static GENERATOR: Builtin = Builtin {
     ..Builtin::object(BuiltinId::Generator, "Generator", &[])
 };
 
-#[derive(Trace)]
-struct Generator {
-    /// `None` once it has finished.
-    coroutine: GcCell<Option<Coroutine>>,
-    is_running: Cell<bool>,
+/// What [`send`] does for `next`, with this parameter list and this value to send.
+macro_rules! next {
+    ($parameters:literal, $sent:literal) => {
+        concat!(
+            "function next(",
+            $parameters,
+            ") {
+                const state = $stateOf(this);
+                let value;
+                try {
+                    value = $resume(state, ",
+            $sent,
+            ");
+                } catch (error) {
+                    $markDone(state);
+                    $releaseIfDone(state);
+                    throw error;
+                }
+                if ($passesResultOn(state)) return value;
+                $releaseIfDone(state);
+                return { value, done: $isDone(state) };
+            }"
+        )
+    };
 }
 
-impl NativeData for Generator {
-    const NAME: &'static str = "Generator";
-}
-
-pub fn start_generator(cx: &Context, closure: Closure, state: Environment) -> JsResult<Value> {
-    let coroutine = Coroutine { closure, state };
-    let prototype = coroutine.instance_prototype(cx, BuiltinId::Generator)?;
-    let generator = Generator { coroutine: GcCell::new(Some(coroutine)), is_running: Cell::new(false) };
-    Ok(Instance::new(cx, prototype, generator).into())
-}
-
-/// If `value` is a generator: its function unless it has finished, and whether it is running.
-pub fn generator_state(value: Value) -> Option<(Option<Closure>, bool)> {
-    let generator = value.downcast::<Generator>()?;
-    Some((generator.coroutine.get().map(|coroutine| coroutine.closure), generator.is_running.get()))
-}
+static NEXT: SelfHosted = SelfHosted {
+    source: next!("", "undefined"),
+    argument_count: 0,
+    serves: Serves::Generator,
+    alternative: Some(&SelfHosted {
+        source: next!("sent", "sent"),
+        argument_count: 1,
+        serves: Serves::Generator,
+        alternative: None,
+    }),
+};
 
 #[inline(always)]
 fn resume(cx: &Context, this: Value, mode: ResumeMode, sent: Value) -> JsResult<(Status, Value)> {
@@ -68,20 +81,22 @@ fn resume(cx: &Context, this: Value, mode: ResumeMode, sent: Value) -> JsResult<
         ResumeMode::Return => "[Generator].prototype.return",
     };
     let generator = this.receiver::<Generator>(cx, method)?;
-    let Some(coroutine) = generator.coroutine.get() else {
+    let Some(closure) = generator.closure() else {
         return match mode {
             ResumeMode::Next => Ok((Status::Done, Value::UNDEFINED)),
             ResumeMode::Throw => Err(cx.throw(sent)),
             ResumeMode::Return => Ok((Status::Done, sent)),
         };
     };
-    if generator.is_running.replace(true) {
+    if generator.is_running() {
         return Err(cx.type_error("Generator is already running"));
     }
-    let result = coroutine.resume(cx, mode, sent);
-    generator.is_running.set(false);
-    if matches!(result, Ok((Status::Done, _)) | Err(_)) {
-        generator.coroutine.set(cx, generator, None);
+    let state = generator.state;
+    state.set(cx, STATUS_SLOT, Value::int(Status::Running as i32));
+    let result = Coroutine { closure, state }.resume(cx, mode, sent);
+    if matches!(result, Ok((Status::Done, _))) || result.is_err() && cx.termination().is_none() {
+        state.set(cx, STATUS_SLOT, Value::int(Status::Done as i32));
+        Generator::release_if_done(cx, state);
     }
     result
 }

@@ -15,7 +15,6 @@ pub use async_generator::start_async_generator;
 pub use async_iterator::async_from_sync_iterator;
 pub(crate) use awaiting::add_awaiting_frames;
 pub use awaiting::is_rejection_handled;
-pub use generator::{generator_state, start_generator};
 pub use module::{dynamic_import, import_meta};
 pub use promise::Promise;
 use surmise_vm::member::builtin;

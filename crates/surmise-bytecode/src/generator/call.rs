@@ -56,6 +56,9 @@ pub(super) fn callee_at(range: Range<u32>) -> Callee {
 
 impl Generator<'_> {
     pub(super) fn chain(&mut self, start: u32, base: &Expr, links: &[Link], mut dst: Option<Reg>) -> Reg {
+        if let Some(result) = self.primitive(base, links, dst) {
+            return result;
+        }
         if links.iter().any(|link| link.optional) {
             dst = Some(self.or_temporary(dst));
         }

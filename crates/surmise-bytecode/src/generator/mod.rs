@@ -24,6 +24,7 @@ mod loops;
 mod namespace;
 mod pattern;
 mod place;
+mod primitives;
 mod prologue;
 mod registers;
 mod scope;

@@ -114,7 +114,8 @@ runtime_ops! {
     /// Whether `iterable` is an array (not a proxy), `method` is this realm's `Array.prototype.values`, and the `next`
     /// of array iterators is the original. Runs no script. False is always a correct answer.
     IsArrayIteration(iterable, method) -> boolean;
-    /// Null if `next` is a closure, which a loop had better call itself so that it can be inlined. Else undefined. Pure.
+    /// Null if `next` is a closure or has a self-hosted form, which a loop had better call itself so that it can be inlined.
+    /// Else undefined. Pure.
     IteratorMode(next) -> mode;
     /// Throws the TypeError for a result of `next` that is no object.
     RefuseIteratorResult(result);
@@ -168,6 +169,10 @@ runtime_ops! {
 
     /// A generator that has not started, inheriting from `callee.prototype`. See [`crate::coroutine`].
     StartGenerator(callee, state) -> generator;
+    /// The state of a synchronous generator. Pure.
+    GeneratorState(generator) -> state;
+    /// Lets go of all that the state of a generator holds, if its status is `Done`.
+    ReleaseGenerator(state);
     /// An async generator that has not started, inheriting from `callee.prototype`.
     StartAsyncGenerator(callee, state) -> generator;
     /// Makes the promise of an async function, and at once resumes the function for the first time.

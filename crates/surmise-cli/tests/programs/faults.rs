@@ -12,10 +12,12 @@ use std::sync::LazyLock;
 
 use crate::run::path;
 
-/// What the process takes beside the heap, with the code of an unoptimized build. An emulator's own memory counts too.
+/// What the process takes beside the heap, with the code of an unoptimized build. An emulator's own memory counts too, which
+/// grows with the code that has run.
 static BASE_MEGABYTES: LazyLock<i64> = LazyLock::new(|| {
-    let idle = finish(Command::new(env!("CARGO_BIN_EXE_surmise")).arg("--version"));
-    (idle.peak_megabytes + 10).max(25)
+    let mut command = Command::new(env!("CARGO_BIN_EXE_surmise"));
+    let small = finish(command.args(["run", "--eager"]).arg(path("tiers/remainders-and-type-names.js")));
+    (small.peak_megabytes + 8).max(25)
 });
 
 struct Ending {

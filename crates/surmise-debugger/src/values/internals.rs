@@ -2,7 +2,6 @@
 
 use serde_json::Value as Json;
 use surmise_builtins::collections::{Cursor, IterationKind, Map, Set, remaining_entries, weak_entries, weak_target};
-use surmise_builtins::control::generator_state;
 use surmise_builtins::control::promise::{Promise, PromiseState};
 use surmise_builtins::fundamental::proxy_parts;
 use surmise_inspect::{Hidden, hidden_state};
@@ -187,4 +186,9 @@ fn scope_list(cx: &Context, closure: Closure) -> JsResult<Value> {
     }
     surmise_vm::keep_alive(closure);
     Ok(list.into())
+}
+
+/// If `value` is a generator: its function unless it has finished, and whether it is running.
+fn generator_state(value: Value) -> Option<(Option<surmise_vm::Closure>, bool)> {
+    value.downcast::<surmise_vm::Generator>().map(|generator| (generator.closure(), generator.is_running()))
 }

@@ -5,9 +5,9 @@ use surmise_optimizer::{Accept, Condition, Op, Type, ValueId};
 use surmise_vm::cache::{Action, PropertySite, Seen, resolve_load};
 use surmise_vm::{BoundFunction, Intrinsic, Key, Object, ShapeFlags, ShapeId, Value};
 
-use super::instruction::type_named;
 use super::{GraphBuilder, Shapes};
 use crate::helpers;
+use crate::lower::type_named;
 use crate::speculation::{Optimism, Reason};
 
 impl GraphBuilder<'_> {

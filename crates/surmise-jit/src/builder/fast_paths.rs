@@ -6,13 +6,12 @@ use surmise_optimizer::{
 };
 use surmise_vm::cache::CallSite;
 use surmise_vm::{
-    Context, ElementsKind, FloatFn, Form, Instance, Kind, Leaf, LeafEffects, LeafResult, NativeFunction, SelfHosted,
-    Stepped, Value,
+    Context, ElementsKind, FloatFn, Form, Instance, Leaf, LeafEffects, LeafResult, NativeFunction, Stepped, Value,
 };
 
 use super::calls::Call;
 use super::values::property_class;
-use super::{CalleeGuard, Features, GraphBuilder, Shapes};
+use super::{Features, GraphBuilder};
 use crate::lower::Passing;
 use crate::speculation::Reason;
 
@@ -61,16 +60,7 @@ impl<'a> GraphBuilder<'a> {
         match form {
             Form::Float(function) => self.call_float(name, function, call),
             Form::Leaf(leaf) => self.call_leaf(name, &self.cx.leaf_to_call(callee.method, leaf), call),
-            Form::SelfHosted(_) if self.losses(Reason::WrongType) > 0 => None,
-            Form::SelfHosted(form) => {
-                let copy = site?.self_hosted_copy(callee.into(), call.arguments.len())?;
-                let (body, index) = (self.scope.body, self.scope.index as usize);
-                if let Some(leaf) = self.cx.leaf_before_self_hosted(body.code, body.bytecode.positions[index]) {
-                    self.call_leaf(name, &leaf, &Call { arguments: Vec::new(), ..call.clone() });
-                }
-                self.call_self_hosted(form.for_count(call.arguments.len())?, copy.into(), call)
-            }
-            Form::Iterator { .. } => None,
+            Form::SelfHosted(_) | Form::Iterator { .. } => self.call_self_hosted(callee, call, site?),
         }
     }
 
@@ -93,7 +83,7 @@ impl<'a> GraphBuilder<'a> {
         Some(self.float_op(Op::Float64Call { function }, argument, accept))
     }
 
-    fn call_leaf(&mut self, name: &str, leaf: &Leaf, call: &Call) -> Option<ValueId> {
+    pub(super) fn call_leaf(&mut self, name: &str, leaf: &Leaf, call: &Call) -> Option<ValueId> {
         if call.arguments.len() > leaf.parameter_count {
             return None;
         }
@@ -134,42 +124,6 @@ impl<'a> GraphBuilder<'a> {
             this.box_boolean(is_true)
         };
         self.choose(has_declined, if is_first_try { 0.0001 } else { 0.1 }, declined, served)
-    }
-
-    fn call_self_hosted(&mut self, self_hosted: &SelfHosted, closure: Value, call: &Call) -> Option<ValueId> {
-        let cx = self.cx;
-        if self.losses(Reason::WrongShape) > 0 {
-            return None;
-        }
-        let hinted = self.hinted_shapes(call.this);
-        if let Some(watch) = self_hosted.watch_species
-            && !self.assume_all(watch(cx)?)
-        {
-            return None;
-        }
-        if self_hosted.watch_species.is_some() || self_hosted.needs_element {
-            let kinds = ElementsKind::DENSE.into_iter().filter(|kind| !(self_hosted.needs_element && kind.is_holey()));
-            let plain: Shapes = kinds.map(|kind| cx.realm().array_shape(cx, kind).id()).collect();
-            let hinted = hinted.filter(|shapes| shapes.iter().all(|shape| plain.contains(shape)));
-            // No hint follows: the copy's own feedback knows better which of these come.
-            let shapes = self.shape_set(&hinted.unwrap_or(plain));
-            self.check(Op::CheckShape { shapes }, &[call.this], Reason::WrongShape);
-        } else if let Some(shapes) = hinted.filter(|shapes| self.are_arrays(shapes)) {
-            self.check_shapes(call.this, &shapes, Reason::WrongShape);
-        } else {
-            self.check_type(call.this, Type::OBJECT);
-            let kind = self.kind_of(call.this);
-            let is_array = self.compare_with(Condition::Equal, kind, Kind::Array as i32);
-            self.guard(is_array, true, Reason::WrongType);
-        }
-        if self_hosted.needs_element {
-            let length = self.array_length(call.this);
-            let is_empty = self.compare_with(Condition::Equal, length, 0);
-            self.guard(is_empty, false, Reason::WrongShape);
-        }
-        self.check_type(call.arguments[0], Type::CALLABLE);
-        let callee = self.constant(closure);
-        Some(self.call_known(Call { callee, ..call.clone() }, None, CalleeGuard::Checks(1)))
     }
 
     /// `IteratorStep` with the `next` of a built-in iterator. `None` if it needs the general form.

@@ -8,19 +8,7 @@ use surmise_vm::cache::Access;
 use super::calls;
 use super::{CalleeGuard, GraphBuilder};
 use crate::helpers;
-
-pub(super) fn type_named(name: TypeName) -> Type {
-    match name {
-        TypeName::Undefined => Type::UNDEFINED,
-        TypeName::Object => Type::OBJECT | Type::NULL,
-        TypeName::Boolean => Type::BOOLEAN,
-        TypeName::Number => Type::NUMBER,
-        TypeName::String => Type::STRING,
-        TypeName::Symbol => Type::SYMBOL,
-        TypeName::BigInt => Type::BIGINT,
-        TypeName::Function => Type::CALLABLE,
-    }
-}
+use crate::lower::{MachineOp, type_named};
 
 impl GraphBuilder<'_> {
     pub(super) fn operand(&mut self, rhs: Rhs) -> ValueId {
@@ -104,7 +92,10 @@ impl GraphBuilder<'_> {
                 match TypeName::ALL.into_iter().find(|&name| self.is(self.get(src), type_named(name))) {
                     Some(name) => self.constant(self.cx.type_string(name)),
                     None => {
-                        let name = self.call_runtime(helpers::type_of(), &[self.get(src)]);
+                        let mut operands = vec![self.get(src)];
+                        operands.extend(TypeName::ALL.map(|name| self.constant(self.cx.type_string(name))));
+                        let name = self.machine(MachineOp::TypeName, &operands);
+                        self.ir.declare_type(name, Type::STRING);
                         self.type_names.insert(name, self.get(src));
                         name
                     }

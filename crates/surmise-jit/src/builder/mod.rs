@@ -25,6 +25,7 @@ mod output;
 mod plan;
 mod properties;
 mod runtime_ops;
+mod self_hosted;
 mod spread;
 mod summaries;
 mod values;

@@ -126,6 +126,9 @@ impl GraphBuilder<'_> {
                 self.callee_guard = CalleeGuard::Watchpoint;
                 Some(self.constant(prototype))
             }
+            RuntimeOp::StartGenerator => self.start_generator(a, b),
+            RuntimeOp::GeneratorState => Some(self.generator_state(a)),
+            RuntimeOp::ReleaseGenerator => Some(self.release_generator(a)),
             RuntimeOp::GetSuper => self.get_super(a, b, c),
             _ => None,
         }

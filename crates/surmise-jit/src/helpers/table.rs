@@ -103,11 +103,6 @@ helpers! {
         value.to_js_string(cx).map(Value::from)
     }
 
-    [Pure, Type::STRING]
-    fn type_of(cx: &Context, value: Value) -> Value {
-        value.type_of(cx)
-    }
-
     [Pure]
     fn switch_value(value: Value, no_case: i32) -> i32 {
         value.as_number().and_then(|number| surmise_vm::exact_int32(number + 0.0)).unwrap_or(no_case)
@@ -272,6 +267,12 @@ helpers! {
         interpreter::step_iterator(cx, iterator, next, true)
     }
 
+    /// Nothing reads the slots that it clears, except to find that the generator has finished.
+    [Writes(AliasClass::InternalSlots)]
+    fn release_generator(cx: &Context, state: Environment) -> () {
+        surmise_vm::Generator::release_if_done(cx, state)
+    }
+
     [Anything, Type::OBJECT]
     fn clone_object(cx: &Context, source: Value) -> JsResult<Value> {
         Object::from_spread(cx, source).map(Value::from)
@@ -364,9 +365,10 @@ helpers! {
         operations::power(base, exponent)
     }
 
+    /// The doubles go by their bits.
     [Pure]
-    fn remainder(dividend: f64, divisor: f64) -> f64 {
-        operations::modulo(dividend, divisor)
+    fn remainder(dividend: u64, divisor: u64) -> u64 {
+        operations::modulo(f64::from_bits(dividend), f64::from_bits(divisor)).to_bits()
     }
 
     [Pure]

@@ -1,6 +1,7 @@
 //! Floating-point arithmetic.
 
-use surmise_codegen::lir::{Convention, FloatSource, Instruction};
+use surmise_codegen::Width::W64;
+use surmise_codegen::lir::{Convention, FloatSource, Instruction, OnZero};
 use surmise_codegen::regs::{FLOAT0, FLOAT1, FLOAT2, FLOAT3};
 use surmise_codegen::{FloatCondition, FloatOp, FloatReg, FloatUnaryOp, Rounding};
 
@@ -57,8 +58,41 @@ impl Lowering<'_> {
         });
     }
 
+    /// For a whole divisor and positive operands that are not huge, the quotient never rounds up to a whole number, and
+    /// the rest of `a - b * trunc(a / b)` is exact.
     pub(super) fn float_mod(&mut self) {
-        self.float_call(helpers::remainder().address);
+        const LIMIT: f64 = (1u64 << 52) as f64;
+        let (a, b) = (self.float_input(self.arg(0)), self.float_input(self.arg(1)));
+        let (bits, dst) = ((self.pending.temporary(), self.pending.temporary()), self.early_float_output());
+        self.emit(move |m, at| {
+            let ((a, b, dst), (whole, other), done) = (at.get((a, b, dst)), at.get(bits), m.label());
+            let general = m.out_of_line(|m| {
+                m.float_to_bits(whole, a);
+                m.float_to_bits(other, b);
+                at.slow_call(
+                    m,
+                    helpers::remainder().address,
+                    &[whole.into(), other.into()],
+                    Some(whole),
+                    OnZero::Continue,
+                );
+                m.float_from_bits(dst, whole);
+                m.jump(done);
+            });
+            for operand in [a, b] {
+                m.branch_float(FloatCondition::NotGreater, operand, 0.0, general);
+                m.branch_float(FloatCondition::Greater, operand, LIMIT, general);
+            }
+            m.truncate_float(W64, whole, b);
+            m.int_to_float(W64, dst, whole);
+            m.branch_float(FloatCondition::NotEqual, dst, b, general);
+            m.float_binary(FloatOp::Div, dst, a, b);
+            m.truncate_float(W64, whole, dst);
+            m.int_to_float(W64, dst, whole);
+            m.float_binary(FloatOp::Mul, dst, dst, b);
+            m.float_binary(FloatOp::Sub, dst, a, dst);
+            m.bind(done);
+        });
     }
 
     pub(super) fn float_call(&mut self, function: usize) {

@@ -1,4 +1,4 @@
-//! The table of machine operations: pure functions of unboxed operands that take an instruction or two.
+//! The table of machine operations: pure functions that take a few instructions.
 //!
 //! They share [`Op::Machine`](surmise_optimizer::Op::Machine). The passes number, move and remove them, and know
 //! nothing else of them, so a new one needs only its row here.
@@ -55,6 +55,9 @@ machine_ops! {
     WordShl "word_shl" -> Word: |this| this.binary(BinaryOp::ShiftLeft);
     WordShr "word_shr" -> Word: |this| this.binary(BinaryOp::ShiftRight);
     WordSar "word_sar" -> Word: |this| this.binary(BinaryOp::ShiftRightSigned);
+
+    /// `typeof`. The value is followed by the string for each of `TypeName::ALL`.
+    TypeName "type_name" -> Tagged: |this| this.type_name();
 
     SignExtend "sign_extend" -> Word: |this| {
         let (value, dst) = (this.input(this.arg(0)), this.output());

@@ -37,6 +37,7 @@ pub use exits::{ExitInfo, ExitKind, ExitValue, Exits, FrameRecord, ObjectId, Res
 pub use helpers::{Helpers, Passing};
 pub(crate) use machine_ops::MachineOp;
 pub use surmise_codegen::lir::CompileError;
+pub(crate) use type_test::type_named;
 
 /// The code for a graph, and the tables that describe it.
 #[derive(Debug)]

@@ -3,11 +3,13 @@
 //! Each *probe* is one comparison that splits the types in two. A test repeatedly takes the probe that settles the
 //! most of what is still possible.
 
+use surmise_bytecode::TypeName;
 use surmise_codegen::Condition::{self, *};
 use surmise_codegen::Width::{W8, W64};
 use surmise_codegen::{Label, MacroAssembler, Reg};
 use surmise_optimizer::Type;
 
+use super::Lowering;
 use super::layout::*;
 
 #[derive(Clone, Copy)]
@@ -77,4 +79,37 @@ pub(super) fn jump_if_type(m: &mut MacroAssembler, value: Reg, known: Type, want
 /// Jumps to `target` unless `value`, which is known to be a `known`, is a `wanted`.
 pub(super) fn jump_unless_type(m: &mut MacroAssembler, value: Reg, known: Type, wanted: Type, target: Label) {
     jump_if_type(m, value, known, !wanted, target);
+}
+
+pub(crate) fn type_named(name: TypeName) -> Type {
+    match name {
+        TypeName::Undefined => Type::UNDEFINED,
+        TypeName::Object => Type::OBJECT | Type::NULL,
+        TypeName::Boolean => Type::BOOLEAN,
+        TypeName::Number => Type::NUMBER,
+        TypeName::String => Type::STRING,
+        TypeName::Symbol => Type::SYMBOL,
+        TypeName::BigInt => Type::BIGINT,
+        TypeName::Function => Type::CALLABLE,
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn type_name(&mut self) {
+        use TypeName::*;
+        const LIKELIEST_FIRST: [TypeName; 8] = [Number, String, Object, Function, Undefined, Boolean, Symbol, BigInt];
+        let (mut possible, value) = (self.graph[self.arg(0)].ty - Type::HOLE, self.input(self.arg(0)));
+        let position = |name| TypeName::ALL.iter().position(|&other| other == name).expect("all are listed");
+        let strings = LIKELIEST_FIRST.map(|name| self.source(self.arg(1 + position(name))));
+        let dst = self.early_output();
+        self.emit(move |m, at| {
+            let ((value, dst), done) = (at.get((value, dst)), m.label());
+            for (name, string) in LIKELIEST_FIRST.into_iter().zip(strings) {
+                m.mov(dst, at.get(string));
+                jump_if_type(m, value, possible, type_named(name), done);
+                possible = visible(possible) - type_named(name);
+            }
+            m.bind(done);
+        });
+    }
 }

@@ -112,7 +112,7 @@ ops! { |graph|
     LoopAnchor "loop_anchor" [] -> Void;
     /// The same for the function's start. It stands in the entry block, before anything but the function's inputs.
     EntryAnchor "entry_anchor" [] -> Void;
-    /// Keeps a cell from being collected up to here. It emits no code.
+    /// Keeps a cell from being collected up to here, and later loads from it from being hoisted above. It emits no code.
     KeepAlive "keep_alive" [T] -> Void;
 
     // Boxing, and unboxing where the type is known.
@@ -211,7 +211,7 @@ ops! { |graph|
     /// The low half of the bits.
     WordToInt32 "word_to_int32" [Pointer] -> Int32;
 
-    /// A pure function of unboxed operands, which only the lowering knows by its name.
+    /// A pure function, which only the lowering knows by its name.
     Machine { name: NameId, rep: Rep } "machine" [; Any] -> rep;
 
     // Tests, which yield 0 or 1. For "not", compare with 0.

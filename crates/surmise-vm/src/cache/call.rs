@@ -6,8 +6,8 @@ use surmise_collections::sort_by_number;
 
 use crate::function::SelfHostedSite;
 use crate::{
-    Array, BuiltinId, Closure, Code, Context, ElementsKind, Forget, Form, Intrinsic, JsResult, Layout, Marker, Object,
-    Shape, TenuredBox, Trace, Value, Watchpoint, Weak,
+    Array, BuiltinId, Closure, Code, Context, ElementsKind, Forget, Intrinsic, JsResult, Layout, Marker, Object, Shape,
+    TenuredBox, Trace, Value, Watchpoint, Weak,
 };
 
 /// Once this many are listed, a new target pushes out the rarest.
@@ -249,10 +249,14 @@ impl CallSite {
                 _ => return Ok(Array::from_site(cx, site, arguments).into()),
             }
         }
-        if let Some(Form::SelfHosted(form)) = callee.value().fast_path().form
+        if let Some(form) = callee.value().fast_path().self_hosted()
+            && new_target.is_undefined()
             && let Some(copy) = self.rare().self_hosted.choose(cx, callee.into(), form, this, arguments)
         {
             self.rare().forwarded.get_or_default().record(cx, copy.into(), Some(copy.code()));
+            if !self.rare().self_hosted.takes_turn(form) {
+                return callee.enter(cx, this, arguments, new_target);
+            }
             if let Some((observer, builtin)) = cx.observer().zip(callee.downcast()) {
                 let call = || copy.enter(cx, this, arguments, new_target);
                 return observer.call_builtin(cx, this, &crate::Args::of_call(builtin, arguments), &call);
@@ -287,11 +291,17 @@ impl Object {
 
     /// The first shape of the objects that are made for this `new.target`, while the watchpoint holds.
     pub fn watch_instance_shape(self, cx: &Context) -> Option<(Shape, Watchpoint)> {
+        let (prototype, watch) = self.watch_ready_prototype(cx)?;
+        Some((Shape::root(cx, Some(prototype), Layout::CONSTRUCTED), watch))
+    }
+
+    /// [`Object::watch_instance_prototype`], if the prototype can be inherited from as it is.
+    pub(crate) fn watch_ready_prototype(self, cx: &Context) -> Option<(Object, Watchpoint)> {
         let (prototype, watch) = self.watch_instance_prototype(cx)?;
         // Inheriting from dense elements converts them, which may not fit the heap limit. The general path asks first.
         if prototype.elements_kind() <= ElementsKind::Mapped && !prototype.has_no_elements() {
             return None;
         }
-        Some((Shape::root(cx, Some(prototype), Layout::CONSTRUCTED), watch))
+        Some((prototype, watch))
     }
 }

@@ -78,6 +78,7 @@ pub enum Form {
     Iterator {
         step: StepFn,
         leaf: Option<LeafStepFn>,
+        self_hosted: Option<&'static SelfHosted>,
     },
     SelfHosted(&'static SelfHosted),
 }
@@ -273,6 +274,15 @@ impl FastPath {
 
     pub fn exists(self) -> bool {
         self.intrinsic.is_some() || self.form.is_some()
+    }
+
+    #[inline]
+    pub fn self_hosted(self) -> Option<&'static SelfHosted> {
+        match self.form? {
+            Form::SelfHosted(form) => Some(form),
+            Form::Iterator { self_hosted, .. } => self_hosted,
+            Form::Float(_) | Form::Leaf(_) => None,
+        }
     }
 
     #[inline]

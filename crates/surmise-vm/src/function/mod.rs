@@ -20,8 +20,8 @@ pub use fast_path::{
     FastPath, FloatFn, Form, Intrinsic, Leaf, LeafEffects, LeafFn, LeafResult, LeafStepFn, LeafValue, StepFn, Stepped,
 };
 pub use native::{Args, Method, NativeFn, NativeFunction};
-pub use self_hosted::SelfHosted;
 pub(crate) use self_hosted::SelfHostedSite;
+pub use self_hosted::{SelfHosted, Serves, WatchSpecies};
 
 use crate::shape::Edge;
 use crate::{Attributes, BuiltinId, Context, JsResult, Key, Object, Realm, Throw, Value};

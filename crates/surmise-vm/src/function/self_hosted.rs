@@ -1,4 +1,4 @@
-//! Built-ins that take a callback, written in JavaScript so that the optimizer can inline them.
+//! Built-ins that call scripts, written in JavaScript so that the optimizer can inline them.
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
@@ -6,9 +6,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use surmise_bytecode::{FunctionTemplate, Source};
 
-use crate::{Array, Closure, Code, Context, NativeFunction, Root, Tenured, Trace, Value, Watchpoint};
+use crate::cache::watch_absence;
+use crate::{
+    Array, BuiltinId, Closure, Code, Context, Generator, Kind, NativeFunction, Root, Shape, Tenured, Trace, Value,
+    Watchpoint,
+};
 
-/// A method of arrays that takes a callback, written in JavaScript for an array and a callable callback.
+/// A built-in that calls a script, written in JavaScript for its usual calls.
 ///
 /// A busy call site gets a copy with feedback of its own. That can be inlined together with its callback, and has a
 /// frame to deoptimize into. No script can tell it from the built-in.
@@ -16,16 +20,68 @@ pub struct SelfHosted {
     /// One function declaration, for [`surmise_bytecode::compile_built_in`].
     pub source: &'static str,
     pub argument_count: usize,
-    /// For a method that makes an array: watchpoints that hold while that of a plain array is of class `Array`. It then
-    /// serves only plain arrays.
-    pub watch_species: Option<WatchSpecies>,
-    /// Whether it serves only packed arrays that are not empty.
-    pub needs_element: bool,
+    pub serves: Serves,
     /// The form for another number of arguments.
     pub alternative: Option<&'static SelfHosted>,
 }
 
-type WatchSpecies = fn(&Context) -> Option<[Watchpoint; 2]>;
+/// The calls that a form is right for. The VM tests for them here, and the optimizer guards the same.
+#[derive(Clone, Copy)]
+pub enum Serves {
+    /// An array as the receiver, and a function as the first argument.
+    Array {
+        /// For a method that makes an array: watchpoints that hold while that of a plain array is of class `Array`. It then
+        /// serves only plain arrays.
+        watch_species: Option<WatchSpecies>,
+        /// Whether it serves only packed arrays that are not empty.
+        needs_element: bool,
+    },
+    /// `Array` as the receiver, then a plain object that is not iterable, and a function.
+    ArrayLike,
+    /// A suspended generator as the receiver.
+    Generator,
+}
+
+impl Serves {
+    fn owner(self) -> &'static str {
+        match self {
+            Serves::Array { .. } => "Array.prototype",
+            Serves::ArrayLike => "Array",
+            Serves::Generator => "Generator.prototype",
+        }
+    }
+
+    /// If this is such a call: about how much work it is, in elements visited.
+    fn work_of(self, cx: &Context, this: Value, arguments: &[Value]) -> Option<u32> {
+        /// A loop over a generator calls it once for each turn. The copy must have feedback before that loop is optimized.
+        const RESUMPTION: u32 = 48;
+        match self {
+            Serves::Array { watch_species, needs_element } => {
+                let array = this.cast::<Array>().filter(|_| arguments[0].is_callable())?;
+                let has_element = || array.is_plain(cx) && !array.elements_kind().is_holey() && !array.is_empty();
+                let keeps_species = watch_species.is_none_or(|watch| array.is_plain(cx) && watch(cx).is_some());
+                ((!needs_element || has_element()) && keeps_species).then_some(array.len())
+            }
+            Serves::ArrayLike => {
+                let is_usual = this == cx.constructor(BuiltinId::Array).into() && arguments[1].is_callable();
+                let items = arguments[0].as_object().filter(|_| is_usual)?;
+                items.shape(cx).watch_not_iterable(cx)?;
+                items.get_data(cx, cx.names.length)?.as_int()?.try_into().ok()
+            }
+            Serves::Generator => this.downcast::<Generator>()?.is_suspended().then_some(RESUMPTION),
+        }
+    }
+}
+
+impl Shape {
+    /// A watchpoint that holds while the plain objects of this shape have no `Symbol.iterator`.
+    pub fn watch_not_iterable(self, cx: &Context) -> Option<Watchpoint> {
+        let is_plain = self.kind() == Kind::Object && !self.is_unique() && self.find(cx.symbols.iterator).is_none();
+        watch_absence(cx, self.prototype().filter(|_| is_plain)?, cx.symbols.iterator)
+    }
+}
+
+pub type WatchSpecies = fn(&Context) -> Option<[Watchpoint; 2]>;
 
 /// By the address of their description.
 #[derive(Default, Root)]
@@ -44,7 +100,7 @@ impl SelfHosted {
             return Some(template.clone());
         }
         // It fails only if the stack is nearly full.
-        let source = Source::from_latin1("<built-in>", self.source.as_bytes());
+        let source = Source::from_latin1(self.serves.owner(), self.source.as_bytes());
         let template = surmise_bytecode::compile_built_in(&source, &cx.parser_options()).ok()?;
         Some(templates.entry(key).or_insert(template).clone())
     }
@@ -54,8 +110,10 @@ impl SelfHosted {
 #[derive(Default, Trace)]
 #[checkpoint(keep)]
 pub(crate) struct SelfHostedSite {
-    /// The elements that the built-in has visited from here.
+    /// What the built-in has done for this site.
     work: Cell<u32>,
+    /// The calls that the copy could have served.
+    calls: Cell<u32>,
     /// The built-in, and this site's copy of it.
     pair: Tenured<Option<(Value, Closure)>>,
 }
@@ -69,6 +127,14 @@ impl SelfHostedSite {
         (built_in == callee && copy.code().template().length as usize == argument_count).then_some(copy)
     }
 
+    /// Whether the call that was just given a copy should run it. Unoptimized, that of a generator's `next` is slower than the
+    /// built-in and has no loop to optimize. So it runs just often enough to have feedback.
+    pub fn takes_turn(&self, form: &SelfHosted) -> bool {
+        const PERIOD: u32 = 13;
+        let earlier = self.calls.replace(self.calls.get().wrapping_add(1));
+        !matches!(form.serves, Serves::Generator) || earlier < PERIOD || earlier.is_multiple_of(PERIOD)
+    }
+
     /// The function to call instead of `callee`, if the site is busy enough and the call is of the usual kind.
     pub fn choose(
         &self,
@@ -78,19 +144,19 @@ impl SelfHostedSite {
         this: Value,
         arguments: &[Value],
     ) -> Option<Closure> {
-        let (array, form) = (this.cast::<Array>()?, form.for_count(arguments.len())?);
-        let is_usual = arguments[0].is_callable()
-            && (!form.needs_element || array.is_plain(cx) && !array.elements_kind().is_holey() && !array.is_empty())
-            && callee.downcast::<NativeFunction>()?.realm == cx.realm()
-            && form.watch_species.is_none_or(|watch| array.is_plain(cx) && watch(cx).is_some());
-        if is_usual && self.pair.get().is_none() {
-            self.work.set(self.work.get().saturating_add(array.len()).saturating_add(2));
+        let form = form.for_count(arguments.len())?;
+        if callee.downcast::<NativeFunction>()?.realm != cx.realm() {
+            return None;
+        }
+        let work = form.serves.work_of(cx, this, arguments)?;
+        if self.pair.get().is_none() {
+            self.work.set(self.work.get().saturating_add(work).saturating_add(2));
             if self.work.get() / SelfHostedSite::PATIENCE >= cx.jit()?.first_budget() as u32 {
                 let closure =
                     Closure::new(cx, Code::self_hosted(cx, form.template(cx)?, cx.top_frame()?), Value::UNDEFINED);
                 self.pair.set(cx, Some((callee, closure)));
             }
         }
-        self.self_hosted_copy(callee, arguments.len()).filter(|_| is_usual)
+        self.self_hosted_copy(callee, arguments.len())
     }
 }

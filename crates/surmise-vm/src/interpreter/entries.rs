@@ -210,9 +210,7 @@ pub fn resolve_call(cx: &Context, callee: Value, this: Value, site: &CallSite) -
             cx.scrub_stack();
         }
         // These two depend on their site.
-        if fast_path.intrinsic == Some(Intrinsic::ArrayConstructor)
-            || matches!(fast_path.form, Some(crate::Form::SelfHosted(_)))
-        {
+        if fast_path.intrinsic == Some(Intrinsic::ArrayConstructor) || fast_path.self_hosted().is_some() {
             return call_in_full();
         }
         site.record_native(cx, callee, this);

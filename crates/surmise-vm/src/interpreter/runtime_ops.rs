@@ -3,7 +3,7 @@
 use surmise_bytecode::{MethodFlags, RuntimeOp, case_hash};
 
 use crate::{
-    Array, Attributes, BuiltinId, Closure, Context, Descriptor, Environment, Hint, Intrinsic, IteratorRecord, JsResult,
+    Array, Attributes, BuiltinId, Closure, Context, Descriptor, Generator, Hint, Intrinsic, IteratorRecord, JsResult,
     Key, List, Object, Property, StringBuilder, Symbol, SymbolKind, Value,
 };
 
@@ -36,6 +36,8 @@ pub fn run_runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: Value, call
         RuntimeOp::CopyDataProperties => copy_data_properties(cx, known(a), b, c),
         RuntimeOp::CloneObject => Object::from_spread(cx, a).map(Value::from),
         RuntimeOp::DeleteProperty => delete_property(cx, a, b, call.imm == 1),
+        RuntimeOp::StartGenerator => Generator::start(cx, known(a), known(b)),
+        RuntimeOp::GeneratorState => Ok(a.downcast::<Generator>().expect("the caller has checked").state.into()),
         _ => run_uncommon(cx, a, b, c, d, call),
     }
 }
@@ -64,7 +66,11 @@ fn delete_property(cx: &Context, target: Value, key: Value, is_strict: bool) -> 
 
 /// `IteratorMode`.
 pub fn iterator_mode(next: Value) -> Value {
-    if next.cast::<Closure>().is_some() { Value::NULL } else { Value::UNDEFINED }
+    if next.cast::<Closure>().is_some() || next.fast_path().self_hosted().is_some() {
+        Value::NULL
+    } else {
+        Value::UNDEFINED
+    }
 }
 
 #[inline(never)]
@@ -192,11 +198,16 @@ fn run_uncommon(cx: &Context, a: Value, b: Value, c: Value, d: Value, call: Runt
 
         RuntimeOp::DynamicImport => (library.dynamic_import)(cx, a, b, known::<Closure>(c).code()),
         RuntimeOp::ImportMeta => (library.import_meta)(cx, known::<Closure>(a).code()),
-        RuntimeOp::StartGenerator => (library.start_generator)(cx, known(a), known::<Environment>(b)),
+        RuntimeOp::ReleaseGenerator => {
+            Generator::release_if_done(cx, known(a));
+            Ok(Value::UNDEFINED)
+        }
         RuntimeOp::StartAsyncGenerator => (library.start_async_generator)(cx, known(a), known(b)),
         RuntimeOp::StartAsync => (library.start_async)(cx, known(a), known(b)),
         RuntimeOp::DebugPoint | RuntimeOp::DebugReturn => cx.reach_debug_point(a, b, call.imm),
         RuntimeOp::IteratorStep
+        | RuntimeOp::StartGenerator
+        | RuntimeOp::GeneratorState
         | RuntimeOp::AppendSpread
         | RuntimeOp::CopyDataProperties
         | RuntimeOp::CloneObject

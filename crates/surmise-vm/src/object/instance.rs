@@ -50,7 +50,7 @@ pub struct Instance<T> {
 }
 
 impl<T: NativeData> Instance<T> {
-    const CLASS: &'static Class = &Class {
+    pub(super) const CLASS: &'static Class = &Class {
         size: size_of::<InstanceCell<T>>(),
         entry: T::CALL,
         id: TypeId::of::<T>(),
@@ -97,8 +97,21 @@ impl<T: NativeData> Instance<T> {
     /// `shape` descends from a root with this type's layout, and `values` are its inline properties.
     #[inline]
     pub fn with_shape(cx: &Context, shape: Shape, values: &[Value], data: T) -> Instance<T> {
+        Instance::with_class(cx, shape, Self::CLASS, values, data)
+    }
+
+    /// `class` must equal [`Self::CLASS`], of which the program may have several copies.
+    #[inline(always)]
+    pub(super) fn with_class(
+        cx: &Context,
+        shape: Shape,
+        class: &'static Class,
+        values: &[Value],
+        data: T,
+    ) -> Instance<T> {
+        assert!(class.id == TypeId::of::<T>());
         assert!(shape.kind() >= Kind::Instance && shape.inline_start() == size_of::<InstanceCell<T>>());
-        let cell = super::allocate(cx, shape, values, |object| InstanceCell { object, class: Self::CLASS, data });
+        let cell = super::allocate(cx, shape, values, |object| InstanceCell { object, class, data });
         if std::mem::needs_drop::<T>() {
             cx.heap.register_finalizer(cell.erase());
         }

@@ -42,7 +42,7 @@ pub const fn iterator_next(step: StepFn, leaf: Option<LeafStepFn>) -> Member {
         let value = args.callee.method.fast_path.step().map_or(Ok(None), |step| step(cx, this))?;
         Ok(cx.iterator_result(value.unwrap_or(Value::UNDEFINED), value.is_none()))
     }
-    method("next", 0, next).fast(Form::Iterator { step, leaf })
+    method("next", 0, next).fast(Form::Iterator { step, leaf, self_hosted: None })
 }
 
 /// A `Math` function of one number. Every tier calls the same `function`.

@@ -29,7 +29,6 @@ pub struct Library {
     pub drain_collection: fn(&Context, crate::IteratorRecord, crate::Array) -> JsResult<bool>,
     /// From a synchronous iterator and its `next`.
     pub async_from_sync_iterator: fn(&Context, Value, Value) -> Value,
-    pub start_generator: Start,
     pub start_async_generator: Start,
     pub start_async: Start,
     /// `import(specifier, options)` from the given code.

@@ -192,6 +192,10 @@ impl Tracing<'_> {
         {
             *manner = Manner::Constructed;
         }
+        // The `next` of a built-in iterator never shows.
+        if code.template().flags.contains(FunctionFlags::BUILT_IN) && code.name() == "next" {
+            return;
+        }
         if is_scripted(code) {
             self.entries.truncate(self.settled);
             if makes_errors(&code.template().name.to_string()) {

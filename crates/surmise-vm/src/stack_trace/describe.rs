@@ -119,7 +119,8 @@ fn names_of(template: &FunctionTemplate) -> FrameInfo {
     info.function_name = match (&template.home, name) {
         _ if template.kind == CodeKind::Eval || is_dynamic_function => Some("eval".to_owned()),
         (_, name) if template.flags.contains(FunctionFlags::BUILT_IN) => {
-            info.type_name = Some("Array".to_owned());
+            let owner = template.source.name();
+            info.type_name = Some(owner.trim_end_matches(".prototype").to_owned());
             name
         }
         (Home::Type(type_name), name) if template.kind != CodeKind::Function(FunctionKind::ClassInitializer) => {

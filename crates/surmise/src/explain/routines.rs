@@ -14,7 +14,7 @@ pub(super) struct Routines {
     by_address: FxHashMap<usize, usize>,
 }
 
-/// Whether it is the copy of an array method that serves one busy call.
+/// Whether it is the copy of a built-in that serves one busy call.
 pub(super) fn is_self_hosted(code: Code) -> bool {
     code.visible_place(0).0 != code
 }
@@ -101,7 +101,9 @@ impl Routines {
         }
         let name = match builtin {
             Running::Native(method) => vm.qualified_name(method),
-            Running::Script(frame) if is_self_hosted(frame.code) => format!("Array.prototype.{}", frame.code.name()),
+            Running::Script(frame) if is_self_hosted(frame.code) => {
+                format!("{}.{}", frame.code.template().source.name(), frame.code.name())
+            }
             Running::Script(frame) => qualified_name(frame.code).unwrap_or_else(|| "a built-in".to_owned()),
         };
         let routine = self.named(&name, Part::Builtin);

@@ -32,7 +32,7 @@ pub use sort_keys::SortKeys;
 pub static ARRAY: Builtin = Builtin {
     statics: &[
         method("isArray", 1, |cx, _, args| Ok(args.get(0).is_array(cx)?.into())).intrinsic(Intrinsic::ArrayIsArray),
-        method("from", 1, construct::from),
+        method("from", 1, construct::from).fast(Form::SelfHosted(&self_hosted::FROM)),
         method("fromAsync", 1, from_async::from_async),
         method("of", 0, construct::of),
         species(),

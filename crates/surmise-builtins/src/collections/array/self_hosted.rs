@@ -1,15 +1,19 @@
-//! The usual case of the methods in [`callbacks`](super::callbacks), in the form that the optimizer can inline.
+//! The usual case of `Array.from` and of the methods in [`callbacks`](super::callbacks), in the form that the optimizer can inline.
 
-use surmise_vm::SelfHosted;
+use surmise_vm::{SelfHosted, Serves};
 
 use super::output::watch_species;
 
 const fn visiting(source: &'static str, argument_count: usize) -> SelfHosted {
-    SelfHosted { source, argument_count, watch_species: None, needs_element: false, alternative: None }
+    let serves = Serves::Array { watch_species: None, needs_element: false };
+    SelfHosted { source, argument_count, serves, alternative: None }
 }
 
 const fn collecting(source: &'static str) -> SelfHosted {
-    SelfHosted { watch_species: Some(watch_species), ..visiting(source, 1) }
+    SelfHosted {
+        serves: Serves::Array { watch_species: Some(watch_species), needs_element: false },
+        ..visiting(source, 1)
+    }
 }
 
 /// `without_total` is the form for a call with no initial value.
@@ -18,7 +22,7 @@ const fn reducing(source: &'static str, without_total: &'static SelfHosted) -> S
 }
 
 const fn starting_from_element(source: &'static str) -> SelfHosted {
-    SelfHosted { needs_element: true, ..visiting(source, 1) }
+    SelfHosted { serves: Serves::Array { watch_species: None, needs_element: true }, ..visiting(source, 1) }
 }
 
 pub static FOR_EACH: SelfHosted = visiting(
@@ -128,3 +132,17 @@ pub static FILTER: SelfHosted = collecting(
         return result;
     }",
 );
+
+/// A length with a fraction is rounded down by the loop's test, and one that is too large is refused by the assignment.
+pub static FROM: SelfHosted = SelfHosted {
+    serves: Serves::ArrayLike,
+    ..visiting(
+        "function from(items, convert) {
+            const end = +items.length, result = [];
+            if (end >= 2 ** 32) result.length = 2 ** 32;
+            for (let i = 0; i + 1 <= end; i++) result[i] = convert(items[i], i);
+            return result;
+        }",
+        2,
+    )
+};
