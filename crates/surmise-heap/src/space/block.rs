@@ -84,6 +84,11 @@ pub(super) const MIN_HOLE_BYTES: usize = 64 * WORD;
 /// No object fits a shorter gap.
 pub(super) const MIN_GAP_BYTES: usize = 4 * WORD;
 
+/// Next to holes, gaps of this size are always worth filling.
+pub(super) const WIDE_GAP_BYTES: usize = 192;
+/// With the usage, so many fill one line of the processor's cache.
+const MAX_REMEMBERED_HOLES: usize = 11;
+
 /// The free room of a block.
 #[derive(Default, Debug, PartialEq)]
 pub(crate) struct Holes {
@@ -128,6 +133,8 @@ pub(crate) struct Usage {
     pub longest_hole: u32,
     /// Whether the block's holes are still those that were measured.
     pub is_current: bool,
+    /// How many of its holes are remembered, or zero.
+    pub remembered_holes: u8,
 }
 
 #[repr(C)]
@@ -135,6 +142,8 @@ struct Metadata {
     old: Bitmap,
     marked: Bitmap,
     usage: Cell<Usage>,
+    /// The offsets at which holes start and end.
+    holes: [Cell<(u16, u16)>; MAX_REMEMBERED_HOLES],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -290,6 +299,22 @@ impl Block {
             }
         }
         add(start..BLOCK_BYTES / WORD);
+    }
+
+    /// [`Block::append_holes`] for [`WIDE_GAP_BYTES`]. Most blocks of a nursery come back unchanged, and are spared the search.
+    pub fn append_wide_holes(self, holes: &mut Vec<Range<usize>>) {
+        let (usage, remembered, first) = (self.usage(), &self.metadata().holes, holes.len());
+        if usage.is_current && usage.remembered_holes > 0 {
+            let offsets = remembered[..usage.remembered_holes.into()].iter().map(Cell::get);
+            return holes.extend(offsets.map(|(start, end)| self.0 + usize::from(start)..self.0 + usize::from(end)));
+        }
+        self.append_holes(WIDE_GAP_BYTES, holes);
+        if let Some(places) = remembered.get(..holes.len() - first) {
+            for (place, hole) in places.iter().zip(&holes[first..]) {
+                place.set(((hole.start - self.0) as u16, (hole.end - self.0) as u16));
+            }
+            self.set_usage(Usage { remembered_holes: places.len() as u8, ..usage });
+        }
     }
 
     /// It takes the same time however many holes there are.

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use surmise_collections::sort_by_number;
 
-use super::block::{BLOCK_BYTES, Block, CAPACITY, Holes, MIN_GAP_BYTES, MIN_HOLE_BYTES, Usage};
+use super::block::{BLOCK_BYTES, Block, CAPACITY, Holes, MIN_GAP_BYTES, MIN_HOLE_BYTES, Usage, WIDE_GAP_BYTES};
 use super::chunk::{self, Chunk};
 use super::pages::Pages;
 use crate::cell::{Gc, Header, MAX_SMALL_BYTES};
@@ -16,8 +16,6 @@ use crate::cell::{Gc, Header, MAX_SMALL_BYTES};
 const MIN_CHUNK_BYTES: usize = 256 << 10;
 const MAX_CHUNK_BYTES: usize = 16 << 20;
 
-/// Next to holes, gaps of this size are always worth filling.
-const WIDE_GAP_BYTES: usize = 192;
 /// A block with less room is not worth a visit.
 const MIN_ROOM_BYTES: usize = 2 << 10;
 /// A visit costs time for each hole and gap that it passes. A block with less room for each counts as having only gaps.
@@ -87,7 +85,11 @@ impl Pool {
 
         let shortest = if fills_gaps { MIN_GAP_BYTES } else { bytes.max(WIDE_GAP_BYTES) };
         holes.clear();
-        block.append_holes(shortest, holes);
+        if shortest == WIDE_GAP_BYTES {
+            block.append_wide_holes(holes)
+        } else {
+            block.append_holes(shortest, holes)
+        }
         holes.reverse();
         block
     }
@@ -185,6 +187,7 @@ impl Pool {
             gap_bytes: gaps as u32,
             longest_hole: longest as u32,
             is_current: true,
+            remembered_holes: 0,
         };
         self.count(block, usage);
         room

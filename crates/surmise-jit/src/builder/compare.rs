@@ -70,8 +70,12 @@ impl GraphBuilder<'_> {
         if is_strict {
             return self.emit(Op::StrictEqual, &[a, b]);
         }
-        if !is_order && first_try && (Seen::REFERENCE | Seen::ODDBALL).contains(seen) {
-            return self.loosely_equal_references(a, b, seen.contains(Seen::ODDBALL));
+        // Feedback does not tell objects from symbols. An object may equal a symbol, so the two cannot share a guard.
+        if let Some(&ty) = [Type::RECEIVER, Type::SYMBOL].get(self.losses(Reason::WrongType) as usize)
+            && !is_order
+            && (Seen::REFERENCE | Seen::ODDBALL).contains(seen)
+        {
+            return self.loosely_equal_references([a, b], ty, seen.contains(Seen::ODDBALL));
         }
         let op = self.ir.int32(op as i32);
         let outcome = self.call_runtime(helpers::compare(), &[op, a, b]);
@@ -143,8 +147,8 @@ impl GraphBuilder<'_> {
             .ok()
     }
 
-    fn loosely_equal_references(&mut self, a: ValueId, b: ValueId, may_be_nullish: bool) -> ValueId {
-        let ty = if may_be_nullish { Type::RECEIVER | Type::NULLISH } else { Type::RECEIVER };
+    fn loosely_equal_references(&mut self, [a, b]: [ValueId; 2], ty: Type, may_be_nullish: bool) -> ValueId {
+        let ty = if may_be_nullish { ty | Type::NULLISH } else { ty };
         self.check_both([a, b], ty);
         let same = self.emit(Op::WordEqual, &[a, b]);
         if !may_be_nullish {

@@ -21,6 +21,7 @@ mod for_in;
 mod inlining;
 mod instruction;
 mod intrinsics;
+mod megamorphic;
 mod output;
 mod plan;
 mod properties;

@@ -165,10 +165,7 @@ impl<'a> GraphBuilder<'a> {
         };
         let cases = group(entries.iter().map(|&entry| (entry.shape, entry)), same);
         let generic = |this: &mut Self| match site.is_megamorphic() {
-            true => {
-                let key = this.constant(key.raw());
-                this.call_runtime(helpers::get_megamorphic(), &[key, receiver])
-            }
+            true => this.get_megamorphic(site, receiver),
             false => {
                 let site = this.address(site);
                 this.call_runtime(helpers::get_property(), &[site, receiver])

@@ -9,7 +9,7 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -25,6 +25,15 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// How many processors the process could use when this was first asked. It takes no lock, and so is safe after a `fork`.
+pub(super) fn processor_count() -> usize {
+    static KNOWN: AtomicUsize = AtomicUsize::new(0);
+    if KNOWN.load(Ordering::Relaxed) == 0 {
+        KNOWN.store(std::thread::available_parallelism().map_or(1, usize::from), Ordering::Relaxed);
+    }
+    KNOWN.load(Ordering::Relaxed)
+}
+
 /// The threads of one process.
 struct Crew {
     process: u32,
@@ -38,8 +47,6 @@ struct Line {
     desks: VecDeque<Arc<Desk>>,
     threads: usize,
     idle_threads: usize,
-    /// Asking takes several system calls, so it waits until one thread is not enough.
-    max_threads: Option<usize>,
 }
 
 #[derive(Default)]
@@ -75,9 +82,8 @@ impl Crew {
 
     /// Starts a thread if the next desk would otherwise have to wait, and the crew may grow.
     fn make_ready(&'static self, line: &mut Line) {
-        let ask = || std::thread::available_parallelism().map_or(1, |count| (count.get() / 2).min(MAX_THREADS));
         if line.idle_threads > line.desks.len()
-            || line.threads > 0 && line.threads >= *line.max_threads.get_or_insert_with(ask)
+            || line.threads > 0 && line.threads >= (processor_count() / 2).min(MAX_THREADS)
         {
             return;
         }

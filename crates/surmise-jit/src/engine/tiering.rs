@@ -11,8 +11,9 @@ use surmise_vm::interpreter::FrameRef;
 use surmise_vm::{Body, Context, JsResult, Value};
 
 use super::Engine;
-use crate::Tier;
+use super::threads::processor_count;
 use crate::function::FunctionData;
+use crate::{Mode, Tier};
 
 /// No function is looked at before it has done this much.
 const FIRST_SLICE: i32 = 150;
@@ -30,6 +31,9 @@ const BASELINE_HEAT_PER_INSTRUCTION: u32 = 12;
 const CALLS_TO_OPTIMIZE: u32 = 1_000;
 /// Large functions cost more to compile, and so must do more to deserve it.
 const HEAT_PER_INSTRUCTION: u32 = 60;
+/// With one processor, the program waits while a function is compiled. That takes as long as it runs for this many times
+/// the heat for its calls and for its size.
+const ALONE_FACTORS: (u32, u32) = (8, 24);
 /// The share of the threshold that one call must use up alone to be replaced in mid-loop.
 const LOOP_SHARE: u32 = 4;
 /// A function that makes no bets has no reason to lose its code. This bounds the harm if it does.
@@ -155,7 +159,12 @@ impl Engine {
             return (ticks * TICK).saturating_mul(1 << doublings);
         }
         let for_calls = body.entry_cost as u32 * CALLS_TO_OPTIMIZE;
-        let first = for_calls.saturating_add(heat.for_size(body, HEAT_PER_INSTRUCTION));
+        let for_size = heat.for_size(body, HEAT_PER_INSTRUCTION);
+        let mut first = for_calls.saturating_add(for_size);
+        // Counting the processors takes system calls, so it waits for a function that is hot.
+        if self.options.mode == Mode::Background && heat.total.get() >= first / 2 && processor_count() == 1 {
+            first = (for_calls * ALONE_FACTORS.0).saturating_add(for_size.saturating_mul(ALONE_FACTORS.1));
+        }
         if discards == 0 {
             return first;
         }

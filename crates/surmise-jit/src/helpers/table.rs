@@ -168,7 +168,7 @@ helpers! {
 
     [Anything]
     fn get_element(cx: &Context, site: &ElementSite, receiver: Value, key: Value) -> JsResult<Value> {
-        site.get(cx, receiver, key)
+        site.try_get_megamorphic(receiver, key).map_or_else(|| site.get(cx, receiver, key), Ok)
     }
 
     [Anything]

@@ -23,6 +23,7 @@ mod machine_ops;
 mod memory;
 mod operands;
 mod predicates;
+mod probe;
 mod strings;
 #[cfg(test)]
 mod tests;
@@ -36,6 +37,7 @@ use surmise_optimizer::{Accept, Cfg, Graph, Op, Table, ValueId};
 pub use exits::{ExitInfo, ExitKind, ExitValue, Exits, FrameRecord, ObjectId, Restored, TakenExit, VirtualObject};
 pub use helpers::{Helpers, Passing};
 pub(crate) use machine_ops::MachineOp;
+pub(crate) use probe::{PROBED_LOADS, action_bit};
 pub use surmise_codegen::lir::CompileError;
 pub(crate) use type_test::type_named;
 
@@ -184,6 +186,7 @@ impl Lowering<'_> {
             Op::LoadElement { width, .. } => self.load(None, width),
             Op::StoreField { offset, width, class, barrier } => self.store(Some(offset), width, class, barrier),
             Op::StoreElement { width, class, barrier } => self.store(None, width, class, barrier),
+            Op::ProbeCache { mix, actions } => self.probe_cache(mix, actions),
             Op::GrowElements => self.grow_elements(),
             Op::GrowSlots { count } => self.grow_slots(count),
             Op::Allocate { header, reserve } => self.allocate(header, reserve),

@@ -200,6 +200,7 @@ impl Op {
 
             LoadField { class, .. } | LoadElement { class, .. } => Effects::DEPENDENT.reading(Heaps::of(class)),
             StoreField { class, .. } | StoreElement { class, .. } => Effects::FIXED.writing(Heaps::of(class)),
+            ProbeCache { .. } => Effects::FIXED.reading(Heaps::ALL),
             GrowElements => {
                 Effects::ALLOCATES.reading(Heaps::ALL).writing(elements_storage()).with(Traits::DEOPTIMIZES)
             }

@@ -276,6 +276,10 @@ ops! { |graph|
     /// Yields the object's out-of-line slots, grown by the runtime if they hold fewer than `count`.
     GrowSlots { count: u32 } "grow_slots" [T] -> Word;
 
+    /// `(receiver, key, table)`: what the engine's hash cache of property loads gives, or the hole. `mix` is the key's part of
+    /// the hash, and `actions` has a bit for each kind of entry to serve. Only the lowering knows what those mean.
+    ProbeCache { mix: u32, actions: u32 } "probe_cache" [T, T, W] -> Tagged;
+
     // Strings.
 
     StringLength "string_length" [T] -> Int32;

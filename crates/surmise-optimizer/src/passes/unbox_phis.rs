@@ -29,7 +29,10 @@ fn run(graph: &mut Graph, cx: &mut PassContext) {
             Type::BOOLEAN => (Op::BoxBoolean, Op::UnboxBoolean),
             Type::DOUBLE => (Op::BoxFloat64, Op::UnboxFloat64),
             Type::NUMBER => (Op::BoxNumber, Op::UnboxNumber),
-            _ => continue,
+            _ => {
+                merge_holey_doubles(graph, cx, phi, block);
+                continue;
+            }
         };
         let new = graph.add_phi(block, unboxing.result(graph), &graph[phi].args.clone(), origin);
         graph[new].ty = unboxing.result_type(graph);
@@ -49,6 +52,20 @@ fn run(graph: &mut Graph, cx: &mut PassContext) {
         graph.commit();
         // An anchor precedes the new boxes, so its state cannot use them.
         frame_states::look_through_boxes(graph);
+    }
+}
+
+/// Where each input of a merge is an item of holey double elements, the hole becomes undefined after the merge instead.
+/// Arithmetic on it then needs no box.
+fn merge_holey_doubles(graph: &mut Graph, cx: &mut PassContext, phi: ValueId, block: BlockId) {
+    const BOXING: Op = Op::CheckHole { mode: HoleMode::Float64ToUndefined };
+    let item = |&input: &ValueId| (graph[input].op == BOXING).then(|| graph.arg(input, 0));
+    let Some(items) = graph[phi].args.iter().map(item).collect::<Option<Vec<_>>>() else { return };
+    if graph.anchor(block).is_none() {
+        let new = graph.add_phi(block, Rep::Float64, &items, graph[phi].origin);
+        let boxed = graph.insert_before(graph[block].body[0], BOXING, &[new]);
+        graph.replace(phi, boxed);
+        cx.wants_follow_up = true;
     }
 }
 

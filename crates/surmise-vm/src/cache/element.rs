@@ -112,6 +112,13 @@ impl ElementSite {
         object.dense_element(index).or_else(|| object.cast::<TypedArray>()?.element(cx, index as i32 as usize))
     }
 
+    /// A load in bounds from dense elements, at a site that has no room for more shapes.
+    #[inline(always)]
+    pub fn try_get_megamorphic(&self, receiver: Value, key: Value) -> Option<Value> {
+        let index = key.as_int().filter(|_| self.flags.get().contains(ElementFlags::MEGAMORPHIC))?;
+        receiver.as_object()?.dense_element(index as u32)
+    }
+
     #[inline(always)]
     pub(crate) fn try_set(&self, cx: &Context, receiver: Value, key: Value, value: Value) -> bool {
         let (Some(index), Some(object)) = (key.as_int(), receiver.as_object()) else { return false };

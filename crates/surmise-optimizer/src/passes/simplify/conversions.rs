@@ -19,6 +19,9 @@ impl Site<'_> {
             | (BoxBoolean, UnboxBoolean)
             | (CheckedFloat64ToInt32 { .. }, Int32ToFloat64)
             | (WordToInt32, Uint32ToWord) => Edit::Value(source),
+            (CheckedToFloat64 { accept: Accept::Numbers }, CheckHole { mode: HoleMode::Float64ToUndefined }) => {
+                to(CheckHole { mode: HoleMode::Float64 })
+            }
             (UnboxInt32, BoxNumber) => to(TruncateFloat64),
             (CheckedToInt32, BoxFloat64 | BoxNumber) => to(CheckedFloat64ToInt32 { minus_zero: MinusZero::Check }),
             (UnboxNumber | CheckedToFloat64 { .. }, BoxInt32)
