@@ -73,7 +73,9 @@ impl FunctionBytecode {
             let mut in_range = instr.def().is_none_or(|reg| reg.0 < self.register_count);
             instr.for_each_use(|reg| in_range &= reg.0 < self.register_count);
             let own = |owners: &mut Owners, entry: usize| owners.1.get_mut(entry).map(|count| *count += 1).is_some();
-            let shares_site = matches!(instr, Instr::Construct { .. } | Instr::ConstructForward { .. });
+            // The `Construct` that resumes a generator stands alone.
+            let shares_site = matches!(instr, Instr::Construct { .. } | Instr::ConstructForward { .. })
+                && matches!(self.instrs[..index], [.., Instr::CreateThis { .. }]);
             { instr }.visit_operands(|_, operand| {
                 in_range &= match operand {
                     Operand::ConstantId(id) => id.index() < self.constants.len(),

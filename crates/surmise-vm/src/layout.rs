@@ -9,7 +9,7 @@ use crate::function::{ClosureCell, CodeCell, EnvironmentCell};
 use crate::interpreter::RegisterStack;
 use crate::memory::storage::{self, Storage};
 use crate::memory::{BoxedCell, ListCell};
-use crate::object::{ArrayCell, InstanceCell, ObjectCell, TypedArrayCell};
+use crate::object::{AccessorCell, ArrayCell, InstanceCell, ObjectCell, TypedArrayCell};
 use crate::shape::WatchpointCell;
 use crate::string::{Atoms, StringCell};
 use crate::{ArrayBuffer, Class, Context, DataView, Enumerator, Generator, Object};
@@ -54,6 +54,7 @@ offsets! {
     DATA_VIEW_BUFFER = offset_of!(InstanceCell<DataView>, data) + offset_of!(DataView, buffer);
     DATA_VIEW_DATA = offset_of!(InstanceCell<DataView>, data) + offset_of!(DataView, data);
     DATA_VIEW_FIXED_LENGTH = offset_of!(InstanceCell<DataView>, data) + offset_of!(DataView, fixed_length);
+    ACCESSOR_GETTER = offset_of!(AccessorCell, functions);
     INSTANCE_CLASS = offset_of!(InstanceCell<()>, class);
     GENERATOR_STATE = offset_of!(InstanceCell<Generator>, data) + offset_of!(Generator, state);
     /// The number of digits.

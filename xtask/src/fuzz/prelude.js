@@ -13,6 +13,7 @@ function thrower(a) { if (a > 4) throw a; return a; }
 function caught(e) { "never optimize"; return !(e instanceof Error) ? e : e.message === "Maximum call stack size exceeded" ? "StackOverflow" : e.name; }
 function* count(a) { try { yield a; yield 1; } finally { G++; } }
 function* relay(n, a, c) { for (let i = 0; i < n; i++) a = (yield c(a)) ?? a; if (n === 2) yield* count(a); return n; }
+function manyShapes(k, a) { "never optimize"; const o = k & 16 ? new A(a, 1) : { __proto__: A.prototype }; o["k" + (k & 15)] = a; return o; }
 function note(a) { "never optimize"; if (isWatched) notes += show(a, 2) + ";"; }
 function report(a) { "never optimize"; console.log(show(caught(a), 1)); }
 function show(a, depth) {

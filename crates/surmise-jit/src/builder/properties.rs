@@ -3,7 +3,7 @@
 use surmise_optimizer::{AliasClass, Barrier, Op, Type, ValueId, Width};
 use surmise_remarks::RemarkCode;
 use surmise_vm::cache::{Access, Action, CacheEntry, ElementFlags, ElementSite, PropertySite, resolve_load};
-use surmise_vm::{Accessor, Key, Location, ShapeFlags, ShapeId, TypedArray, Value, layout};
+use surmise_vm::{Accessor, Closure, Key, Location, ShapeFlags, ShapeId, TypedArray, Value, layout};
 
 use super::calls::Call;
 use super::{CalleeGuard, GraphBuilder, Shapes};
@@ -131,19 +131,25 @@ impl<'a> GraphBuilder<'a> {
 
     /// An own property of a known object that has kept its first value.
     pub(super) fn constant_property(&mut self, receiver: ValueId, key: Key) -> Option<Value> {
+        self.constant_slot(receiver, key, |value| value.cast::<Accessor>().is_none())
+    }
+
+    fn constant_slot(&mut self, receiver: ValueId, key: Key, is_wanted: fn(Value) -> bool) -> Option<Value> {
         let cx = self.cx;
         let object = self.known(receiver)?.as_object().filter(|object| object.exotic(cx).is_none())?;
         let shape = object.shape_for(cx, Some(key));
         let value = object.load(shape.locate(shape.find(key)?.slot));
-        if value.cast::<Accessor>().is_some() || !self.assume(|| shape.watch_constant(cx, key)) {
-            return None;
-        }
-        Some(value)
+        (is_wanted(value) && self.assume(|| shape.watch_constant(cx, key))).then_some(value)
     }
 
     pub(super) fn get_property(&mut self, site: &'a PropertySite, receiver: ValueId) -> ValueId {
         let key = site.key;
-        if let Some(value) = self.constant_property(receiver, key) {
+        let is_data_or_script =
+            |value: Value| value.cast().is_none_or(|it: Accessor| it.getter().cast::<Closure>().is_some());
+        if let Some(value) = self.constant_slot(receiver, key, is_data_or_script) {
+            if let Some(accessor) = value.cast::<Accessor>() {
+                return self.call_accessor(accessor.getter(), receiver, Vec::new(), 0);
+            }
             self.callee_guard = CalleeGuard::Watchpoint;
             return self.constant(value);
         }
@@ -158,7 +164,7 @@ impl<'a> GraphBuilder<'a> {
             !is_partial && entries.iter().all(|entry| entry.action == Action::Constant && entry.value.is_callable());
         let guards_inlining = are_methods
             && self.optimism.contains(Optimism::TYPE_CHECKED_INLINING)
-            && entries.iter().any(|entry| entry.value.cast::<surmise_vm::Closure>().is_some());
+            && entries.iter().any(|entry| entry.value.cast::<Closure>().is_some());
         // A slot number is a place only together with its shape.
         let same = |a: &CacheEntry, b: &CacheEntry| {
             (a.action, a.offset, a.value) == (b.action, b.offset, b.value) && a.action != Action::OwnAccessor
@@ -199,13 +205,7 @@ impl<'a> GraphBuilder<'a> {
                 self.load_property(holder, location.expect("a holder is an object"), key)
             }
             Action::Getter => self.call_accessor(entry.value, receiver, Vec::new(), shapes.len()),
-            Action::OwnAccessor => {
-                self.note(RemarkCode::UnresolvedTarget, || {
-                    format!("each object has its own getter for {}", key.display(cx))
-                });
-                let key = self.constant(key.raw());
-                self.call_runtime(helpers::get_megamorphic(), &[key, receiver])
-            }
+            Action::OwnAccessor => self.call_own_getter(entry, receiver, key),
             Action::ArrayLength => {
                 let length = self.array_length(receiver);
                 let is_dense = self
@@ -227,6 +227,24 @@ impl<'a> GraphBuilder<'a> {
             Action::Constant | Action::Missing => self.constant(entry.value),
             surmise_vm::store_actions!() => unreachable!("a store's entry is at a load"),
         }
+    }
+
+    /// Each object of the shape may have another getter. Most such loads meet one object, such as the exports of a bundled module.
+    fn call_own_getter(&mut self, entry: &CacheEntry, receiver: ValueId, key: Key) -> ValueId {
+        let cx = self.cx;
+        let shape = cx.shape(entry.shape).expect("only objects have own accessors");
+        let accessor = self.load_property(receiver, shape.locate(entry.offset), key);
+        let getter = self.load_fixed(accessor, layout::ACCESSOR_GETTER);
+        let may_guard =
+            self.optimism.contains(Optimism::TYPE_CHECKED_INLINING) && self.losses(Reason::InliningGuardFailed) == 0;
+        if may_guard && entry.value.is_callable() {
+            self.check_value(getter, entry.value, Reason::InliningGuardFailed);
+            return self.call_accessor(entry.value, receiver, Vec::new(), 1);
+        }
+        self.note(RemarkCode::UnresolvedTarget, || format!("each object has its own getter for {}", key.display(cx)));
+        let (is_callable, undefined) = (self.test_type(getter, Type::CALLABLE), self.undefined());
+        let call = Call::new(getter, receiver, Vec::new(), undefined);
+        self.choose(is_callable, 0.99, |this| this.emit_call(&call, None), |_| undefined)
     }
 
     pub(super) fn call_accessor(

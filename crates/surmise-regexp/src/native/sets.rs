@@ -1,8 +1,8 @@
 //! Branching on whether a character is in a set: by comparisons where one or two suffice, through
-//! a table for other Latin-1 characters, and by a binary search above them.
+//! a table for Latin-1 or for any other narrow span of characters, and else by a binary search.
 
 use rustc_hash::FxHashMap;
-use surmise_codegen::Condition::{Above, AnyBits, Below, BelowOrEqual, Equal};
+use surmise_codegen::Condition::{Above, AnyBits, Below, BelowOrEqual, Equal, NoBits};
 use surmise_codegen::Width::{W8, W32};
 use surmise_codegen::{Condition, Label, MacroAssembler};
 
@@ -15,7 +15,7 @@ const TABLE_SIZE: usize = 256;
 #[derive(Default)]
 pub(super) struct SetTester {
     pub tables: Vec<u8>,
-    numbers: FxHashMap<CharSet, usize>,
+    numbers: FxHashMap<Vec<(u32, u32)>, usize>,
     /// How many ranges have been spelled out as code.
     pub searched_ranges: usize,
 }
@@ -31,8 +31,34 @@ impl SetTester {
             (_, []) => masm.jump(target),
             (&[range], _) => branch_on_range(masm, range, true, target),
             (_, &[range]) => branch_on_range(masm, range, false, target),
+            (ranges, _) if is_narrow_and_high(ranges) => self.branch_by_span(masm, ranges, true, target),
+            (_, ranges) if is_narrow_and_high(ranges) => self.branch_by_span(masm, ranges, false, target),
             _ => self.branch_by_table(masm, &taken, limit, target),
         }
+    }
+
+    /// The letters of one script, say. A search among them would take branches that cannot be predicted.
+    fn branch_by_span(&mut self, masm: &mut MacroAssembler, ranges: &[(u32, u32)], inside: bool, target: Label) {
+        let (start, done) = (ranges[0].0, masm.label());
+        let (table, bit) = self.table_for(ranges.iter().map(|&(first, last)| (first - start, last - start)).collect());
+        masm.sub(W32, TEMP, CHAR, start);
+        masm.branch(Above, W32, TEMP, 0xFF, if inside { done } else { target });
+        masm.branch(if inside { AnyBits } else { NoBits }, W8, TABLES.indexed(TEMP, 1, table), bit, target);
+        masm.bind(done);
+    }
+
+    /// The offset of the table that holds these ranges of bytes, and their bit in it.
+    fn table_for(&mut self, ranges: Vec<(u32, u32)>) -> (i32, u8) {
+        let next_number = self.numbers.len();
+        let number = *self.numbers.entry(ranges).or_insert_with_key(|ranges| {
+            let offset = next_number / 8 * TABLE_SIZE;
+            self.tables.resize(offset + TABLE_SIZE, 0);
+            for c in ranges.iter().flat_map(|&(first, last)| first..=last) {
+                self.tables[offset + c as usize] |= 1 << (next_number % 8);
+            }
+            next_number
+        });
+        ((number / 8 * TABLE_SIZE) as i32, 1 << (number % 8))
     }
 
     fn branch_by_table(&mut self, masm: &mut MacroAssembler, set: &CharSet, limit: u32, target: Label) {
@@ -47,24 +73,14 @@ impl SetTester {
             self.searched_ranges += high.len();
             masm.branch(Above, W32, CHAR, 0xFF, destination);
         }
-        let next_number = self.numbers.len();
-        let number = *self.numbers.entry(set.clipped(0xFF)).or_insert_with_key(|low| {
-            let offset = next_number / 8 * TABLE_SIZE;
-            self.tables.resize(offset + TABLE_SIZE, 0);
-            for c in low.ranges().iter().flat_map(|&(first, last)| first..=last) {
-                self.tables[offset + c as usize] |= 1 << (next_number % 8);
-            }
-            next_number
-        });
-        masm.branch(
-            AnyBits,
-            W8,
-            TABLES.indexed(CHAR, 1, (number / 8 * TABLE_SIZE) as i32),
-            1u8 << (number % 8),
-            target,
-        );
+        let (table, bit) = self.table_for(set.clipped(0xFF).ranges().to_vec());
+        masm.branch(AnyBits, W8, TABLES.indexed(CHAR, 1, table), bit, target);
         masm.bind(done);
     }
+}
+
+fn is_narrow_and_high(ranges: &[(u32, u32)]) -> bool {
+    matches!(*ranges, [(first, _), .., (_, last)] if first > 0xFF && last - first <= 0xFF)
 }
 
 fn branch_on_range(masm: &mut MacroAssembler, (first, last): (u32, u32), inside: bool, target: Label) {

@@ -67,7 +67,7 @@ pub enum Action {
     Inherited,
     /// Calls `value`.
     Getter,
-    /// The receiver's slot number `offset` holds an accessor.
+    /// The receiver's slot number `offset` holds an accessor. `value` is the getter that one such receiver had.
     OwnAccessor,
     ArrayLength,
     StringLength,

@@ -49,7 +49,9 @@ pub fn resolve_load(cx: &Context, receiver: Value, key: Key) -> Option<CacheEntr
                     if entry.attributes.contains(Attributes::ACCESSOR) && shape.is_unique() && entry.maybe_constant => {
                 }
                 Some((entry, _)) if entry.attributes.contains(Attributes::ACCESSOR) => {
-                    return plain(Action::OwnAccessor, entry.slot);
+                    let getter =
+                        object.load(shape.locate(entry.slot)).cast().map_or(Value::UNDEFINED, Accessor::getter);
+                    return Some(CacheEntry { value: getter, ..plain(Action::OwnAccessor, entry.slot)? });
                 }
                 Some((_, Location::Inline(offset))) => return plain(Action::LoadInline, offset),
                 Some((_, Location::OutOfLine(index))) => return plain(Action::LoadSlot, index),

@@ -24,7 +24,7 @@ bitflags::bitflags! {
 #[repr(C)]
 pub struct AccessorCell {
     header: Header,
-    functions: [Value; 2],
+    pub(crate) functions: [Value; 2],
 }
 
 cell_handle! {

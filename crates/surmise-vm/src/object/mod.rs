@@ -39,7 +39,7 @@ pub use buffer::ArrayBuffer;
 pub use bytes::SharedBytes;
 pub use copy::Copying;
 pub use data_view::DataView;
-pub use descriptor::{Accessor, Attributes, Descriptor, Property};
+pub use descriptor::{Accessor, AccessorCell, Attributes, Descriptor, Property};
 pub use elements::{DOUBLE_HOLE, Dense, ElementsKind, FIRST_CAPACITY, ReadOnly};
 pub use enumerator::Enumerator;
 pub use generator::Generator;

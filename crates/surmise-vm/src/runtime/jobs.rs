@@ -40,10 +40,18 @@ impl Restore for JobQueue {
 }
 
 impl Context {
-    #[inline]
+    #[inline(always)]
     pub fn enqueue_job(&self, job: Job) {
         let mut jobs = self.jobs.queue.borrow_mut();
+        if jobs.len() == jobs.capacity() {
+            self.grow_jobs(&mut jobs);
+        }
         jobs.push_back(job);
+    }
+
+    #[cold]
+    fn grow_jobs(&self, jobs: &mut VecDeque<Job>) {
+        jobs.reserve(1);
         self.jobs.footprint.set(&self.heap, jobs.capacity() * size_of::<Job>());
     }
 

@@ -20,8 +20,8 @@ pub static PROMISE: Builtin = Builtin {
         species(),
     ],
     members: &[
-        method("then", 2, prototype::then),
-        method("catch", 1, prototype::catch),
+        method("then", 2, prototype::then).fast(prototype::THEN),
+        method("catch", 1, prototype::catch).fast(prototype::CATCH),
         method("finally", 1, prototype::finally),
         to_string_tag("Promise"),
     ],

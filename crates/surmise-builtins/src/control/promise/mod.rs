@@ -49,7 +49,7 @@ struct Reaction {
 }
 
 impl Reaction {
-    #[inline]
+    #[inline(always)]
     fn enqueue(self, cx: &Context, phase: Phase, result: Value) {
         let [if_fulfilled, if_rejected, second] = self.captures;
         cx.enqueue_job(match phase {
@@ -236,7 +236,7 @@ impl Promise {
         self.subscribe(cx, Reaction { handlers: &CALL, captures: [on_fulfilled, on_rejected, target.into()] });
     }
 
-    #[inline]
+    #[inline(always)]
     fn subscribe(self, cx: &Context, reaction: Reaction) {
         self.mark_handled();
         let slots = self.0;
@@ -244,6 +244,15 @@ impl Promise {
             Phase::Pending if slots.first_reaction.get().is_none() => {
                 slots.first_reaction.set(cx, slots, Some(reaction));
             }
+            Phase::Fulfilled => reaction.enqueue(cx, Phase::Fulfilled, slots.result.get()),
+            _ => self.subscribe_otherwise(cx, reaction),
+        }
+    }
+
+    #[inline(never)]
+    fn subscribe_otherwise(self, cx: &Context, reaction: Reaction) {
+        let slots = self.0;
+        match slots.phase.get() {
             Phase::Pending => {
                 let later = List::from_value(slots.result.get()).unwrap_or_else(|| List::new(cx));
                 slots.result.set(cx, slots, later.into());

@@ -29,15 +29,33 @@ pub fn shape(cx: &Context) -> Shape {
 /// The promise, if its `then`, its `constructor` and its species are the current realm's originals.
 #[inline(always)]
 pub fn untouched(cx: &Context, value: Value) -> Option<Promise> {
+    known_untouched(cx, value).or_else(|| Promise::from_value(value).and_then(|_| look_again(cx, value)))
+}
+
+/// [`untouched`], as far as a leaf can tell.
+#[inline(always)]
+pub fn known_untouched(cx: &Context, value: Value) -> Option<Promise> {
     let (promise, realm) = (Promise::from_value(value)?, cx.realm());
     let originals = realm.state::<Originals>();
-    if originals.shape.get()?.id() != promise.object().shape_id() {
-        return None;
-    }
-    if !originals.watchpoints.get().is_some_and(|all| all.iter().all(|watchpoint| watchpoint.holds())) {
+    let is_plain = originals.shape.get()?.id() == promise.object().shape_id();
+    (is_plain && originals.are_intact()).then_some(promise)
+}
+
+#[inline(never)]
+fn look_again(cx: &Context, value: Value) -> Option<Promise> {
+    let realm = cx.realm();
+    let originals = realm.state::<Originals>();
+    if !originals.are_intact() {
         originals.watchpoints.set(Some(watch(cx)?));
     }
-    Some(promise)
+    known_untouched(cx, value)
+}
+
+impl Originals {
+    #[inline(always)]
+    fn are_intact(&self) -> bool {
+        self.watchpoints.get().is_some_and(|all| all.iter().all(|watchpoint| watchpoint.holds()))
+    }
 }
 
 #[cold]
