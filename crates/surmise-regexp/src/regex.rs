@@ -9,7 +9,7 @@ use crate::matcher::{Attempt, Matcher};
 use crate::native::Native;
 use crate::program::{Filter, Key, Program};
 use crate::scan::Scan;
-use crate::syntax::{self, Node, Tree};
+use crate::syntax::{self, Node, Summary, Tree};
 use crate::text::{Unit, splits_pair};
 use crate::{Abort, Captures, Flags, GroupName, Scratch, SyntaxError, Text};
 
@@ -64,8 +64,8 @@ pub enum Anchor {
 pub struct Regex {
     tree: Tree,
     flags: Flags,
-    /// Whether every match starts where the text does.
-    starts_at_start: bool,
+    /// A copy of the root's, which every search reads.
+    summary: Summary,
     /// For Latin-1 and for UTF-16 text.
     engines: [OnceLock<Result<Box<Engine>, Abort>>; 2],
 }
@@ -129,7 +129,7 @@ impl Regex {
         should_stop: &dyn Fn(usize) -> bool,
     ) -> Result<Self, SyntaxError> {
         let tree = syntax::parse(pattern, flags, should_stop)?;
-        Ok(Self { starts_at_start: tree.summary(tree.root).starts_at_start, tree, flags, engines: Default::default() })
+        Ok(Self { summary: tree.summary(tree.root), tree, flags, engines: Default::default() })
     }
 
     pub fn flags(&self) -> Flags {
@@ -161,7 +161,7 @@ impl Regex {
     /// at each position, and most fail there.
     #[inline(always)]
     pub fn fails_at_once(&self, text: Text<'_>, start: usize, anchor: Anchor) -> bool {
-        if anchor != Anchor::Here && !self.starts_at_start {
+        if anchor != Anchor::Here && !self.summary.starts_at_start {
             return false;
         }
         let (engine, unit) = match text {
@@ -231,7 +231,7 @@ impl Regex {
     /// The first and last positions at which a match could start, going by lengths and anchors.
     #[inline(always)]
     fn candidates<U: Unit>(&self, text: &[U], mut first: usize, anchor: Anchor) -> Option<(usize, usize)> {
-        let summary = self.tree.summary(self.tree.root);
+        let summary = &self.summary;
         let pairs = U::WIDE && self.flags.is_unicode();
         if pairs && splits_pair(text, first) {
             first -= 1;

@@ -75,7 +75,8 @@ impl State {
     fn result_array(&self, cx: &Context, pattern: &Pattern, subject: JsString, captures: Captures) -> JsResult<Object> {
         let text = |group| substring(cx, subject, captures.get(group));
         let count = captures.group_count();
-        let properties = [captures.whole().start.into(), subject.into(), named_values(cx, pattern, captures, text)];
+        let properties =
+            [Value::int(captures.whole().start as i32), subject.into(), named_values(cx, pattern, captures, text)];
         let array =
             Array::with_properties(cx, self.result_shape(cx), &properties, count as u32, |group| text(group as usize));
         if pattern.flags().contains(Flags::HAS_INDICES) {

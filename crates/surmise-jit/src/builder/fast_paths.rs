@@ -20,7 +20,7 @@ fn describe_leaf(cx: &Context, name: &str, leaf: &Leaf) -> Function {
         LeafEffects::Pure => CallEffects::Pure,
         LeafEffects::Reads => CallEffects::Reads,
         LeafEffects::Allocates => CallEffects::Allocates,
-        LeafEffects::WritesInternalSlots => CallEffects::Writes(AliasClass::InternalSlots),
+        LeafEffects::WritesInternalSlots | LeafEffects::Subscribes => CallEffects::Writes(AliasClass::InternalSlots),
         LeafEffects::WritesBuffers => CallEffects::Writes(AliasClass::Buffer),
         LeafEffects::WritesLastIndex => CallEffects::Writes(property_class(cx.names.last_index)),
     };
@@ -92,7 +92,7 @@ impl<'a> GraphBuilder<'a> {
         let undefined = self.undefined();
         let argument = |index: usize| call.arguments.get(index).copied().unwrap_or(undefined);
         let result = self.call_function(function, &[call.this, argument(0), argument(1), argument(2), call.callee]);
-        if matches!(leaf.effects, LeafEffects::WritesLastIndex) {
+        if matches!(leaf.effects, LeafEffects::WritesLastIndex | LeafEffects::Subscribes) {
             return Some(self.finish_unrepeatable_leaf(result, ty, call));
         }
         let served = |this: &mut Self| {

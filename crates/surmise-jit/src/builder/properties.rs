@@ -232,7 +232,8 @@ impl<'a> GraphBuilder<'a> {
     /// Each object of the shape may have another getter. Most such loads meet one object, such as the exports of a bundled module.
     fn call_own_getter(&mut self, entry: &CacheEntry, receiver: ValueId, key: Key) -> ValueId {
         let cx = self.cx;
-        let shape = cx.shape(entry.shape).expect("only objects have own accessors");
+        // No object has a shape that has died.
+        let Some(shape) = cx.shape(entry.shape) else { return self.deoptimize(Reason::WrongShape) };
         let accessor = self.load_property(receiver, shape.locate(entry.offset), key);
         let getter = self.load_fixed(accessor, layout::ACCESSOR_GETTER);
         let may_guard =

@@ -44,6 +44,12 @@ impl Lowering<'_> {
                 self.current = value;
                 self.function.set_origin(graph[value].origin.0);
                 let effects = graph.effects(value);
+                let is_call =
+                    matches!(graph[value].op, Op::Call { .. } | Op::CallRuntime { .. } | Op::Float64Call { .. });
+                self.recent_base.take_if(|recent| {
+                    recent.distance += 1;
+                    is_call || graph[value].op.is_terminator()
+                });
                 if graph[value].op.is_terminator() {
                     self.terminator(&mut blocks, block);
                 } else if self.usage.is_needed(value) || !effects.is_removable() || effects.has(Traits::ALLOCATES) {

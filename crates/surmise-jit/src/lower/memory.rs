@@ -2,7 +2,7 @@
 
 use surmise_codegen::Condition::*;
 use surmise_codegen::Width::{W8, W16, W32, W64};
-use surmise_codegen::lir::{FloatSource, OnZero, Site, Slot, Source};
+use surmise_codegen::lir::{self, FloatSource, OnZero, Site, Slot, Source};
 use surmise_codegen::regs::{CONTEXT, TEMP0, TEMP1};
 use surmise_codegen::{Address, MacroAssembler, Operand, Reg};
 use surmise_heap::Header;
@@ -16,6 +16,15 @@ use super::{Helpers, Lowering};
 const PREFETCH_BYTES: i32 = 1024;
 const LINE_BYTES: i32 = 64;
 const MAX_PREFETCHED_LINES: i32 = 4;
+
+/// The latest constant that was the base of an access, in this block and since the last call.
+#[derive(Clone, Copy)]
+pub(super) struct RecentBase {
+    bits: u64,
+    register: lir::Value,
+    /// In ops.
+    pub distance: u32,
+}
 
 /// Where an access lies, from its base.
 #[derive(Clone, Copy)]
@@ -104,7 +113,18 @@ impl Lowering<'_> {
     /// The base and the index of the current access, which is to a field if it has an `offset`.
     fn access(&mut self, offset: Option<i32>, width: Width) -> (Slot, Index) {
         let index = offset.map_or_else(|| self.index(self.arg(1), width.bytes() as u8), Index::Bytes);
-        (self.input(self.arg(0)), index)
+        let base = self.base_register(self.arg(0));
+        (self.pending.input(base), index)
+    }
+
+    /// Code that works on one known buffer accesses it every few instructions. Those that are close share its address.
+    fn base_register(&mut self, base: ValueId) -> lir::Value {
+        const MAX_DISTANCE: u32 = 12;
+        let Some(bits) = self.constant(base) else { return self.register(base) };
+        let recent = self.recent_base.filter(|recent| recent.bits == bits && recent.distance <= MAX_DISTANCE);
+        let register = recent.map_or_else(|| self.register(base), |recent| recent.register);
+        self.recent_base = Some(RecentBase { bits, register, distance: 0 });
+        register
     }
 
     /// Keeps the owner of the current access alive up to here.

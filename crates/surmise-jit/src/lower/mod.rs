@@ -68,6 +68,7 @@ pub fn compile(graph: &Graph, helpers: &Helpers) -> Result<Compiled, CompileErro
         exits: exits::Recorder::default(),
         current: graph[Graph::ENTRY].body[0],
         pending: Instruction::new(),
+        recent_base: None,
     };
     lowering.blocks(&cfg);
     let lir::Output { bytes, instruction_size, exits, call_sites, origins } = lowering.function.compile()?;
@@ -86,6 +87,7 @@ struct Lowering<'a> {
     current: ValueId,
     /// The operands of the instruction being built.
     pending: Instruction,
+    recent_base: Option<memory::RecentBase>,
 }
 
 impl Lowering<'_> {

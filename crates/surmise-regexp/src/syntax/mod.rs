@@ -9,7 +9,7 @@ mod parser;
 mod tree;
 
 pub use tree::GroupName;
-pub(crate) use tree::{Assertion, Node, NodeId, Repeat, Tree, UNBOUNDED};
+pub(crate) use tree::{Assertion, Node, NodeId, Repeat, Summary, Tree, UNBOUNDED};
 
 use crate::{Flags, SyntaxError};
 use parser::{Parser, Purpose};

@@ -119,7 +119,7 @@ pub struct Leaf {
     pub may_throw: bool,
 }
 
-/// The most that a leaf does. Each allows what those before it do, but the last three exclude each other.
+/// The most that a leaf does. Each allows what those before it do, but the last four exclude each other.
 #[derive(Clone, Copy)]
 pub enum LeafEffects {
     /// The result depends on the operands alone.
@@ -132,6 +132,8 @@ pub enum LeafEffects {
     WritesBuffers,
     /// The property of a regular expression. A script could tell a second call, so none is ever repeated.
     WritesLastIndex,
+    /// The state of promises, and the queue of jobs. It is never repeated either.
+    Subscribes,
 }
 
 /// What is known of a leaf's result.

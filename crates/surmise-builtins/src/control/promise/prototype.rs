@@ -4,11 +4,11 @@ use surmise_vm::{Args, BuiltinId, Context, Form, JsResult, Method, NativeFunctio
 
 use super::{Capability, Promise, originals, promise_resolve};
 
-pub const THEN: Form = leaf!(WritesInternalSlots, |cx, this, on_fulfilled, on_rejected| -> Option<Value> {
+pub const THEN: Form = leaf!(Subscribes, |cx, this, on_fulfilled, on_rejected| -> Option<Value> {
     Some(originals::known_untouched(cx, this)?.derive(cx, on_fulfilled, on_rejected))
 });
 
-pub const CATCH: Form = leaf!(WritesInternalSlots, |cx, this, on_rejected| -> Option<Value> {
+pub const CATCH: Form = leaf!(Subscribes, |cx, this, on_rejected| -> Option<Value> {
     Some(originals::known_untouched(cx, this)?.derive(cx, Value::UNDEFINED, on_rejected))
 });
 
