@@ -87,6 +87,12 @@ pub const fn storage_bookkeeping(capacity: u32) -> u64 {
     Storage::bookkeeping(capacity)
 }
 
+/// The word after the header of a list of any values that has this length.
+pub const fn list_fields(length: u32) -> u64 {
+    const { assert!(LIST_LENGTH == 8 && LIST_ITEMS == 16) };
+    length as u64 | 1 << (8 * (offset_of!(ListCell, holds_any_value) - LIST_LENGTH as usize))
+}
+
 /// How many out-of-line slots an object gets first.
 pub const FIRST_SLOTS_CAPACITY: u32 = crate::object::FIRST_SLOTS_CAPACITY;
 

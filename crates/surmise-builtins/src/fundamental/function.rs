@@ -4,8 +4,8 @@ use surmise_vm::bytecode::compile_dynamic_function;
 use surmise_vm::member::{computed, method};
 use surmise_vm::operations::ordinary_has_instance;
 use surmise_vm::{
-    Accessor, Args, Attributes, BoundFunction, Builtin, BuiltinId, Closure, Code, Context, Instance, Intrinsic,
-    JsResult, List, NativeFunction, Shape, StringBuilder, Value,
+    Accessor, Args, Attributes, BoundFunction, Builtin, BuiltinId, Closure, Code, Context, Intrinsic, JsResult, List,
+    NativeFunction, StringBuilder, Value,
 };
 
 pub static FUNCTION: Builtin = Builtin {
@@ -13,7 +13,7 @@ pub static FUNCTION: Builtin = Builtin {
         computed("arguments", poisoned).with(Attributes::CONFIGURABLE),
         computed("caller", poisoned).with(Attributes::CONFIGURABLE),
         method("apply", 2, apply).intrinsic(Intrinsic::FunctionApply),
-        method("bind", 1, bind),
+        method("bind", 1, bind).intrinsic(Intrinsic::FunctionBind),
         method("call", 1, |cx, this, args| this.call(cx, args.get(0), args.rest(1))).intrinsic(Intrinsic::FunctionCall),
         method("toString", 0, to_string),
         method("@@hasInstance", 1, |cx, this, args| Ok(ordinary_has_instance(cx, this, args.get(0))?.into()))
@@ -108,17 +108,10 @@ fn apply(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
 fn bind(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let target = this.to_callable(cx)?;
     let prototype = target.get_prototype(cx)?;
-    let (arguments, is_constructor) = (List::from_slice(cx, args.rest(1))?, target.is_constructor(cx));
     let length = if target.has_own(cx, cx.names.length)? { target.get(cx, cx.names.length)? } else { Value::UNDEFINED };
-    let length = if length.is_number() { length.to_integer_or_infinity(cx)? - arguments.len() as f64 } else { 0.0 };
-    let name = target.get(cx, cx.names.name)?.as_string().unwrap_or(cx.empty_string());
-    let name = cx.string("bound ").concat(cx, name)?;
-
-    let root = Shape::root(cx, prototype, Instance::<BoundFunction>::callable_layout(is_constructor));
-    let shape = root.with_property(cx, cx.names.length, Attributes::CONFIGURABLE);
-    let shape = shape.with_property(cx, cx.names.name, Attributes::CONFIGURABLE);
-    let data = BoundFunction { target, this: args.get(0), arguments };
-    Ok(Instance::with_shape(cx, shape, &[length.max(0.0).into(), name.into()], data).into())
+    let name = target.get(cx, cx.names.name)?;
+    let data = BoundFunction { target, this: args.get(0), arguments: List::from_slice(cx, args.rest(1))? };
+    BoundFunction::create(cx, data, prototype, [length, name]).map(Value::from)
 }
 
 fn to_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {

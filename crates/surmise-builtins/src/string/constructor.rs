@@ -28,11 +28,12 @@ fn from_char_code(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     if let [code] = args.rest(0) {
         return Ok(JsString::from_code_unit(cx, code.to_int32(cx)? as u16).into());
     }
-    let mut out = StringBuilder::with_capacity(args.len());
+    let mut units = smallvec::SmallVec::<[u16; 32]>::with_capacity(args.len());
     for code in args.rest(0) {
-        out.push_unit(code.to_int32(cx)? as u16);
+        units.push(code.to_int32(cx)? as u16);
     }
-    Ok(out.finish(cx)?.into())
+    cx.check_allocation(size_of_val(&units[..]))?;
+    Ok(JsString::from_utf16(cx, &units).into())
 }
 
 fn from_code_point(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {

@@ -90,6 +90,8 @@ fn the_optimizer_compiles_every_opcode() {
     let runtime_ops = RuntimeOp::ALL.iter().map(|op| op.name()).filter(|name| !declares_global(name));
     // A runtime with a debugger has no compilers.
     let runtime_ops = runtime_ops.filter(|name| !name.starts_with("Debug"));
+    // These occur only in a self-hosted built-in, which `busy-generators.js` has inlined.
+    let runtime_ops = runtime_ops.filter(|name| !matches!(*name, "GeneratorState" | "ReleaseGenerator"));
     let mut missing: BTreeSet<_> =
         Instr::NAMES.iter().copied().filter(|&name| name != "Runtime").chain(runtime_ops).collect();
     for program in ["opcodes.js", "module-opcodes.mjs"] {

@@ -15,7 +15,7 @@ const MAX_INLINE_WORDS: u32 = 64;
 const MAX_DENSE_NEW_ARRAY: i32 = 1 << 25;
 
 impl GraphBuilder<'_> {
-    fn allocate_cell(&mut self, kind: Kind, result_offset: i32, words: &[ValueId]) -> ValueId {
+    pub(super) fn allocate_cell(&mut self, kind: Kind, result_offset: i32, words: &[ValueId]) -> ValueId {
         self.ir.allocate(
             CellHeader { shape: None, kind: kind as u8, result_offset: result_offset as u16, old: false },
             words,

@@ -44,6 +44,12 @@ impl<'a> GraphBuilder<'a> {
 
     /// Uses what the graph knows of the callee, and failing that the site's profile.
     pub(super) fn call_known(&mut self, call: Call, site: Option<&'a CallSite>, callee_guard: CalleeGuard) -> ValueId {
+        if let Some(mut inner) =
+            self.bound_calls.get(&call.callee).filter(|inner| inner.new_target == call.new_target).cloned()
+        {
+            inner.arguments.extend(call.arguments);
+            return self.call_known(inner, None, CalleeGuard::None);
+        }
         if let Some(code) = self.code_of(call.callee) {
             let kind = kind_for(callee_guard);
             let Some(inlinee) = self.admit(code, kind, 1.0) else { return self.emit_call(&call, Some(code)) };

@@ -142,6 +142,8 @@ struct GraphBuilder<'a> {
 
     /// The code and environment of each closure that the graph makes.
     closures: FxHashMap<ValueId, (Code, ValueId)>,
+    /// For each bound function that the graph makes, the call of it with no further arguments.
+    bound_calls: FxHashMap<ValueId, calls::Call>,
     /// The parent of each environment that the graph makes.
     parents: FxHashMap<ValueId, ValueId>,
     /// The phis that choose among known functions.
@@ -232,6 +234,7 @@ impl<'a> GraphBuilder<'a> {
             callee_guard: CalleeGuard::None,
             deferred_parts: None,
             closures: FxHashMap::default(),
+            bound_calls: FxHashMap::default(),
             parents: FxHashMap::default(),
             choices: FxHashMap::default(),
             literals: FxHashMap::default(),

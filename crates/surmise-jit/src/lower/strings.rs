@@ -4,7 +4,7 @@ use surmise_codegen::Condition::*;
 use surmise_codegen::Width::{W8, W16, W32, W64};
 use surmise_codegen::lir::OnZero;
 use surmise_codegen::regs::CONTEXT;
-use surmise_codegen::{Address, Operand, Reg};
+use surmise_codegen::{Address, Label, MacroAssembler, Operand, Reg, UnaryOp};
 use surmise_optimizer::{Type, ValueId};
 
 use super::Lowering;
@@ -71,6 +71,7 @@ impl<'a> Lowering<'a> {
             return self.compare(Equal, a, b);
         }
         let (operands, helper) = ((self.input(a), self.input(b), self.pending.temporary()), self.helpers.strict_equal);
+        let spare = self.pending.temporary();
         Test::sequence(move |m, at, outcomes @ Outcomes { yes, no, .. }| {
             let (a, b, scratch) = at.get(operands);
             let slow = m.out_of_line(|m| {
@@ -106,8 +107,31 @@ impl<'a> Lowering<'a> {
             m.zero_extend(W32, scratch, field(a, STRING_FLAGS));
             m.and(W32, scratch, scratch, field(b, STRING_FLAGS));
             m.branch(AnyBits, W32, scratch, INTERNED, no);
-            m.branch(Equal, W32, field(a, STRING_LENGTH), field(b, STRING_LENGTH), slow);
+            let same_length =
+                m.out_of_line(|m| compare_short_texts(m, [a, b], [scratch, at.get(spare)], [yes, no, slow]));
+            m.branch(Equal, W32, field(a, STRING_LENGTH), field(b, STRING_LENGTH), same_length);
             outcomes.conclude(m, no);
         })
     }
+}
+
+/// For strings of one length: compares the eight bytes that end with the last character. Characters always lie after the
+/// fields of some cell, so those can be read. That settles it for short Latin-1 strings, and for most that differ.
+fn compare_short_texts(m: &mut MacroAssembler, [a, b]: [Reg; 2], [word, other]: [Reg; 2], [yes, no, slow]: [Label; 3]) {
+    const WORD_BYTES: i32 = 8;
+    m.load(W32, word, a.at(STRING_FLAGS));
+    m.or(W32, word, word, b.at(STRING_FLAGS));
+    m.branch(AnyBits, W32, word, ROPE | WIDE, slow);
+    for (string, last) in [(a, word), (b, other)] {
+        m.load(W32, last, a.at(STRING_LENGTH));
+        m.add(W64, last, last, string.at(STRING_DATA));
+        m.mov(last, last.at(-WORD_BYTES));
+    }
+    m.xor(W64, word, word, other);
+    // The bytes before the first character are the low ones. So count the equal bytes from the top.
+    m.unary(UnaryOp::LeadingZeros, W64, word, word);
+    m.shift_right(W32, word, word, 3);
+    m.branch(AboveOrEqual, W32, word, a.at(STRING_LENGTH), yes);
+    m.branch(Below, W32, word, WORD_BYTES, no);
+    m.jump(slow);
 }

@@ -133,6 +133,11 @@ impl Context {
         self.shared_cache.find(shape_of(receiver), key, access).or_else(resolve)
     }
 
+    /// Puts the entry for a load in the shared cache, if there can be one. It runs no script.
+    pub fn cache_load(&self, receiver: Value, key: Key) {
+        self.shared_load_entry(receiver, key);
+    }
+
     #[inline(always)]
     fn shared_load_entry(&self, receiver: Value, key: Key) -> Option<CacheEntry> {
         self.shared_cache.find(shape_of(receiver), key, Access::Get).or_else(|| self.resolve_shared_load(receiver, key))

@@ -1,8 +1,9 @@
 //! The functions that `Function.prototype.bind` makes.
 
-use crate::{CallEntry, Context, JsResult, List, NativeData, Object, Trace, Value};
+use crate::{Attributes, CallEntry, Context, Instance, JsResult, List, NativeData, Object, Shape, Trace, Value};
 
 /// Its inline slots are for `length` and `name`.
+#[repr(C)]
 #[derive(Trace)]
 pub struct BoundFunction {
     pub target: Object,
@@ -14,6 +15,24 @@ impl NativeData for BoundFunction {
     const NAME: &'static str = "Function";
     const CALL: Option<CallEntry> = Some(enter);
     const INLINE_SLOTS: u8 = 2;
+}
+
+impl BoundFunction {
+    /// One with the prototype of its target, and the given `length` and `name` of that.
+    pub fn create(
+        cx: &Context,
+        data: BoundFunction,
+        prototype: Option<Object>,
+        [length, name]: [Value; 2],
+    ) -> JsResult<Object> {
+        let length = if length.is_number() { length.to_integer_or_infinity(cx)? } else { 0.0 };
+        let length = (length - data.arguments.len() as f64).max(0.0);
+        let name = cx.string("bound ").concat(cx, name.as_string().unwrap_or(cx.empty_string()))?;
+        let root = Shape::root(cx, prototype, Instance::<Self>::callable_layout(data.target.is_constructor(cx)));
+        let shape = root.with_property(cx, cx.names.length, Attributes::CONFIGURABLE);
+        let shape = shape.with_property(cx, cx.names.name, Attributes::CONFIGURABLE);
+        Ok(Instance::with_shape(cx, shape, &[length.into(), name.into()], data).object())
+    }
 }
 
 #[crate::jit_abi]

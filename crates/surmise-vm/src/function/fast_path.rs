@@ -39,6 +39,7 @@ pub enum Intrinsic {
     NumberIsInteger,
     NumberIsNaN,
     FunctionApply,
+    FunctionBind,
     FunctionCall,
     FunctionHasInstance,
     ObjectConstructor,

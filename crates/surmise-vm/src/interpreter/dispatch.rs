@@ -266,6 +266,8 @@ pub(super) fn run(cx: &Context, mut frame: FrameRef, start: Start) -> JsResult<V
                         if closure.is_none() && at(&body.call_sites, $site.index()).first.get().count == 0 {
                             cx.scrub_stack();
                         }
+                        // The callee may use up the polls that scrub.
+                        cx.scrub_stack_after_collection();
                         frame.set(
                             $dst,
                             attempt!(call_elsewhere(cx, frame, $site, function, this, arguments, new_target)),

@@ -211,6 +211,7 @@ pub fn resolve_call(cx: &Context, callee: Value, this: Value, site: &CallSite) -
         }
         // These two depend on their site.
         if fast_path.intrinsic == Some(Intrinsic::ArrayConstructor) || fast_path.self_hosted().is_some() {
+            cx.scrub_stack_after_collection();
             return call_in_full();
         }
         site.record_native(cx, callee, this);

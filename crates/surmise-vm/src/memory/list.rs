@@ -16,7 +16,7 @@ pub struct ListCell {
     header: Header,
     pub(crate) length: Cell<u32>,
     /// Whether the items may be any value, and not only those of one Rust type.
-    holds_any_value: bool,
+    pub(crate) holds_any_value: bool,
     /// Set during [`List::with_items`], and for good by [`List::freeze`].
     is_borrowed: Cell<bool>,
     pub(crate) items: Cell<Storage>,

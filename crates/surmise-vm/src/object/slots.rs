@@ -161,7 +161,7 @@ impl Object {
         }
     }
 
-    pub(crate) fn make_unique(self, cx: &Context) -> Shape {
+    pub fn make_unique(self, cx: &Context) -> Shape {
         let shape = self.shape(cx);
         if shape.is_unique() {
             return shape;

@@ -216,6 +216,10 @@ impl Array {
             Some(source) if is_packed(&source) && self.elements_kind().is_dense() => {
                 self.extend_from(cx, source, 0..source.len())
             }
+            Some(source) if source.is_fast(cx) => (0..source.len()).try_for_each(|index| {
+                cx.poll()?;
+                self.push(cx, source.dense_element(index).unwrap_or(Value::UNDEFINED))
+            }),
             Some(_) => iterable.iterate_with(cx, method, |value| self.push(cx, value)),
             None => {
                 let record = IteratorRecord::from_method(cx, iterable, method)?;

@@ -34,7 +34,7 @@ key_table! {
     empty "" length "length" name "name" prototype "prototype" constructor "constructor"
     arguments "arguments" callee "callee" caller "caller"
     value "value" done "done" next "next" return_ "return" throw "throw" then "then"
-    get "get" set "set" has "has" apply "apply"
+    get "get" set "set" has "has" add "add" resolve "resolve" apply "apply"
     get_own_property_descriptor "getOwnPropertyDescriptor" define_property "defineProperty"
     writable "writable" enumerable "enumerable" configurable "configurable"
     to_string "toString" value_of "valueOf" to_json "toJSON" message "message" stack "stack" cause "cause"

@@ -5,9 +5,10 @@ use std::hash::{BuildHasher, Hasher};
 
 use hashbrown::HashTable;
 use smallvec::SmallVec;
+use surmise_heap::Gc;
 
 use super::chars::fits_latin1;
-use super::{DEPENDENT, FORWARDED, HASH_SHIFT, INTERNED, NAME, WIDE};
+use super::{DEPENDENT, FORWARDED, HASH_SHIFT, INTERNED, MIN_SHARED_LENGTH, NAME, StringCell, WIDE};
 use crate::{Chars, Context, Footprint, JsString, Key, Marker, Root};
 
 const TWINS: usize = 256;
@@ -181,11 +182,23 @@ impl JsString {
     #[inline(always)]
     pub(crate) fn known_atom(self, cx: &Context) -> Option<JsString> {
         if self.has(FORWARDED) {
-            // SAFETY: a forwarded string depends on a string.
-            return Some(JsString(unsafe { self.link().get().cast() }));
+            return Some(self.forwarding_atom());
         }
         let [string, atom] = cx.atoms.twins.get()?[Atoms::twin_place(self)].get()?;
         (string == self).then_some(atom)
+    }
+
+    #[inline(always)]
+    pub(super) fn forwarding_atom(self) -> JsString {
+        assert!(self.has(FORWARDED));
+        // SAFETY: the characters of a forwarded string are those of an atom, which is flat and so has them after its fields.
+        JsString(unsafe { Gc::from_raw(self.0.data.get().cast::<StringCell>().sub(1)) })
+    }
+
+    fn forward_to(self, cx: &Context, atom: JsString) {
+        self.0.data.set(atom.0.data.get());
+        self.0.flags.set(self.0.flags.get() | FORWARDED);
+        cx.heap.write_barrier(self.0.header());
     }
 
     fn intern_slow(self, cx: &Context) -> JsString {
@@ -196,9 +209,11 @@ impl JsString {
         let (hash, chars) = (self.hash(cx), self.chars(cx));
         if !self.has(DEPENDENT | WIDE) {
             let Some(atom) = cx.atoms.find(cx, hash, chars) else { return cx.atoms.insert(self, hash) };
-            // A flat string has no room for a link. Many are used only once.
-            if was_hashed {
-                cx.atoms.remember_twin(self, atom);
+            // A longer one may be the owner of slices, which take it to refer to nothing. Many strings are used only once.
+            match was_hashed {
+                true if self.len() < MIN_SHARED_LENGTH => self.forward_to(cx, atom),
+                true => cx.atoms.remember_twin(self, atom),
+                false => {}
             }
             return atom;
         }
@@ -206,10 +221,8 @@ impl JsString {
         let atom = cx.atoms.intern(cx, hash, chars);
         // Ropes above this string rely on its width.
         if self.has(DEPENDENT) && atom.is_wide() == self.is_wide() {
-            self.0.data.set(atom.0.data.get());
             self.link().set(atom.0.erase());
-            self.0.flags.set(self.0.flags.get() | FORWARDED);
-            cx.heap.write_barrier(self.0.header());
+            self.forward_to(cx, atom);
         }
         atom
     }

@@ -103,7 +103,10 @@ impl StringBuilder {
     }
 
     pub fn push_int(&mut self, int: i32) {
-        self.push_chars(Chars::Latin1(crate::operations::int_digits(int, &mut [0; _])));
+        match crate::operations::short_decimal(int) {
+            Some((digits, count)) => self.push_chars(Chars::Latin1(&digits.to_le_bytes()[..count])),
+            None => self.push_chars(Chars::Latin1(crate::operations::int_digits(int, &mut [0; _]))),
+        }
     }
 
     #[inline]

@@ -33,7 +33,7 @@ pub const INTERNED: u32 = 4;
 /// Interned, and no array index: usable as a key as it stands.
 pub const NAME: u32 = 8;
 const DEPENDENT: u32 = 16;
-/// Dependent on the interned string with the same content.
+/// `data` points into the interned string with the same content. A short flat string can be so too, with no link.
 const FORWARDED: u32 = 32;
 pub const HASH_SHIFT: u32 = 6;
 
@@ -299,10 +299,13 @@ impl JsString {
         if self.len() > LONGEST { text + "…" } else { text }
     }
 
-    /// A rope's right and left halves, or else the cell that holds a dependent string's characters.
+    /// A rope's right and left halves, or else the cell that holds the characters if this one does not.
     #[inline(always)]
     pub(crate) fn links(self) -> Option<(Gc<Header>, Option<Gc<Header>>)> {
-        self.has(ROPE | DEPENDENT).then(|| (self.link().get(), self.has(ROPE).then(|| self.left().0.erase())))
+        if self.has(ROPE | DEPENDENT) {
+            return Some((self.link().get(), self.has(ROPE).then(|| self.left().0.erase())));
+        }
+        self.has(FORWARDED).then(|| (self.forwarding_atom().0.erase(), None))
     }
 
     /// Makes a short dependent string depend on a copy of its characters alone. This never collects.

@@ -17,6 +17,16 @@ pub fn slice(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     {
         return Ok(Array::copy_of(cx, array, start as u32..(start + count) as u32)?.into());
     }
+    // The old way to make an array of `arguments`.
+    let mut few = [Value::UNDEFINED; 8];
+    if let Some(few) = few.get_mut(..count as usize).filter(|_| object.kind() == surmise_vm::Kind::Arguments)
+        && let Ok(start) = u16::try_from(start)
+        && (start.into()..)
+            .zip(&mut *few)
+            .all(|(index, item)| object.dense_element(index).map(|it| *item = it).is_some())
+    {
+        return Array::try_from_slice(cx, few).map(Value::from);
+    }
     let output = Output::of_species(cx, object, count, Room::like(object, count))?;
     output.copy(cx, 0, object, start..start + count)?;
     output.finish_at(cx, count)

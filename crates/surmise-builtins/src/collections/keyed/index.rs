@@ -16,6 +16,8 @@ use foldhash::fast::RandomState;
 use surmise_vm::{Context, Footprint, JsResult, Trace, Value};
 
 const MIN_SLOTS: usize = 32;
+/// Up to this size an array is at most half full. It fits the caches anyway, and short runs spare mispredicted branches.
+const MAX_ROOMY_SLOTS: usize = 1 << 13;
 /// An array of up to this many slots is replaced at once.
 const MAX_MOVED_AT_ONCE: usize = 1 << 15;
 /// How many slots of a larger one are emptied at each change. It fills too slowly meanwhile to matter.
@@ -154,7 +156,8 @@ impl Index {
     }
 
     fn is_full(&self) -> bool {
-        self.used.get() * 4 >= self.arrays.borrow().slots.len() * 3
+        let slots = self.arrays.borrow().slots.len();
+        self.used.get() >= if slots <= MAX_ROOMY_SLOTS { slots / 2 } else { slots / 4 * 3 }
     }
 
     /// Fails if there is no room for the growth that one more entry would cause.
@@ -163,6 +166,7 @@ impl Index {
         if self.is_full() { cx.check_allocation(2 * self.footprint.bytes()) } else { Ok(()) }
     }
 
+    #[inline]
     pub fn insert(&self, cx: &Context, hash: u32, position: usize) {
         self.tend(cx, self.is_full());
         place(slot(hash, position), self.arrays.borrow_mut().for_hash(hash));
@@ -203,12 +207,19 @@ impl Index {
         } else {
             // A large one shrinks by little, since entries may be added until all have moved.
             let least = if arrays.slots.len() > MAX_MOVED_AT_ONCE { arrays.slots.len() / 4 } else { MIN_SLOTS };
-            let old =
-                std::mem::replace(&mut arrays.slots, vec![0; (2 * self.used.get()).next_power_of_two().max(least)]);
+            let mut old =
+                std::mem::replace(&mut arrays.slots, vec![0; (2 * self.used.get() + 1).next_power_of_two().max(least)]);
             if old.len() > MAX_MOVED_AT_ONCE {
                 (arrays.old, arrays.unmoved) = (old, 1 << 32);
             } else {
-                old.into_iter().filter(|&old| old != 0).for_each(|old| place(old, &mut arrays.slots));
+                // Gathering the entries first takes no branch on which slots are vacant.
+                let mut count = 0;
+                for at in 0..old.len() {
+                    let found = old[at];
+                    old[count] = found;
+                    count += usize::from(found != 0);
+                }
+                old[..count].iter().for_each(|&found| place(found, &mut arrays.slots));
             }
         }
         self.footprint.set(&cx.heap, size_of_val(&*arrays.slots) + size_of_val(&*arrays.old));

@@ -39,7 +39,7 @@ fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     args.require_new(cx)?;
     let (map, iterable) = (Map::with_prototype(cx, args.instance_prototype(cx, BuiltinId::Map)?), args.get(0));
     if !iterable.is_nullish() {
-        let adder = Adder::new(cx, map.object(), "set")?;
+        let adder = Adder::new(cx, map.object(), cx.names.set)?;
         if adder.is(set) {
             fill(cx, map, iterable, |entry| read_entry(cx, entry).and_then(|[key, value]| map.set(cx, key, value)))?;
         } else {

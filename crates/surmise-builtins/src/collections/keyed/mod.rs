@@ -22,8 +22,8 @@ pub struct Adder {
 }
 
 impl Adder {
-    pub fn new(cx: &Context, collection: Object, name: &str) -> JsResult<Adder> {
-        Ok(Adder { collection, function: collection.get(cx, cx.key(name))?.to_callable(cx)? })
+    pub fn new(cx: &Context, collection: Object, name: surmise_vm::Key) -> JsResult<Adder> {
+        Ok(Adder { collection, function: collection.get(cx, name)?.to_callable(cx)? })
     }
 
     /// Whether the function is the built-in `original`. A wrong no only costs time.

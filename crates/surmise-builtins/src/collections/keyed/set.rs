@@ -40,7 +40,7 @@ fn construct(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     args.require_new(cx)?;
     let (set, iterable) = (Set::with_prototype(cx, args.instance_prototype(cx, BuiltinId::Set)?), args.get(0));
     if !iterable.is_nullish() {
-        let adder = Adder::new(cx, set.object(), "add")?;
+        let adder = Adder::new(cx, set.object(), cx.names.add)?;
         if adder.is(add) {
             fill(cx, set, iterable, |value| set.add(cx, value))?;
         } else {

@@ -156,7 +156,7 @@ impl<const WIDTH: usize> Keyed<WIDTH> {
         let position = entries.len() / WIDTH;
         entries.reserve(cx, WIDTH)?;
         self.0.index.get().map_or(Ok(()), |index| index.check_growth(cx))?;
-        entries.extend(cx, &entry)?;
+        entry.into_iter().try_for_each(|value| entries.push_in_line(cx, value))?;
         self.0.size.update(|size| size + 1);
         match self.0.index.get() {
             Some(index) => index.insert(cx, index.hash(cx, entry[0]), position),

@@ -71,7 +71,7 @@ pub fn weak_entries(cx: &Context, collection: Object) -> JsResult<List> {
 fn construct_map(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let map = WeakMap::create(cx, args, BuiltinId::WeakMap)?;
     if !args.get(0).is_nullish() {
-        Adder::new(cx, map, "set")?.add_entries(cx, args.get(0))?;
+        Adder::new(cx, map, cx.names.set)?.add_entries(cx, args.get(0))?;
     }
     Ok(map.into())
 }
@@ -79,7 +79,7 @@ fn construct_map(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
 fn construct_set(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let set = WeakSet::create(cx, args, BuiltinId::WeakSet)?;
     if !args.get(0).is_nullish() {
-        Adder::new(cx, set, "add")?.add_values(cx, args.get(0))?;
+        Adder::new(cx, set, cx.names.add)?.add_values(cx, args.get(0))?;
     }
     Ok(set.into())
 }

@@ -80,7 +80,7 @@ fn subscribe_to_all(cx: &Context, class: Value, iterable: Value, combination: Bo
     static REJECTED: Method = Method::new("", 1, |cx, _, args| call_element(cx, args, Err(args.get(0))));
 
     let Combination { kind, results, remaining, .. } = &*combination;
-    let resolve = class.get(cx, cx.key("resolve"))?.to_callable(cx)?;
+    let resolve = class.get(cx, cx.names.resolve)?.to_callable(cx)?;
     let is_plain = class == cx.constructor(BuiltinId::Promise).into()
         && originals::is_native(cx, resolve.into(), constructor::resolve);
     iterable.iterate(cx, |element| {

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use surmise_vm::cache::{Access, Action, shape_of};
 use surmise_vm::member::{getter, method};
 use surmise_vm::{
     Accessor, Args, Context, Descriptor, ErrorData, Intrinsic, JsResult, JsString, Kind, Member, Method, Object,
@@ -20,7 +21,7 @@ pub const MEMBERS: &[Member] = &[
     method("__lookupSetter__", 1, |cx, this, args| look_up_accessor(cx, this, args, Accessor::setter)),
     method("isPrototypeOf", 1, is_prototype_of),
     method("propertyIsEnumerable", 1, property_is_enumerable),
-    method("toString", 0, to_string),
+    method("toString", 0, to_string).fast(TO_STRING),
     method("valueOf", 0, |cx, this, _| Ok(this.to_object(cx)?.into())),
     getter("get __proto__", |cx, this, _| super::prototype_of(cx, this.to_object(cx)?)).setter(&Method::new(
         "set __proto__",
@@ -140,10 +141,31 @@ impl Tag {
     }
 }
 
+/// For the commonest values, once it is cached that they have no `Symbol.toStringTag`.
+const TO_STRING: surmise_vm::Form =
+    surmise_vm::leaf!(Allocates, |cx, this| -> Option<Value> { plain_tag(cx, this).map(|tag| tag.text(cx)) });
+
+#[inline(always)]
+fn plain_tag(cx: &Context, value: Value) -> Option<Tag> {
+    let tag = match value.kind() {
+        Some(Kind::Object) => Tag::Object,
+        Some(Kind::Array) => Tag::Array,
+        Some(Kind::String) => Tag::String,
+        Some(Kind::Closure) => Tag::Function,
+        None if value.is_number() => Tag::Number,
+        None if value.is_boolean() => Tag::Boolean,
+        None => return Some(if value.is_null() { Tag::Null } else { Tag::Undefined }),
+        Some(_) => return None,
+    };
+    let entry = cx.shared_cache().find(shape_of(value), cx.symbols.to_string_tag, Access::Get)?;
+    (entry.action == Action::Missing).then_some(tag)
+}
+
 pub fn to_string(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
-    if this.is_nullish() {
-        return Ok(if this.is_null() { Tag::Null } else { Tag::Undefined }.text(cx));
+    if let Some(tag) = plain_tag(cx, this) {
+        return Ok(tag.text(cx));
     }
+    cx.cache_load(this, cx.symbols.to_string_tag);
     let object = this.to_object(cx)?;
     let tag = Tag::of(cx, object)?;
     let Some(custom) = object.get(cx, cx.symbols.to_string_tag)?.as_string() else { return Ok(tag.text(cx)) };

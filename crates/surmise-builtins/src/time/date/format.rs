@@ -32,8 +32,10 @@ pub fn iso(time: i64) -> String {
         text.push(if year < 0 { '-' } else { '+' });
     }
     // `format!` takes several times as long.
-    let mut field = |number: i64, width: u32, end: char| {
-        text.extend((0..width).rev().map(|place| char::from(b'0' + (number as u32 / 10_u32.pow(place) % 10) as u8)));
+    let mut field = |number: i64, width: usize, end: char| {
+        for power in &[100_000, 10_000, 1000, 100, 10, 1][6 - width..] {
+            text.push(char::from(b'0' + (number as u32 / power % 10) as u8));
+        }
         text.push(end);
     };
     field(year.abs(), if is_expanded { 6 } else { 4 }, '-');

@@ -155,7 +155,9 @@ pub(super) fn this_date(cx: &Context, this: Value) -> JsResult<Instance<Date>> {
 }
 
 pub fn now(cx: &Context) -> f64 {
-    super::clock::now(cx).div_euclid(1_000_000) as f64
+    // Dividing 128 bits takes longer than reading the clock, and 64 serve for the coming centuries.
+    let now = super::clock::now(cx);
+    i64::try_from(now).map_or_else(|_| now.div_euclid(1_000_000) as i64, |now| now.div_euclid(1_000_000)) as f64
 }
 
 fn parse(cx: &Context, text: JsString) -> f64 {

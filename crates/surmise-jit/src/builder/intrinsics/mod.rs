@@ -2,6 +2,7 @@
 //! starts with its narrowest form, and widens as bets are lost at its site.
 
 mod arrays;
+mod bind;
 mod data_view;
 mod numbers;
 mod objects;
@@ -42,6 +43,7 @@ impl<'a> GraphBuilder<'a> {
                     self.new_array(site, arguments)
                 }
             }
+            (Intrinsic::FunctionBind, _) if is_call => self.bind(call)?,
             (Intrinsic::MathFloor, &[x]) => self.round(Op::Float64Floor, x, accept),
             (Intrinsic::MathCeil, &[x]) => self.round(Op::Float64Ceil, x, accept),
             (Intrinsic::MathRound, &[x]) => self.round(Op::Float64Round, x, accept),
