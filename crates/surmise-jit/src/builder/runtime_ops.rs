@@ -88,7 +88,7 @@ impl GraphBuilder<'_> {
                 Some(self.leaf_step(a, b).unwrap_or_else(|| self.call_runtime(helpers::step_iterator(), &[a, b])))
             }
             RuntimeOp::IteratorMode => Some(match self.known(a) {
-                Some(next) => self.constant(interpreter::iterator_mode(next)),
+                Some(next) => self.constant(interpreter::iterator_mode(cx, next)),
                 None if self.code_of(a).is_some() => self.constant(Value::NULL),
                 None => self.call_runtime(helpers::iterator_mode(), &[a]),
             }),

@@ -314,8 +314,8 @@ helpers! {
     }
 
     [Pure, Type::NULLISH]
-    fn iterator_mode(_: &Context, next: Value) -> Value {
-        interpreter::iterator_mode(next)
+    fn iterator_mode(cx: &Context, next: Value) -> Value {
+        interpreter::iterator_mode(cx, next)
     }
 
     [Anything, Type::ANY]

@@ -65,8 +65,8 @@ fn delete_property(cx: &Context, target: Value, key: Value, is_strict: bool) -> 
 }
 
 /// `IteratorMode`.
-pub fn iterator_mode(next: Value) -> Value {
-    if next.cast::<Closure>().is_some() || next.fast_path().self_hosted().is_some() {
+pub fn iterator_mode(cx: &Context, next: Value) -> Value {
+    if next.cast::<Closure>().is_some() || cx.jit().is_some() && next.fast_path().self_hosted().is_some() {
         Value::NULL
     } else {
         Value::UNDEFINED
@@ -162,7 +162,7 @@ fn run_uncommon(cx: &Context, a: Value, b: Value, c: Value, d: Value, call: Runt
         }
 
         RuntimeOp::IsArrayIteration => Ok(a.as_iterated_array(cx, b).is_some().into()),
-        RuntimeOp::IteratorMode => Ok(iterator_mode(a)),
+        RuntimeOp::IteratorMode => Ok(iterator_mode(cx, a)),
         RuntimeOp::RefuseIteratorResult => Err(crate::operations::not_a_result(cx, a)),
         RuntimeOp::IteratorClose => {
             let record = match b.as_number() {
