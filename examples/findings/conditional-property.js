@@ -17,5 +17,5 @@ function total(users) {
 let sum = 0;
 for (let i = 0; i < 20; i++) sum += { ["key" + i]: 1, size: i }.size;
 const users = Array.from({ length: 1000 }, (_, n) => user(n));
-for (let i = 0; i < 3000; i++) sum += total(users);
+for (let i = 0; i < 20000; i++) sum += total(users);
 console.log(sum);

@@ -11,5 +11,5 @@ function total(counters) {
 }
 const counters = Array.from({ length: 200 }, (_, n) => counter(n));
 let sum = 0;
-for (let i = 0; i < 10000; i++) sum += total(counters);
+for (let i = 0; i < 50000; i++) sum += total(counters);
 console.log(sum);

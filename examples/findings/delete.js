@@ -12,5 +12,5 @@ function revenue(orders) {
 const options = Object.fromEntries(Array.from({ length: 20 }, (_, n) => [`option${n}`, false]));
 const orders = Array.from({ length: 1000 }, (_, n) => order(n));
 let sum = 0;
-for (let i = 0; i < 3000; i++) sum += revenue(orders);
+for (let i = 0; i < 20000; i++) sum += revenue(orders);
 console.log(sum);

@@ -11,20 +11,44 @@ pub fn sort_addresses(addresses: &mut [usize]) {
 }
 
 /// A stable sort, from the least key up.
-#[inline(never)]
 pub fn sort_by_number<T>(items: &mut [T], key: impl Fn(&T) -> u64) {
-    if items.len() <= FEW {
-        for next in 1..items.len() {
-            let mut place = next;
-            while place > 0 && key(&items[place]) < key(&items[place - 1]) {
-                items.swap(place, place - 1);
-                place -= 1;
-            }
-        }
-        return;
+    if items.len() > 1 {
+        sort_keyed(items.len(), &mut (items, key));
     }
-    let order = order_of_numbers(items.len(), &|index| key(&items[index]));
-    permute(order, &mut |a, b| items.swap(a, b));
+}
+
+/// All that is compiled again for each caller of [`sort_by_number`].
+trait Keyed {
+    fn key(&self, index: usize) -> u64;
+    fn swap(&mut self, a: usize, b: usize);
+}
+
+impl<T, F: Fn(&T) -> u64> Keyed for (&mut [T], F) {
+    fn key(&self, index: usize) -> u64 {
+        self.1(&self.0[index])
+    }
+
+    fn swap(&mut self, a: usize, b: usize) {
+        self.0.swap(a, b);
+    }
+}
+
+#[inline(never)]
+fn sort_keyed(length: usize, items: &mut dyn Keyed) {
+    if length > FEW {
+        let order = order_of_numbers(length, items);
+        return permute(order, &mut |a, b| items.swap(a, b));
+    }
+    let mut keys = [0; FEW];
+    for next in 0..length {
+        keys[next] = items.key(next);
+        let mut place = next;
+        while place > 0 && keys[place] < keys[place - 1] {
+            keys.swap(place, place - 1);
+            items.swap(place, place - 1);
+            place -= 1;
+        }
+    }
 }
 
 /// A stable sort, for keys that are not numbers. Each comparison is an indirect call.
@@ -33,10 +57,9 @@ pub fn sort_by<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
     permute(order, &mut |a, b| items.swap(a, b));
 }
 
-#[inline(never)]
-fn order_of_numbers(length: usize, key: &dyn Fn(usize) -> u64) -> Vec<usize> {
+fn order_of_numbers(length: usize, items: &dyn Keyed) -> Vec<usize> {
     // The index is the low half, where it breaks ties.
-    let mut keyed: Vec<u128> = (0..length).map(|index| u128::from(key(index)) << 64 | index as u128).collect();
+    let mut keyed: Vec<u128> = (0..length).map(|index| u128::from(items.key(index)) << 64 | index as u128).collect();
     keyed.sort_unstable();
     keyed.iter().map(|&both| both as u64 as usize).collect()
 }

@@ -131,8 +131,11 @@ impl Object {
         if self.elements_kind() > ElementsKind::Frozen {
             return;
         }
-        let elements = self.element_indices().into_iter().filter_map(|index| Some((index, self.own_element(index)?)));
-        self.replace_by_sparse(cx, elements.collect());
+        let mut map = BTreeMap::new();
+        for index in self.element_indices() {
+            map.extend(self.own_element(index).map(|property| (index, property)));
+        }
+        self.replace_by_sparse(cx, map);
     }
 
     /// The dense storage keeps the values of `elements` alive until they have a new home.
