@@ -31,7 +31,7 @@ const WAITS: &str = "/* waits */";
 
 /// The rules whose omission `--plant` tries, by the ends of their names. Without most others, the engine would crash.
 const PLANTS: [&str; 6] =
-    ["Environment", "::ArrayBuffer", "::Date", "generator::Generator", "WeakCollection<true>", "::Console"];
+    ["Environment", "::ArrayBuffer", "::Date", "::AsyncGenerator", "WeakCollection<true>", "::Console"];
 
 /// The rules of a grammar, which has those of the fuzzer's too, and starts with the one that is named.
 macro_rules! grammar {
