@@ -33,7 +33,7 @@ macro_rules! well_known {
 
         /// The fixed name of a word, and the token it is when written without escapes.
         pub fn well_known(bytes: &[u8]) -> Option<(Name, Tok)> {
-            let known = (bytes.len() < size_of::<u128>()).then(|| well_known_packed(pack(bytes)))?;
+            let known = (bytes.len() < size_of::<u128>()).then(|| well_known_packed(pack(bytes)));
             known.filter(|(name, _)| WELL_KNOWN[name.0 as usize].len() == bytes.len())
         }
     };
@@ -77,12 +77,14 @@ impl WordTable {
     }
 }
 
-/// [`well_known`], for the bytes of a word as [`pack`] gives them.
+/// [`well_known`], for the bytes of a word as [`pack`] gives them. Any other word gives what the empty one does, which
+/// takes no branch.
 #[inline(always)]
-pub fn well_known_packed(word: u128) -> Option<(Name, Tok)> {
+pub fn well_known_packed(word: u128) -> (Name, Tok) {
     static TABLE: WordTable = WordTable::new(0x9E37_79B9_7F4A_7C15);
     let number = usize::from(TABLE.numbers[WordTable::place(TABLE.multiplier, word)]);
-    (TABLE.words[number] == word).then(|| (Name(number as u32), KINDS[number]))
+    let number = std::hint::select_unpredictable(TABLE.words[number] == word, number, Name::EMPTY.index());
+    (Name(number as u32), KINDS[number])
 }
 
 well_known! {
@@ -154,6 +156,8 @@ pub struct Names {
 
 #[derive(Clone, Copy, Debug)]
 struct Entry {
+    /// The packed bytes of a short spelling, which spare a search from reading it. Zero for a long one.
+    packed: [u64; 2],
     start: usize,
     length: u32,
     name: Name,
@@ -205,21 +209,44 @@ impl Names {
     }
 
     /// Interns a string that is not well known.
-    #[inline]
     pub(crate) fn intern_ordinary(&mut self, bytes: &[u8]) -> Name {
+        if bytes.len() < size_of::<u128>() {
+            return self.intern_packed(pack(bytes), bytes);
+        }
         let hash = self.hasher.hash_one(bytes);
         match self.table.find(hash, |entry| entry.spelling(&self.spellings) == bytes) {
             Some(entry) => entry.name,
-            None => self.insert(hash, bytes),
+            None => self.insert(hash, [0; 2], bytes),
         }
     }
 
-    fn insert(&mut self, hash: u64, bytes: &[u8]) -> Name {
-        let entry = Entry { start: self.spellings.len(), length: bytes.len() as u32, name: Name(self.len() as u32) };
+    /// [`Names::intern_ordinary`], for a short string that has been packed.
+    #[inline]
+    pub(crate) fn intern_packed(&mut self, word: u128, bytes: &[u8]) -> Name {
+        let packed = [word as u64, (word >> 64) as u64];
+        let hash = hash_packed(&self.hasher, packed);
+        match self.table.find(hash, |entry| entry.packed == packed && entry.length as usize == bytes.len()) {
+            Some(entry) => entry.name,
+            None => self.insert(hash, packed, bytes),
+        }
+    }
+
+    #[inline(never)]
+    fn insert(&mut self, hash: u64, packed: [u64; 2], bytes: &[u8]) -> Name {
+        let (start, length, name) = (self.spellings.len(), bytes.len() as u32, Name(self.len() as u32));
+        let entry = Entry { packed, start, length, name };
         self.spellings.extend_from_slice(bytes);
         self.entries.push(entry);
         self.texts.push(OnceCell::new());
-        self.table.insert_unique(hash, entry, |entry| self.hasher.hash_one(entry.spelling(&self.spellings)));
-        entry.name
+        self.table.insert_unique(hash, entry, |entry| match (entry.length as usize) < size_of::<u128>() {
+            true => hash_packed(&self.hasher, entry.packed),
+            false => self.hasher.hash_one(entry.spelling(&self.spellings)),
+        });
+        name
     }
+}
+
+#[inline(always)]
+fn hash_packed(hasher: &impl BuildHasher, [low, high]: [u64; 2]) -> u64 {
+    hasher.hash_one((low, high))
 }

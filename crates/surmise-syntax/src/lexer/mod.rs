@@ -4,6 +4,7 @@
 //! expression, or a `}` as the rest of a template. Advancing cannot fail: bad input becomes an `Invalid` token, which
 //! no rule accepts. The values of literals are computed only when the parser asks for them.
 
+mod lead;
 mod number;
 mod string;
 mod token;
@@ -12,6 +13,7 @@ mod word;
 pub use string::TemplatePart;
 pub use token::{Legacy, Tok, Token};
 
+use self::lead::{CLOSER, LEADS, continuation};
 use crate::ast::{BinaryOp, LogicalOp};
 use crate::{Name, Names, wtf8};
 
@@ -105,6 +107,12 @@ impl<'s> Lexer<'s> {
         self.slice(self.token.start, self.token.end)
     }
 
+    /// Whether the very next byte is one that ends any expression.
+    #[inline(always)]
+    pub fn is_before_closer(&self) -> bool {
+        continuation(self.byte(self.token.end as usize)) & CLOSER != 0
+    }
+
     /// Zero past the end.
     #[inline(always)]
     fn byte(&self, at: usize) -> u8 {
@@ -118,46 +126,53 @@ impl<'s> Lexer<'s> {
         self.token.is_word = false;
         self.token.escaped = false;
         self.token.legacy = None;
-        let (kind, end) = loop {
+        // Each test here is mispredicted often, so there are as few as can be, with the commonest first.
+        loop {
+            at += usize::from(self.byte(at) == b' ');
             let byte = self.byte(at);
-            let single = |kind| (kind, at + 1);
-            break match byte {
-                b' ' | b'\t' | 0x0B | 0x0C => {
-                    at += 1;
-                    continue;
-                }
+            let lead = &LEADS[usize::from(byte)];
+            if matches!(lead.kind, Tok::Identifier) {
+                return self.word(at);
+            }
+            if lead.longer & continuation(self.byte(at + 1)) == 0 {
+                return self.accept(lead.kind, at, at + 1);
+            }
+            if byte.is_ascii_digit()
+                && let Some(length) = number::plain_integer_length(&self.text[at..])
+            {
+                return self.accept(Tok::Number, at, at + length);
+            }
+            at = match byte {
                 b'\n' | b'\r' => {
                     self.token.after_newline = true;
-                    at = self.skip_indentation(at + 1);
-                    continue;
+                    self.skip_indentation(at + 1)
                 }
-                b'a'..=b'z' | b'A'..=b'Z' | b'$' | b'_' => self.word(at),
-                b'(' => single(Tok::OpenParen),
-                b')' => single(Tok::CloseParen),
-                b'[' => single(Tok::OpenBracket),
-                b']' => single(Tok::CloseBracket),
-                b'{' => single(Tok::OpenBrace),
-                b'}' => single(Tok::CloseBrace),
-                b',' => single(Tok::Comma),
-                b';' => single(Tok::Semicolon),
-                b':' => single(Tok::Colon),
-                b'~' => single(Tok::Tilde),
-                b'`' => single(Tok::Backtick),
-                b'.' if !matches!(self.byte(at + 1), b'.' | b'0'..=b'9') => single(Tok::Dot),
-                b'=' if !matches!(self.byte(at + 1), b'=' | b'>') => single(Tok::Assign),
-                _ => match self.uncommon(at) {
-                    Ok((Some(kind), end)) => (kind, end),
-                    Ok((None, end)) => {
-                        at = end;
-                        continue;
-                    }
-                    Err(problem) => self.invalid(problem),
+                b' ' | b'\t' | 0x0B | 0x0C => at + 1,
+                _ => match self.accept_or_skip(at) {
+                    Some(end) => end,
+                    None => return,
                 },
             };
-        };
+        }
+    }
+
+    /// Each path stores its own token. Joined first, they would pass it through the stack in parts, which stalls.
+    #[inline(always)]
+    fn accept(&mut self, kind: Tok, start: usize, end: usize) {
         self.token.kind = kind;
-        self.token.start = at as u32;
+        self.token.start = start as u32;
         self.token.end = end as u32;
+    }
+
+    /// Reads a token that `advance` has no shortcut for, or else gives the end of a comment or a space.
+    #[inline(never)]
+    fn accept_or_skip(&mut self, at: usize) -> Option<usize> {
+        match self.uncommon(at) {
+            Ok((Some(kind), end)) => self.accept(kind, at, end),
+            Ok((None, end)) => return Some(end),
+            Err(problem) => self.refuse(at, problem),
+        }
+        None
     }
 
     #[inline]
@@ -173,14 +188,14 @@ impl<'s> Lexer<'s> {
     }
 
     #[cold]
-    fn invalid(&mut self, problem: Problem) -> (Tok, usize) {
+    fn refuse(&mut self, start: usize, problem: Problem) {
         self.problem = problem;
         self.token.is_word = false;
-        (Tok::Invalid, self.text.len())
+        self.accept(Tok::Invalid, start, self.text.len());
     }
 
-    /// Reads a token that `advance` has no shortcut for, or else a comment or a space. Gives its end too.
-    #[inline(never)]
+    /// The token at `at`, if it is no comment or space, and its end.
+    #[inline(always)]
     fn uncommon(&mut self, at: usize) -> Result<(Option<Tok>, usize), Problem> {
         let rest = &self.text[at..];
         let line_comment = || Ok((None, at + wtf8::line_end(rest)));

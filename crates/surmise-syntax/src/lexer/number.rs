@@ -13,6 +13,18 @@ fn prefix_radix(text: &[u8]) -> Option<u32> {
     }
 }
 
+/// The length of the decimal integer that starts `text`, if it has under eight digits and plainly ends there.
+#[inline(always)]
+pub(super) fn plain_integer_length(text: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 0xFF;
+    let chunk = text.first_chunk::<8>()?;
+    let values = u64::from_le_bytes(*chunk) ^ (ONES * u64::from(b'0'));
+    let others = (values | ((values & (ONES * 0x7F)) + ONES * (0x7F - 9))) & (ONES * 0x80);
+    let length = others.trailing_zeros() as usize / 8;
+    let ends = matches!(chunk.get(length)?, b',' | b';' | b':' | b')' | b']' | b'}' | b' ');
+    (ends & (chunk[0] != b'0' || length == 1)).then_some(length)
+}
+
 impl<'s> Lexer<'s> {
     pub(super) fn number(&mut self, start: usize) -> Result<(Tok, usize), Problem> {
         let text = &self.text[start..];
@@ -76,6 +88,10 @@ impl<'s> Lexer<'s> {
     }
 
     pub fn number_value(&self) -> f64 {
+        let rest = &self.text[self.token.start as usize..];
+        if let Some(length) = plain_integer_length(rest).filter(|&length| length == self.token_text().len()) {
+            return rest[..length].iter().fold(0, |value, digit| value * 10 + u32::from(digit - b'0')).into();
+        }
         match self.bare_number() {
             (digits, 10) => parse_decimal(self.token_text())
                 .or_else(|| parse_decimal(&digits.collect::<Vec<u8>>()))

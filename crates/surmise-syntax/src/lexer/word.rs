@@ -8,6 +8,9 @@ use super::{INVALID_TOKEN, Lexer, Problem, Tok, problem};
 use crate::names::{well_known, well_known_packed};
 use crate::{Name, wtf8};
 
+/// So many bytes of a word are read at once.
+const CHUNK: usize = size_of::<u128>();
+
 static ASCII_WORD: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0u8;
@@ -45,38 +48,70 @@ fn mark_word_ends(bytes: u64) -> u64 {
     (bytes | !(letters | others)) & (ONES * 0x80)
 }
 
-/// The length of the word at the start, and which well-known one it is, unless it fills the chunk.
+/// How many bytes at the start can be in an ASCII word.
 #[inline(always)]
-fn short_word(chunk: &[u8; 16]) -> Option<(usize, Option<(Name, Tok)>)> {
+fn word_length_in(chunk: &[u8; CHUNK]) -> usize {
     let bytes = u128::from_le_bytes(*chunk);
     let ends = u128::from(mark_word_ends((bytes >> 64) as u64)) << 64 | u128::from(mark_word_ends(bytes as u64));
-    let length = ends.trailing_zeros() as usize / 8;
-    (ends != 0).then(|| (length, well_known_packed(bytes & ((1 << (8 * length)) - 1))))
+    ends.trailing_zeros() as usize / 8
 }
 
-fn long_word(text: &[u8]) -> (usize, Option<(Name, Tok)>) {
-    let length = text.iter().position(|&byte| !ASCII_WORD[byte as usize]).unwrap_or(text.len());
-    (length, well_known(&text[..length]))
+fn word_length(text: &[u8]) -> usize {
+    let mut length = 0;
+    while let Some(chunk) = text[length..].first_chunk() {
+        let more = word_length_in(chunk);
+        length += more;
+        if more < CHUNK {
+            return length;
+        }
+    }
+    length + text[length..].iter().take_while(|&&byte| ASCII_WORD[byte as usize]).count()
 }
 
 impl Lexer<'_> {
     /// Reads a word that starts with an ASCII letter.
     #[inline(always)]
-    pub(super) fn word(&mut self, start: usize) -> (Tok, usize) {
+    pub(super) fn word(&mut self, start: usize) {
+        let Some(chunk) = self.text[start..].first_chunk() else { return self.long_word(start) };
+        let length = word_length_in(chunk);
+        if matches!(chunk.get(length), None | Some(b'\\' | 0x80..)) {
+            return self.long_word(start);
+        }
+        let packed = u128::from_le_bytes(*chunk) & ((1 << (8 * length)) - 1);
+        let (mut name, kind) = well_known_packed(packed);
+        if !self.is_at_nameless_property() & (name == Name::EMPTY) {
+            name = self.names.intern_packed(packed, &chunk[..length]);
+        }
+        self.token.name = name;
+        self.token.is_word = true;
+        self.accept(kind, start, start + length);
+    }
+
+    #[inline(always)]
+    fn is_at_nameless_property(&self) -> bool {
+        self.discarding & matches!(self.token.kind, Tok::Dot)
+    }
+
+    /// [`Lexer::word`], for a word that does not plainly end within a chunk.
+    #[inline(never)]
+    fn long_word(&mut self, start: usize) {
         let rest = &self.text[start..];
-        let (length, known) = rest.first_chunk().and_then(short_word).unwrap_or_else(|| long_word(rest));
+        let length = word_length(rest);
         if matches!(rest.get(length), Some(b'\\' | 0x80..)) {
-            return self.unusual_word(start).unwrap_or_else(|problem| self.invalid(problem));
+            return match self.unusual_word(start) {
+                Ok((kind, end)) => self.accept(kind, start, end),
+                Err(problem) => self.refuse(start, problem),
+            };
         }
         let word = &rest[..length];
-        let (name, kind) = match known {
+        let (name, kind) = match well_known(word) {
             Some(known) => known,
-            None if self.discarding && self.token.kind == Tok::Dot => (Name::EMPTY, Tok::Identifier),
+            None if self.is_at_nameless_property() => (Name::EMPTY, Tok::Identifier),
             None => (self.names.intern_ordinary(word), Tok::Identifier),
         };
         self.token.name = name;
         self.token.is_word = true;
-        (kind, start + length)
+        self.accept(kind, start, start + length);
     }
 
     /// Reads a private name, or a word with escapes or characters beyond ASCII.
@@ -141,8 +176,8 @@ mod tests {
         for (byte, place) in (0..=u8::MAX).flat_map(|byte| (1..16).map(move |place| (byte, place))) {
             let mut chunk = *b"instanceof$_09AZ";
             chunk[place] = byte;
-            let expected = Some(super::long_word(&chunk)).filter(|&(length, _)| length < 16);
-            assert_eq!(super::short_word(&chunk), expected);
+            let expected = if super::ASCII_WORD[usize::from(byte)] { chunk.len() } else { place };
+            assert_eq!(super::word_length_in(&chunk), expected);
         }
     }
 }

@@ -79,6 +79,10 @@ impl<'a> Parser<'a, '_> {
         if self.at_recorded_arrow() {
             return self.arrow();
         }
+        // Most arguments and elements are one token, and need no descent through the levels of precedence.
+        if self.lexer.is_before_closer() && self.at_plain_operand() {
+            return self.primary();
+        }
         let outer_error = self.cover_error.take();
         let mut expr = match (self.kind(), self.token().name) {
             (Tok::Identifier, Name::YIELD) if self.context.contains(Grammar::YIELD) => self.yield_expression()?,
@@ -94,6 +98,14 @@ impl<'a> Parser<'a, '_> {
         }
         self.cover_error = outer_error.or(self.cover_error);
         Ok(expr)
+    }
+
+    #[inline(always)]
+    fn at_plain_operand(&self) -> bool {
+        match self.kind() {
+            Tok::Identifier => self.token().name != Name::ASYNC && !self.token().name.is_restricted(),
+            kind => matches!(kind, Tok::Number | Tok::String | Tok::Null | Tok::True | Tok::False | Tok::This),
+        }
     }
 
     #[inline(never)]
