@@ -3,6 +3,7 @@
 mod labels;
 mod parse;
 mod pending;
+mod repeats;
 mod revive;
 mod scan;
 mod shapes;

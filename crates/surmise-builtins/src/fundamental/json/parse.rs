@@ -9,6 +9,7 @@ use surmise_vm::string::Unit;
 use surmise_vm::{Array, Chars, Context, Footprint, JsResult, JsString, Key, Object, StringBuilder, Throw, Value};
 
 use super::pending::Pending;
+use super::repeats::Repeats;
 use super::revive::Record;
 use super::scan::{SHORT_ESCAPES, plain_length};
 use super::shapes::{Memory, Path, Turn};
@@ -20,9 +21,16 @@ const LONG_STRING: usize = 1 << 16;
 pub fn parse(cx: &Context, text: JsString, record: Option<&mut Record>) -> JsResult<Value> {
     let realm = cx.realm();
     let (chars, memory) = (text.chars(cx), realm.state::<Memory>());
+    let table;
+    let repeats = if chars.len() >= Repeats::MIN_TEXT_LENGTH {
+        table = Repeats::new();
+        Some(&table)
+    } else {
+        None
+    };
     match chars {
-        Chars::Latin1(units) => Parser { cx, text, units, at: 0, memory }.document(record),
-        Chars::Wide(units) => Parser { cx, text, units, at: 0, memory }.document(record),
+        Chars::Latin1(units) => Parser { cx, text, units, at: 0, memory, repeats }.document(record),
+        Chars::Wide(units) => Parser { cx, text, units, at: 0, memory, repeats }.document(record),
     }
 }
 
@@ -53,6 +61,7 @@ struct Parser<'a, C> {
     units: &'a [C],
     at: usize,
     memory: &'a Memory,
+    repeats: Option<&'a Repeats>,
 }
 
 impl<'a, C: Unit> Parser<'a, C> {
@@ -248,7 +257,7 @@ impl<'a, C: Unit> Parser<'a, C> {
         if run.len() > LONG_STRING.max(self.units.len() / 2) {
             return Ok(self.text.slice(self.cx, self.at - 1 - run.len(), self.at - 1));
         }
-        Ok(JsString::from_chars(self.cx, run))
+        Ok(self.repeats.map_or_else(|| JsString::from_chars(self.cx, run), |repeats| repeats.string(self.cx, run)))
     }
 
     /// The rest of a string that begins with `run`.

@@ -35,14 +35,34 @@ pub fn is_plain_word(word: u128, length: usize) -> bool {
     marks.trailing_zeros() as usize / 8 >= length
 }
 
-/// Tests sixteen bytes at a time, in a form that becomes vector instructions.
+/// [`is_special`], in a form that becomes vector instructions.
+#[inline(always)]
+fn is_special_byte(byte: u8) -> bool {
+    (byte < 0x20) | (byte == b'"') | (byte == b'\\')
+}
+
+/// Copies sixteen bytes or more in one pass, and says whether none was special. False for fewer.
+#[inline(always)]
+pub fn copy_if_plain(bytes: &[u8], out: &mut [u8]) -> bool {
+    let Some((last, last_out)) = bytes.last_chunk().zip(out.last_chunk_mut()) else { return false };
+    *last_out = *last;
+    let has_special = |group: &[u8; 16]| group.iter().fold(false, |found, &byte| found | is_special_byte(byte));
+    let mut is_plain = !has_special(last);
+    for (group, out) in bytes.as_chunks().0.iter().zip(out.as_chunks_mut().0) {
+        *out = *group;
+        is_plain &= !has_special(group);
+    }
+    is_plain
+}
+
+/// Tests sixteen bytes at a time.
 #[inline(always)]
 fn plain_bytes(bytes: &[u8]) -> usize {
     let (groups, rest) = bytes.as_chunks::<16>();
     for (index, group) in groups.iter().enumerate() {
         let mut marks = [0; 16];
         for (mark, &byte) in marks.iter_mut().zip(group) {
-            *mark = u8::from((byte < 0x20) | (byte == b'"') | (byte == b'\\')).wrapping_neg();
+            *mark = u8::from(is_special_byte(byte)).wrapping_neg();
         }
         let marks = u128::from_le_bytes(marks);
         if marks != 0 {
@@ -87,6 +107,10 @@ mod tests {
                 let mut text = vec![b'#'; length];
                 text[position] = byte;
                 assert_eq!(plain_bytes(&text), if is_special(byte.into()) { position } else { text.len() });
+                let mut copy = vec![0; length];
+                let is_copied = copy_if_plain(&text, &mut copy);
+                assert_eq!(is_copied, length >= 16 && !is_special(byte.into()));
+                assert!(!is_copied || copy == text);
             }
         }
     }

@@ -93,6 +93,12 @@ struct Open<'a> {
 }
 
 impl Writer<'_> {
+    /// Whether a primitive is written as it is, right after its key.
+    #[inline(always)]
+    fn is_plain(&self) -> bool {
+        self.replacer.is_none() && self.gap.is_empty()
+    }
+
     /// What to write for the property `key` of `holder`, if anything.
     #[inline(always)]
     fn resolve(&self, holder: Value, key: Key, value: Value) -> JsResult<Option<Value>> {
@@ -187,11 +193,25 @@ impl Writer<'_> {
     fn elements(&mut self, open: &Open) -> JsResult<bool> {
         let (cx, array) = (self.cx, open.object);
         let length = array.length(cx)?;
-        for index in 0..length {
+        let mut index = 0_u64;
+        loop {
+            if self.is_plain() {
+                let element = move |count| {
+                    let index = u32::try_from(index + count as u64).ok().filter(|&index| u64::from(index) < length)?;
+                    Some((None, array.dense_element(index)?))
+                };
+                if element(0).is_some_and(|(_, first)| !first.is_object()) {
+                    index += self.out.simple_members(index > 0, element) as u64;
+                }
+            }
+            if index == length {
+                break;
+            }
             let value = array.get_index(cx, index)?;
             let value = self.resolve(array.into(), Key::integer(cx, index), value)?;
             self.start_member(index > 0, open)?;
             self.value(value.unwrap_or(Value::NULL), Some(open))?;
+            index += 1;
         }
         Ok(length > 0)
     }
@@ -206,8 +226,17 @@ impl Writer<'_> {
             None => object.enumerable_names(cx)?,
         };
         let labels = if enumerator.is_some() && self.gap.is_empty() { self.labels.of(cx, names) } else { None };
-        let mut has_members = false;
-        for (position, name) in names.iter().enumerate() {
+        let plain = labels.as_deref().zip(enumerator).filter(|_| self.is_plain());
+        let (mut has_members, mut next) = (false, 0);
+        loop {
+            if let Some((labels, enumerator)) = plain {
+                let member =
+                    move |count| Some((Some(labels.get(next + count)?), enumerator.load(object, next + count)?));
+                let count = self.out.simple_members(has_members, member);
+                (has_members, next) = (has_members | (count > 0), next + count);
+            }
+            let (position, Some(name)) = (next, names.get(next)) else { break };
+            next += 1;
             let key = match enumerator {
                 Some(enumerator) => enumerator.own_keys().at(position),
                 None => name.to_key(cx)?,

@@ -6,10 +6,10 @@
 use std::fmt::Write;
 
 use surmise_vm::operations::{int_digits, short_decimal};
-use surmise_vm::{Chars, Context, JsResult, JsString, StringBuilder};
+use surmise_vm::{Chars, Context, JsResult, JsString, StringBuilder, Value};
 
 use super::labels::Label;
-use super::scan::{SHORT_ESCAPES, is_plain_word, is_special, plain_length};
+use super::scan::{SHORT_ESCAPES, copy_if_plain, is_plain_word, is_special, plain_length};
 
 const BUFFER_BYTES: usize = 2048;
 /// A part of the text ends once it has this length, and is then still a small cell.
@@ -126,6 +126,32 @@ impl<'a> Text<'a> {
         self.length += usize::from(follows_another) + usize::from(label.length);
     }
 
+    /// Writes members for as long as `member` gives a [simple](write_simple) value and there is room, and says how many.
+    /// Its position stays in a register, where each of the other methods loads and stores it.
+    #[inline(never)]
+    pub fn simple_members<'l>(
+        &mut self,
+        mut follows_another: bool,
+        member: impl Fn(usize) -> Option<(Option<&'l Label>, Value)>,
+    ) -> usize {
+        let (mut length, mut count) = (self.length, 0);
+        while let Some(room) = self.buffer[length..].first_chunk_mut::<ROOM>()
+            && let Some((label, value)) = member(count)
+        {
+            room[0] = b',';
+            let mut start = usize::from(follows_another);
+            if let Some(label) = label {
+                room[start..][..Label::CAPACITY].copy_from_slice(&label.bytes);
+                start += usize::from(label.length);
+            }
+            let out = room[start..].first_chunk_mut().expect("a label and a piece fit the room");
+            let Some(written) = write_simple(self.cx, value, out) else { break };
+            (length, count, follows_another) = (length + start + written, count + 1, true);
+        }
+        self.length = length;
+        count
+    }
+
     #[inline(never)]
     fn quoted_slowly(&mut self, string: JsString) -> JsResult<()> {
         let mut rest = string.chars(self.cx);
@@ -160,6 +186,35 @@ impl<'a> Text<'a> {
         self.end_part()?;
         Ok(self.done)
     }
+}
+
+/// Writes a small integer, a boolean, null or a short string that needs no escape, and gives the length of that.
+#[inline(always)]
+fn write_simple(cx: &Context, value: Value, out: &mut [u8; MAX_PIECE]) -> Option<usize> {
+    let Some(string) = value.as_string() else {
+        let (word, length) = match value {
+            Value::TRUE => (u64::from_le_bytes(*b"true    "), 4),
+            Value::FALSE => (u64::from_le_bytes(*b"false   "), 5),
+            Value::NULL => (u64::from_le_bytes(*b"null    "), 4),
+            _ => short_decimal(value.as_int()?)?,
+        };
+        out[..size_of_val(&word)].copy_from_slice(&word.to_le_bytes());
+        return Some(length);
+    };
+    let length = string.len();
+    if length > MAX_PIECE - 2 {
+        return None;
+    }
+    let is_plain = match (string.as_short_word(), string.chars(cx)) {
+        (Some(word), _) => {
+            out[1..][..size_of_val(&word)].copy_from_slice(&word.to_le_bytes());
+            is_plain_word(word, length)
+        }
+        (None, Chars::Latin1(bytes)) => copy_if_plain(bytes, &mut out[1..][..bytes.len()]),
+        (None, Chars::Wide(_)) => false,
+    };
+    (out[0], out[1 + length]) = (b'"', b'"');
+    is_plain.then_some(length + 2)
 }
 
 impl Write for Text<'_> {
