@@ -1,6 +1,8 @@
 //! `match`, `replace` and `split` for unmodified regular expressions, straight from the offsets of
 //! each match.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 use surmise_regexp::{Anchor, Captures, Flags};
 use surmise_vm::{Array, Boxed, Chars, Context, ElementsKind, JsResult, JsString, List, Object, StringBuilder, Value};
@@ -85,15 +87,14 @@ impl State {
         text: JsString,
     ) -> JsResult<JsString> {
         let pattern = regexp.pattern.get();
+        if Template::is_literal(text.chars(cx)) {
+            return self.replace_by_text(cx, regexp, subject, text);
+        }
         let names = pattern.regex.names();
         let template = Template::parse(cx, text.chars(cx), pattern.regex.group_count(), !names.is_empty())?;
-        if template.is_literal() && !pattern.flags().contains(Flags::GLOBAL) {
-            let found = self.match_once(cx, regexp, subject, |_, captures| Ok(captures.whole()))?;
-            return found.map_or(Ok(subject), |range| splice(cx, subject, range, text));
-        }
         let (chars, mut output) = (subject.chars(cx), Output::default());
         self.for_each_match(cx, regexp, subject, |captures| {
-            let out = output.skip_to(chars, captures);
+            let out = output.skip_to(chars, captures.whole());
             template.expand(cx, out, chars, captures.whole(), |out, reference| {
                 let group = match reference {
                     Reference::Number(group) => Some(group),
@@ -107,6 +108,20 @@ impl State {
             })
         })?;
         output.finish(cx, subject)
+    }
+
+    /// Most calls find no match or one, and then need no builder.
+    fn replace_by_text(&self, cx: &Context, regexp: RegExp, subject: JsString, text: JsString) -> JsResult<JsString> {
+        let (chars, mut output, mut latest) = (subject.chars(cx), Output::default(), None);
+        self.for_each_match(cx, regexp, subject, |captures| match latest.replace(captures.whole()) {
+            Some(earlier) => output.replace(cx, chars, earlier, text),
+            None => Ok(()),
+        })?;
+        match latest {
+            None => Ok(subject),
+            Some(only) if output.builder.is_none() => splice(cx, subject, only, text),
+            Some(last) => output.replace(cx, chars, last, text).and_then(|()| output.finish(cx, subject)),
+        }
     }
 
     fn replace_by_function(
@@ -129,9 +144,7 @@ impl State {
             if offsets.len() == captures.offsets().len() {
                 return splice(cx, subject, captures.whole(), replacement);
             }
-            let out = output.skip_to(chars, captures);
-            out.push(cx, replacement);
-            out.check(cx)?;
+            output.replace(cx, chars, captures.whole(), replacement)?;
         }
         output.finish(cx, subject)
     }
@@ -207,11 +220,18 @@ struct Output {
 impl Output {
     /// Copies the text before a match, and gives the builder to add the replacement to.
     #[inline]
-    fn skip_to(&mut self, subject: Chars, captures: Captures) -> &mut StringBuilder {
+    fn skip_to(&mut self, subject: Chars, found: Range<usize>) -> &mut StringBuilder {
         let builder = self.builder.get_or_insert_with(|| StringBuilder::with_capacity(subject.len() + 32));
-        builder.push_chars(subject.slice(self.consumed..captures.whole().start));
-        self.consumed = captures.whole().end;
+        builder.push_chars(subject.slice(self.consumed..found.start));
+        self.consumed = found.end;
         builder
+    }
+
+    #[inline]
+    fn replace(&mut self, cx: &Context, subject: Chars, found: Range<usize>, text: JsString) -> JsResult<()> {
+        let out = self.skip_to(subject, found);
+        out.push(cx, text);
+        out.check(cx)
     }
 
     fn finish(self, cx: &Context, subject: JsString) -> JsResult<JsString> {

@@ -7,8 +7,11 @@ use std::fmt::Display;
 use surmise_regexp::{Abort, Anchor, Captures, Effort, Flags, Host, Regex, Scratch, SyntaxError, Text};
 use surmise_vm::{Boxed, Chars, Context, Footprint, JsResult, JsString, Key, List, Root, Search, Throw, Trace};
 
-const CACHE_SETS: usize = 64;
+const CACHE_SETS: usize = 256;
 const CACHE_WAYS: usize = 4;
+/// The cache starts afresh when its patterns take more than this, or than such a fraction of the heap's limit.
+const CACHE_BYTES: usize = 16 << 20;
+const CACHE_FRACTION: usize = 8;
 
 #[derive(Trace)]
 #[checkpoint(keep)]
@@ -23,22 +26,42 @@ pub(super) struct Pattern {
 /// The patterns that a runtime compiled lately. Each set is ordered from the most recently used.
 #[derive(Root)]
 #[checkpoint(keep)]
-struct Cache([[Cell<Option<Boxed<Pattern>>>; CACHE_WAYS]; CACHE_SETS]);
+struct Cache {
+    sets: [[Cell<Option<Boxed<Pattern>>>; CACHE_WAYS]; CACHE_SETS],
+    bytes: Cell<usize>,
+}
 
 impl Default for Cache {
     fn default() -> Self {
-        Cache(std::array::from_fn(|_| Default::default()))
+        Cache { sets: std::array::from_fn(|_| Default::default()), bytes: Cell::new(0) }
+    }
+}
+
+impl Cache {
+    /// Counts a new pattern, which is about to push `evicted` out.
+    fn make_room(&self, cx: &Context, new: &Pattern, evicted: Option<Boxed<Pattern>>) {
+        let mut kept = self.bytes.get() - evicted.map_or(0, |pattern| pattern.footprint.bytes());
+        if kept > CACHE_BYTES.min(cx.heap.max_bytes() / CACHE_FRACTION) {
+            self.sets.as_flattened().iter().for_each(|place| place.set(None));
+            kept = 0;
+        }
+        self.bytes.set(kept + new.footprint.bytes());
     }
 }
 
 impl Pattern {
     pub fn compile(cx: &Context, source: JsString, flags: Flags) -> JsResult<Boxed<Pattern>> {
-        let set = &cx.state::<Cache>().0[(source.hash(cx) as usize + usize::from(flags.bits())) % CACHE_SETS];
+        let cache = cx.state::<Cache>();
+        let set = &cache.sets[(source.hash(cx) as usize + usize::from(flags.bits())) % CACHE_SETS];
         let is_wanted = |known: &Boxed<Pattern>| known.flags() == flags && known.source.equals(cx, source);
         cx.observer().inspect(|observer| observer.pattern_given(cx, source));
         let (way, pattern) = match (0..CACHE_WAYS).find_map(|way| Some((way, set[way].get().filter(is_wanted)?))) {
             Some(hit) => hit,
-            None => (CACHE_WAYS - 1, Pattern::parse(cx, source, flags)?),
+            None => {
+                let pattern = Pattern::parse(cx, source, flags)?;
+                cache.make_room(cx, &pattern, set[CACHE_WAYS - 1].get());
+                (CACHE_WAYS - 1, pattern)
+            }
         };
         (0..way).rev().for_each(|way| set[way + 1].set(set[way].get()));
         set[0].set(Some(pattern));

@@ -122,15 +122,18 @@ fn replace_occurrences(cx: &Context, this: Value, args: &Args, all: bool) -> JsR
             out.push(cx, call(function, range.start)?);
             out.check(cx)
         })?,
-        Replacer::Template(replacement) => match Template::parse(cx, replacement.chars(cx), 1, false)? {
-            template if template.is_literal() && !all => splice(cx, text, first, replacement)?,
-            template => rebuild(&|out, range| {
+        Replacer::Template(replacement) if !all && Template::is_literal(replacement.chars(cx)) => {
+            splice(cx, text, first, replacement)?
+        }
+        Replacer::Template(replacement) => {
+            let template = Template::parse(cx, replacement.chars(cx), 1, false)?;
+            rebuild(&|out, range| {
                 template.expand(cx, out, chars, range, |out, _| {
                     out.push_chars(sought);
                     Ok(())
                 })
-            })?,
-        },
+            })?
+        }
     }))
 }
 

@@ -67,8 +67,13 @@ impl<'a> Template<'a> {
         Ok(Template { text, specials, _claim: claim })
     }
 
-    pub fn is_literal(&self) -> bool {
-        self.specials.is_empty()
+    /// Whether the text surely stands for itself.
+    #[inline]
+    pub fn is_literal(text: Chars) -> bool {
+        match text {
+            Chars::Latin1(bytes) => !bytes.contains(&b'$'),
+            Chars::Wide(units) => !units.contains(&b'$'.into()),
+        }
     }
 
     /// GetSubstitution, for the match at `whole`. `group` appends the text of a group.

@@ -14,7 +14,7 @@ use super::{Exit, MAX_GROUPS_CLEARED_BY_CODE, State};
 use crate::program::{Check, ClassId, Filter, Inst, Key, Program, Register, Run, Step, UNSET};
 use crate::scratch::Frame;
 use crate::syntax::UNBOUNDED;
-use crate::text::{LEAD_START, SURROGATE_SPAN, TRAIL_START, combine};
+use crate::text::{ASTRAL_START, LEAD_START, SURROGATE_SPAN, TRAIL_START, combine};
 use crate::unicode::{CharSet, MAX_CODE_POINT, case::Folding};
 
 const MAX_INSTRUCTIONS: usize = 1 << 15;
@@ -91,6 +91,15 @@ fn is_supported(inst: &Inst) -> bool {
         Inst::Backreference { folding, backward, .. } => folding == Folding::Exact && !backward,
         _ => true,
     }
+}
+
+/// The lead surrogate of all members, if they have the same, and their trail surrogates. Such a set needs no decoding.
+fn shared_lead(set: &CharSet) -> Option<(u32, CharSet)> {
+    let (first, last) = (set.ranges().first()?.0, set.ranges().last()?.1);
+    let block = first.checked_sub(ASTRAL_START)? / SURROGATE_SPAN;
+    let trail = |c: u32| TRAIL_START + c % SURROGATE_SPAN;
+    let trails = || set.ranges().iter().map(|&(first, last)| (trail(first), trail(last))).collect::<Vec<_>>();
+    ((last - ASTRAL_START) / SURROGATE_SPAN == block).then(|| (LEAD_START + block, CharSet::new(trails())))
 }
 
 impl Compiler<'_> {
@@ -348,6 +357,14 @@ impl Compiler<'_> {
             self.masm.branch(Equal, W64, AT, 0, fail);
             self.branch_on_class(-1, step.class, false, fail);
             return self.masm.sub(W64, AT, AT, 1);
+        }
+        if let Some((lead, trails)) = shared_lead(&self.program.class(step.class).set).filter(|_| step.pairs) {
+            self.masm.add(W64, TEMP, AT, 2);
+            self.masm.branch(Above, W64, TEMP, LENGTH, fail);
+            self.load_unit(0);
+            self.masm.branch(NotEqual, W32, CHAR, lead, fail);
+            self.branch_on_unit(1, &trails, false, fail);
+            return self.masm.add(W64, AT, AT, 2);
         }
         self.masm.branch(AboveOrEqual, W64, AT, LENGTH, fail);
         let done = self.masm.label();
