@@ -209,7 +209,8 @@ impl<'a> TakenExit<'a> {
         let first = self.number(operands[0]);
         match how {
             Recovery::Int32 | Recovery::Number => box_number(first),
-            Recovery::Double => layout::bits(Constant::tagged_double(first)),
+            Recovery::HoleyDouble if first.to_bits() == layout::DOUBLE_HOLE => layout::UNDEFINED,
+            Recovery::Double | Recovery::HoleyDouble => layout::bits(Constant::tagged_double(first)),
             Recovery::Boolean => layout::bits(Constant::Boolean(first != 0.0)),
             Recovery::Uint32 => box_number((first as i32 as u32).into()),
             Recovery::Sum => box_number(first + self.number(operands[1])),

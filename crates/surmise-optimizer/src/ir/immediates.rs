@@ -100,6 +100,8 @@ keywords! {
         Double "double",
         /// Boxes a float64, as an int32 if it is one.
         Number "number",
+        /// Boxes an element of a holey double array. The hole becomes undefined.
+        HoleyDouble "holey_double",
         /// Boxes 0 or 1 as a boolean.
         Boolean "boolean",
         /// Boxes the unsigned reading of an int32.

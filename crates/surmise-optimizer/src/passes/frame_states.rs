@@ -43,6 +43,9 @@ impl Recoveries {
             match graph[value].op {
                 Op::BoxInt32 | Op::BoxFloat64 | Op::BoxNumber | Op::Int32ToFloat64 => value = graph[value].args[0],
                 Op::BoxBoolean => return self.recover(graph, value, Recovery::Boolean),
+                Op::CheckHole { mode: HoleMode::Float64ToUndefined } => {
+                    return self.recover(graph, value, Recovery::HoleyDouble);
+                }
                 Op::Uint32ToFloat64 => return self.recover(graph, value, Recovery::Uint32),
                 _ => break,
             }

@@ -130,7 +130,7 @@ impl Machine<'_> {
                 let args: Vec<_> = inst.args.iter().map(|&arg| self.recover(arg, built).number().unwrap()).collect();
                 Constant::tagged_number(match how {
                     Recovery::Boolean => return Constant::Boolean(args[0] != 0.0),
-                    Recovery::Int32 | Recovery::Double | Recovery::Number => args[0],
+                    Recovery::Int32 | Recovery::Double | Recovery::HoleyDouble | Recovery::Number => args[0],
                     Recovery::Uint32 => (args[0] as i32 as u32).into(),
                     Recovery::Sum => args[0] + args[1],
                     Recovery::Difference => args[0] - args[1],
