@@ -366,6 +366,11 @@ impl Heap {
         policy.within_limit(if policy.has_limit() { self.used_bytes() } else { 0 }, bytes)
     }
 
+    /// Lets the heap have fresh memory made resident on another thread. That changes nothing but its speed.
+    pub fn set_helper(&self, helper: crate::Helper) {
+        self.small().pool.pages.helper = Some(helper);
+    }
+
     /// The limit in force: [`Config::max_bytes`], or less under a cap on the address space.
     #[inline]
     pub fn max_bytes(&self) -> usize {

@@ -44,6 +44,7 @@ pub use collect::{Collection, Walk};
 pub use footprint::Footprint;
 pub use heap::{Config, Heap, Pause, Stats};
 pub use processor::{prefetch, stack_pointer};
+pub use space::pages::{Errand, Helper};
 pub use space::return_free_memory;
 pub use stack::{NativeStack, stack_bounds, with_stack_bounds};
 pub use tracer::{Clearing, References, Tracer};

@@ -2,10 +2,12 @@
 
 const MIN_NURSERY_BYTES: usize = 1 << 20;
 /// Sustained allocation alone earns a nursery of this size. Beyond it, only survivors justify the cache misses.
-const STEADY_NURSERY_BYTES: usize = 8 << 20;
+const STEADY_NURSERY_BYTES: usize = 4 << 20;
 const MAX_NURSERY_BYTES: usize = 32 << 20;
-/// The nursery doubles when a collection traces more than this fraction of it.
+/// A collection is costly if it traces more than this fraction of the nursery.
 const COSTLY_FRACTION: usize = 32;
+/// The nursery doubles once costly collections have traced this fraction of it, which takes as long as getting the pages.
+const GROWTH_PRICE_FRACTION: usize = 4;
 /// After this many cheap collections in a row, the nursery takes a step toward its steady size.
 const CHEAP_STREAK: u32 = 12;
 /// A young collection that follows more references than this is a long pause, and halves the nursery.
@@ -56,6 +58,8 @@ pub(crate) struct Policy {
     pub is_fitted: bool,
     nursery_bytes: usize,
     cheap_streak: u32,
+    /// What costly collections have traced since the nursery last grew.
+    paid_for_growth: usize,
     /// What has been allocated since the last nursery of which much died.
     surviving_bytes: usize,
     /// How much more may be promoted untraced.
@@ -91,6 +95,7 @@ impl Policy {
             is_fitted: false,
             nursery_bytes: MIN_NURSERY_BYTES,
             cheap_streak: 0,
+            paid_for_growth: 0,
             surviving_bytes: 0,
             trusted_bytes: 0,
             size: Size::default(),
@@ -221,7 +226,9 @@ impl Policy {
             self.nursery_bytes = (self.nursery_bytes / visits.div_ceil(MAX_YOUNG_VISITS)).max(MIN_NURSERY_BYTES);
         } else if cost > self.nursery_bytes / COSTLY_FRACTION {
             self.cheap_streak = 0;
-            if 2 * visits <= MAX_YOUNG_VISITS {
+            self.paid_for_growth = self.paid_for_growth.saturating_add(cost);
+            if 2 * visits <= MAX_YOUNG_VISITS && self.paid_for_growth >= self.nursery_bytes / GROWTH_PRICE_FRACTION {
+                self.paid_for_growth = 0;
                 self.nursery_bytes = (self.nursery_bytes * 2).min(MAX_NURSERY_BYTES);
             }
         } else if self.cheap_streak + 1 < CHEAP_STREAK {

@@ -17,9 +17,12 @@ pub use engine::{Listing, Replay};
 pub use options::{Mode, Options, Tier, switch_names};
 
 /// Attaches the compilers to a runtime in which no script has run yet. They map no memory and start no thread until
-/// something is hot.
+/// something is hot or the heap has grown by megabytes.
 pub fn install(cx: &surmise_vm::Context, options: Options) {
     if options.tier > Tier::Interpreter && surmise_codegen::is_supported() {
+        if options.tier == Tier::Optimizer && !options.mode.waits_for_compiler() {
+            cx.heap.set_helper(engine::threads::start_errand);
+        }
         cx.set_jit(Box::new(engine::Engine::new(options)));
     }
 }

@@ -1,5 +1,7 @@
 //! A chunk: one allocation from the system, handed out block by block so that unused pages are never touched.
 
+use std::sync::Arc;
+
 use super::block::{BLOCK_BYTES, Block};
 use super::pages::{self, HUGE_PAGE_BYTES, Pages};
 
@@ -7,7 +9,8 @@ use super::pages::{self, HUGE_PAGE_BYTES, Pages};
 const MIN_FILLED_BYTES: usize = 512 << 10;
 
 pub(super) struct Chunk {
-    memory: system::Memory,
+    /// An errand that fills a part of it may outlast the chunk.
+    memory: Arc<system::Memory>,
     /// For each block, whether it has been handed out.
     is_carved: Box<[bool]>,
     carved: usize,
@@ -15,7 +18,7 @@ pub(super) struct Chunk {
 
 impl Chunk {
     pub fn new(bytes: usize) -> Chunk {
-        let memory = system::Memory::new(bytes);
+        let memory = Arc::new(system::Memory::new(bytes));
         super::assert_untagged(memory.usable.start);
         Chunk { memory, is_carved: vec![false; bytes / BLOCK_BYTES].into(), carved: 0 }
     }
@@ -58,11 +61,16 @@ impl Chunk {
         let (start, bytes) = (self.memory.usable.start + index * BLOCK_BYTES, self.memory.usable.len());
         let unit = if bytes >= HUGE_PAGE_BYTES { HUGE_PAGE_BYTES } else { bytes / 4 };
         let blocks = unit / BLOCK_BYTES;
-        let is_fresh = bytes >= MIN_FILLED_BYTES
-            && index.is_multiple_of(blocks)
-            && !self.is_carved[index..][..blocks].contains(&true);
+        let is_unused =
+            |first: usize| self.is_carved.get(first..first + blocks).is_some_and(|unit| !unit.contains(&true));
+        let is_fresh = bytes >= MIN_FILLED_BYTES && index.is_multiple_of(blocks) && is_unused(index);
         match (is_fresh, unit == HUGE_PAGE_BYTES) {
-            (true, true) => pages.fill_huge(start),
+            (true, true) => {
+                pages.fill_huge(start);
+                if cfg!(target_os = "linux") && is_unused(index + blocks) {
+                    pages.order_huge(start + unit, self.memory.clone());
+                }
+            }
             (false, true) => pages.fill_next_piece(start),
             (true, false) => pages::fill(&(start..start + unit)),
             (false, false) => {}

@@ -4,7 +4,7 @@
 pub(crate) mod block;
 mod chunk;
 pub(crate) mod large;
-mod pages;
+pub(crate) mod pages;
 mod pool;
 mod reservation;
 pub(crate) mod small;

@@ -4,6 +4,8 @@
 //! compact memory, or if a hypervisor has taken the free ones away. So each is timed, and a slow one is followed by small
 //! ones for a while. Those come a piece at a time, and also serve during a major collection, so that a slow huge page does not
 //! add to a step of it. The clock decides nothing that a program or the collector can see.
+//!
+//! Where a [`Helper`] has an idle processor, that gets the next huge page while the program fills this one.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
@@ -16,8 +18,16 @@ const SLOW_HUGE_PAGE: Duration = Duration::from_micros(1500);
 const FIRST_WAIT: u32 = 8;
 const LONGEST_WAIT: u32 = 64;
 
+/// Work that may be done on any thread, late, or not at all.
+pub type Errand = Box<dyn FnOnce() + Send>;
+/// Starts an errand on another thread if it can do so at once, and says whether it has.
+pub type Helper = fn(Errand) -> bool;
+
 #[derive(Default)]
-pub(super) struct Pages {
+pub(crate) struct Pages {
+    pub helper: Option<Helper>,
+    /// The start of the latest huge page that the helper was asked for.
+    ordered: usize,
     wait: u32,
     left_to_wait: u32,
     pub is_collecting: bool,
@@ -29,6 +39,9 @@ impl Pages {
     /// Makes one huge page's worth of mapped memory resident, or the first piece of it.
     pub fn fill_huge(&mut self, start: usize) {
         let range = start..start + HUGE_PAGE_BYTES;
+        if std::mem::take(&mut self.ordered) == start {
+            return;
+        }
         // Advice on the size of pages can cut a mapping in three.
         if !crate::mappings::try_spend(2) {
             return fill(&range);
@@ -43,6 +56,20 @@ impl Pages {
         let started = Instant::now();
         fill(&range);
         self.note(started.elapsed());
+    }
+
+    /// Asks the helper for the huge page at `start`, which stays mapped while `mapping` lives.
+    pub fn order_huge(&mut self, start: usize, mapping: impl Send + 'static) {
+        let Some(helper) = self.helper.filter(|_| crate::mappings::try_spend(2)) else { return };
+        let errand = move || {
+            let range = start..start + HUGE_PAGE_BYTES;
+            advise(&range, Advice::HugePages);
+            fill(&range);
+            drop(mapping);
+        };
+        if helper(Box::new(errand)) {
+            self.ordered = start;
+        }
     }
 
     /// Makes the next piece resident, if `address` is where it starts.

@@ -36,7 +36,7 @@ const MAX_TAKEN_BLOCKS: usize = 4096;
 pub(crate) struct Pool {
     /// In address order.
     chunks: Vec<Chunk>,
-    pages: Pages,
+    pub pages: Pages,
     /// Blocks handed out since the last young collection: the only ones that it can change.
     taken: Vec<Block>,
     /// Blocks that the major collection has yet to sweep, the lowest address on top.

@@ -22,7 +22,7 @@ mod osr;
 mod registry;
 mod replay;
 mod report;
-mod threads;
+pub(crate) mod threads;
 mod tiering;
 
 use std::any::Any;

@@ -4,6 +4,8 @@
 //! job of the first before sending it to the back. So a runtime's jobs run one at a time and in order, and a busy runtime
 //! cannot starve the others.
 //!
+//! A thread with nothing to compile also runs errands for heaps that are growing.
+//!
 //! A forked child inherits no thread, and perhaps locks that are held. So it touches nothing of its parent's, and starts
 //! afresh.
 
@@ -12,6 +14,8 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+
+use surmise_heap::Errand;
 
 use super::job::{Job, Outcome};
 
@@ -45,6 +49,7 @@ struct Crew {
 #[derive(Default)]
 struct Line {
     desks: VecDeque<Arc<Desk>>,
+    errands: Vec<Errand>,
     threads: usize,
     idle_threads: usize,
 }
@@ -97,9 +102,16 @@ impl Crew {
         let mut line = lock(&self.line);
         loop {
             line.idle_threads += 1;
-            let waited = self.has_work.wait_timeout_while(line, LINGER, |line| line.desks.is_empty());
+            let waited =
+                self.has_work.wait_timeout_while(line, LINGER, |line| line.desks.is_empty() && line.errands.is_empty());
             line = waited.unwrap_or_else(PoisonError::into_inner).0;
             line.idle_threads -= 1;
+            if let Some(errand) = line.errands.pop() {
+                drop(line);
+                errand();
+                line = lock(&self.line);
+                continue;
+            }
             let Some(desk) = line.desks.pop_front() else { break };
             drop(line);
 
@@ -118,6 +130,25 @@ impl Crew {
         }
         line.threads -= 1;
     }
+}
+
+/// A [`surmise_heap::Helper`].
+pub(crate) fn start_errand(errand: Errand) -> bool {
+    if processor_count() == 1 {
+        return false;
+    }
+    let crew = Crew::of_this_process();
+    let mut line = lock(&crew.line);
+    let is_first = line.threads == 0;
+    if is_first {
+        crew.make_ready(&mut line);
+    }
+    let is_taken = if is_first { line.threads > 0 } else { line.idle_threads > line.desks.len() + line.errands.len() };
+    if is_taken {
+        line.errands.push(errand);
+        crew.has_work.notify_one();
+    }
+    is_taken
 }
 
 /// One runtime's way to the threads.
