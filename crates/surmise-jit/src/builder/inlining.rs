@@ -87,11 +87,11 @@ impl<'a> GraphBuilder<'a> {
                 _ => format!(
                     "its {size} instructions, called {frequency:.2} times for each entry, lost to better candidates ({} of {} spent)",
                     self.plan.spent,
-                    plan::BUDGET
+                    self.plan.budget
                 ),
             };
             remark.message = format!("did not inline {}: {reason}", code.name());
-            let budget = if refusal == RemarkCode::TooLarge { plan::MAX_CALLEE_SIZE } else { plan::BUDGET };
+            let budget = if refusal == RemarkCode::TooLarge { plan::MAX_CALLEE_SIZE } else { self.plan.budget };
             let remark = remark.with_field("callee", code.name()).with_field("size", size).with_field("budget", budget);
             remark.with_related("callee", code.position(code.template().range.start))
         });

@@ -227,7 +227,7 @@ impl<'a> GraphBuilder<'a> {
             ir,
             scope,
             stack: vec![body.code],
-            plan: plan::InliningPlan::new(body, request.osr.map(|frame| frame.index())),
+            plan: plan::InliningPlan::new(body, request.osr.map(|frame| frame.index()), request.rivals),
             is_reachable: true,
             frequency: 1.0,
             hints: Hints::new(),

@@ -46,6 +46,8 @@ pub struct Request<'a> {
     /// and `new_target` as usual, and its registers in place of `argv`. It is good for any frame at that header.
     pub osr: Option<FrameRef>,
     pub features: Features,
+    /// How many pieces of optimized code the runtime has.
+    pub rivals: u32,
     /// What `--disable` leaves. The builder takes away what the function has lost, and reports that.
     pub optimism: Optimism,
     /// `None` if shapes need no names.

@@ -16,7 +16,12 @@ pub(super) const ROOT: NodeId = 0;
 /// Sizes count the instructions that have run.
 pub(super) const MAX_CALLEE_SIZE: u32 = 130;
 /// Most hot functions of real programs run for milliseconds, which a larger graph would spend on being compiled.
-pub(super) const BUDGET: u32 = 360;
+const FULL_BUDGET: u32 = 360;
+/// With many hot functions, each runs for less of the time, and together they overflow the processor's caches. So the
+/// budget shrinks by a few instructions for each one beyond the first.
+const LEAST_BUDGET: u32 = 180;
+const FEW_RIVALS: u32 = 30;
+const LOSS_PER_RIVAL: u32 = 6;
 /// A callee this small is hardly larger than its call, and needs no place in the plan.
 const TINY_SIZE: u32 = 18;
 /// For tiny callees and for targets that only the graph reveals.
@@ -43,6 +48,7 @@ pub(super) struct InliningPlan {
     /// From a node, an instruction and a target to the node of that inlined copy; `None` if it lost.
     decisions: FxHashMap<(NodeId, u32, u64), Option<NodeId>>,
     sizes: FxHashMap<u64, u32>,
+    pub budget: u32,
     pub spent: u32,
     spent_unplanned: u32,
 }
@@ -80,8 +86,10 @@ fn executed_size(body: &Body) -> u32 {
 
 impl InliningPlan {
     /// Plans for the whole of `root`, or with `osr_header` from the loop around that header on.
-    pub fn new(root: &Body, osr_header: Option<u32>) -> InliningPlan {
-        let mut plan = InliningPlan::default();
+    pub fn new(root: &Body, osr_header: Option<u32>, rivals: u32) -> InliningPlan {
+        let loss = rivals.saturating_sub(FEW_RIVALS).saturating_mul(LOSS_PER_RIVAL);
+        let mut plan =
+            InliningPlan { budget: FULL_BUDGET.saturating_sub(loss).max(LEAST_BUDGET), ..Default::default() };
         let mut candidates = Vec::new();
         let mut queue = BinaryHeap::new();
         let outermost = osr_header.and_then(|header| root.bytecode.outermost_loop(header));
@@ -103,7 +111,7 @@ impl InliningPlan {
             while let Some(Reverse((_, position))) = queue.pop() {
                 let candidate = candidates[position].take().expect("each is queued once");
                 let size = plan.size_of(candidate.body);
-                if plan.spent + size <= BUDGET {
+                if plan.spent + size <= plan.budget {
                     plan.spent += size;
                     plan.decisions
                         .insert((candidate.parent, candidate.index, identity(candidate.body.code)), Some(nodes));
@@ -134,7 +142,7 @@ impl InliningPlan {
         }
         let size = self.size_of(callee);
         let is_worthwhile = size <= TINY_SIZE && frequency >= MIN_TINY_FREQUENCY
-            || decision.is_none() && frequency >= MIN_FREQUENCY && self.spent + size <= BUDGET + BUDGET / 2;
+            || decision.is_none() && frequency >= MIN_FREQUENCY && self.spent + size <= self.budget + self.budget / 2;
         if !is_worthwhile || self.spent_unplanned + size > UNPLANNED_BUDGET {
             return None;
         }

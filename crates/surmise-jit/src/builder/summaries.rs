@@ -35,6 +35,9 @@ impl GraphBuilder<'_> {
         let data = callee.existing_body().map(FunctionData::of).filter(|data| !data.age.is_dormant.get());
         let code = data.and_then(|data| data.optimized_at(None));
         let code = code.ok_or("it has no optimized code")?;
+        if !code.losses.is_empty() {
+            return Err("its code has lost a bet".to_owned());
+        }
         let writes = code.summary.clone().map_err(|op| format!("its code has `{op}`"))?;
         let cx = self.cx;
         if !self.assume(|| Some(code.watch_summary(cx))) {

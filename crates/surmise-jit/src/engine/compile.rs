@@ -18,7 +18,7 @@ use crate::function::FunctionData;
 use crate::speculation::Reason;
 
 /// A graph that waits long in the queue is built on stale feedback.
-const MAX_PENDING: usize = 8;
+const MAX_PENDING: usize = 4;
 /// The native stack that the builder may need, and that the passes may.
 const BUILDER_STACK: usize = 128 << 10;
 const PASSES_STACK: usize = 1 << 20;
@@ -98,6 +98,7 @@ impl Engine {
             closure: frame.callee,
             osr: at_loop.then_some(frame),
             features: options.features(),
+            rivals: self.registry.optimized_count.get(),
             optimism: options.optimism(),
             shape_names: (dump_ir || cx.is_listening()).then_some(&self.shape_names),
         };
@@ -167,6 +168,7 @@ impl Engine {
             code,
             call_sites,
             exits,
+            losses: Default::default(),
             origins,
             expected_shapes,
             countdowns,

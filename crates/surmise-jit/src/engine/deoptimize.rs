@@ -1,6 +1,7 @@
 //! Leaving optimized code through an exit: the removed objects are built, the frames rebuilt, and the interpreter runs them.
 //! Their result is the abandoned frame's.
 
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -12,10 +13,15 @@ use surmise_vm::{Closure, Context, JsResult, Throw, Value};
 
 use super::callee::BuiltEarly;
 use super::{Engine, Optimized, report};
+use crate::Mode;
 use crate::builder::{Bet, Place, slot};
 use crate::function::FunctionData;
 use crate::lower::{ExitKind, FrameRecord, ObjectId, Restored, TakenExit};
 use crate::speculation::Reason;
+
+/// So many exits cost far less than compiling again. Meanwhile other rare paths show themselves, and one compilation then
+/// serves them all.
+const TOLERATED_EXITS: u32 = 50;
 
 #[surmise_vm::jit_abi]
 pub(super) fn on_exit(cx: &Context, address: usize, registers: &SavedRegisters) -> u64 {
@@ -33,6 +39,29 @@ struct Rebuilt {
     innermost: FrameRef,
     how: Resume,
     is_osr: bool,
+}
+
+/// The bets that one piece of code has lost.
+#[derive(Default)]
+pub(crate) struct Losses {
+    exits: Cell<u32>,
+    /// Each as the bits of its function, its instruction and its reason.
+    bets: RefCell<Vec<(u64, u32, Reason)>>,
+}
+
+impl Losses {
+    pub fn is_empty(&self) -> bool {
+        self.exits.get() == 0
+    }
+
+    /// Counts an exit, and says whether it is the first for its bet.
+    fn add(&self, bet: (u64, u32, Reason)) -> bool {
+        self.exits.set(self.exits.get() + 1);
+        let mut bets = self.bets.borrow_mut();
+        let is_new = !bets.contains(&bet);
+        bets.extend(is_new.then_some(bet));
+        is_new
+    }
 }
 
 impl Engine {
@@ -88,14 +117,20 @@ impl Engine {
             let Place { code, index, .. } = holder.unwrap_or(compilation.places[bet.place as usize]);
             (code, index, bet.reason)
         };
-        let history = &FunctionData::of(function.existing_body().expect("a compiled function has run")).history;
-        history.record_site(index, reason, code.number, self.queue.begun.get());
-        history.record(reason, self.options.deopts_to_disable());
-        if function != compilation.function {
-            compilation.data().history.record_inlined_loss();
+        if code.losses.add((Value::from(function).bits(), index, reason)) {
+            let history = &FunctionData::of(function.existing_body().expect("a compiled function has run")).history;
+            history.record_site(index, reason, code.number, self.queue.begun.get());
+            history.record(reason, self.options.deopts_to_disable());
+            if function != compilation.function {
+                compilation.data().history.record_inlined_loss();
+            }
+            cx.remark(|| report::lost_bet(cx, code, exit, innermost).with_field("count", history.count(reason)));
         }
-        cx.remark(|| report::lost_bet(cx, code, exit, innermost).with_field("count", history.count(reason)));
-        self.discard(cx, std::slice::from_ref(code));
+        // Callers that rely on the code's summary must go at once. Where decisions are to repeat, each loss has its effect.
+        let may_stay = self.options.mode == Mode::Background && code.summary_watch.get().is_none();
+        if !may_stay || code.losses.exits.get() > TOLERATED_EXITS {
+            self.discard(cx, std::slice::from_ref(code));
+        }
     }
 }
 

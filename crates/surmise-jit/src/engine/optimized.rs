@@ -103,6 +103,7 @@ pub(crate) struct Optimized {
     pub code: surmise_codegen::MachineCode,
     pub call_sites: CallSites,
     pub exits: Exits,
+    pub losses: super::deoptimize::Losses,
     /// Empty unless the runtime has an observer.
     pub origins: Origins,
     /// While somebody listens to remarks: the shapes that each bet accepts.

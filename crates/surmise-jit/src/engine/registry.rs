@@ -4,7 +4,7 @@
 //! in it.
 
 use std::any::Any;
-use std::cell::{Ref, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::rc::Rc;
 
 use surmise_codegen::{CallSites, MachineCode};
@@ -38,6 +38,10 @@ fn counted_bytes(resident: &dyn Resident) -> usize {
     resident.code().footprint() + size_of_val(resident.call_sites().as_slice()) + resident.table_bytes()
 }
 
+fn is_optimized(resident: &dyn Resident) -> bool {
+    (resident as &dyn Any).is::<Optimized>()
+}
+
 /// A watchpoint's identity, which stays usable while the watchpoint is being freed.
 fn key(watchpoint: Watchpoint) -> u64 {
     Value::from(watchpoint).bits()
@@ -62,6 +66,8 @@ pub(crate) struct Registry {
     residents: RefCell<Residents>,
     /// Pairs of a watchpoint and the address of code that depends on it.
     dependencies: RefCell<OrderedMap<(u64, u64), ()>>,
+    /// How many of the residents are optimized code.
+    pub optimized_count: Cell<u32>,
 }
 
 impl Registry {
@@ -71,6 +77,7 @@ impl Registry {
             watchpoint.add_code_dependency();
             self.dependencies.borrow_mut().insert((key(watchpoint), address as u64), ());
         }
+        self.optimized_count.update(|count| count + u32::from(is_optimized(&*resident)));
         cx.heap.add_external(counted_bytes(&*resident));
         self.residents.borrow_mut().0.insert(address, resident);
     }
@@ -80,6 +87,7 @@ impl Registry {
         for watchpoint in resident.watchpoints() {
             self.dependencies.borrow_mut().remove((key(watchpoint), address as u64));
         }
+        self.optimized_count.update(|count| count - u32::from(is_optimized(resident)));
         cx.heap.remove_external(counted_bytes(resident));
         self.residents.borrow_mut().0.remove(address);
     }
