@@ -1,11 +1,10 @@
 //! The queue of microtasks.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
 
 use surmise_heap::prefetch;
 
-use crate::{Context, Footprint, JsResult, Restore, Root, Saver, Trace, Value};
+use crate::{Context, Footprint, JsResult, Marker, Restore, Root, Saver, Trace, Value};
 
 /// An empty queue that has grown beyond this is freed.
 const RETAINED_BYTES: usize = 1 << 20;
@@ -17,16 +16,54 @@ pub struct Job {
     pub values: [Value; 3],
 }
 
+/// It starts from the front again whenever it runs empty. A ring would go through all its memory, and so out of the caches.
+#[derive(Default)]
+struct Queue {
+    jobs: Vec<Job>,
+    /// Those before this have been taken.
+    next: usize,
+}
+
+impl Queue {
+    #[inline(always)]
+    fn waiting(&self) -> &[Job] {
+        self.jobs.get(self.next..).unwrap_or_default()
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> Option<Job> {
+        let job = *self.jobs.get(self.next)?;
+        self.next += 1;
+        if self.next == self.jobs.len() {
+            self.clear();
+        }
+        Some(job)
+    }
+
+    #[inline(always)]
+    fn clear(&mut self) {
+        self.jobs.clear();
+        self.next = 0;
+    }
+}
+
+// SAFETY: a job that has been taken is never read again.
+unsafe impl Trace for Queue {
+    fn trace(&self, marker: &mut Marker) {
+        self.waiting().iter().for_each(|job| Trace::trace(job, marker));
+    }
+}
+
 #[derive(Default, Root)]
 #[checkpoint(manual)]
 pub(super) struct JobQueue {
-    queue: RefCell<VecDeque<Job>>,
+    queue: RefCell<Queue>,
     footprint: Footprint,
 }
 
 impl Restore for JobQueue {
     fn save<'a>(&'a self, saver: &mut Saver<'a>) {
-        let mut jobs = self.queue.borrow().clone();
+        let mut jobs = self.queue.borrow().waiting().to_vec();
         // The collection that found the reachable cells may have queued the cleanup of a registry that is not among them.
         jobs.retain(|job| job.values.iter().all(|&value| saver.includes(value)));
         saver.on_restore(move |undo| {
@@ -42,21 +79,24 @@ impl Restore for JobQueue {
 impl Context {
     #[inline(always)]
     pub fn enqueue_job(&self, job: Job) {
-        let mut jobs = self.jobs.queue.borrow_mut();
-        if jobs.len() == jobs.capacity() {
-            self.grow_jobs(&mut jobs);
+        let mut queue = self.jobs.queue.borrow_mut();
+        if queue.jobs.len() == queue.jobs.capacity() {
+            self.make_room_for_job(&mut queue);
         }
-        jobs.push_back(job);
+        queue.jobs.push(job);
     }
 
     #[cold]
-    fn grow_jobs(&self, jobs: &mut VecDeque<Job>) {
-        jobs.reserve(1);
-        self.jobs.footprint.set(&self.heap, jobs.capacity() * size_of::<Job>());
+    fn make_room_for_job(&self, queue: &mut Queue) {
+        if queue.next > queue.jobs.len() / 2 {
+            queue.jobs.drain(..std::mem::take(&mut queue.next));
+        }
+        queue.jobs.reserve(1);
+        self.jobs.footprint.set(&self.heap, queue.jobs.capacity() * size_of::<Job>());
     }
 
     pub fn has_jobs(&self) -> bool {
-        !self.jobs.queue.borrow().is_empty()
+        !self.jobs.queue.borrow().waiting().is_empty()
     }
 
     /// Runs jobs until none is left, or one throws.
@@ -64,9 +104,9 @@ impl Context {
         for earlier in 0.. {
             self.poll()?;
             self.scrub_stack_in_series(earlier);
-            let Some(job) = self.jobs.queue.borrow_mut().pop_front() else { break };
+            let Some(job) = self.jobs.queue.borrow_mut().pop() else { break };
             // A long queue has left the processor's caches by the time that its jobs run.
-            if let Some(later) = self.jobs.queue.borrow().get(JOBS_FETCHED_AHEAD) {
+            if let Some(later) = self.jobs.queue.borrow().waiting().get(JOBS_FETCHED_AHEAD) {
                 later.values.iter().filter_map(|value| value.as_cell()).for_each(|cell| {
                     prefetch(cell.address());
                     prefetch(cell.address() + 64);
