@@ -45,6 +45,8 @@ macro_rules! library {
             async_from_sync_iterator: control::async_from_sync_iterator,
             start_async_generator: control::start_async_generator,
             start_async: control::start_async,
+            await_value: control::await_in_function,
+            settle_async: control::settle_async,
             dynamic_import: control::dynamic_import,
             import_meta: control::import_meta,
             stack_accessor: fundamental::stack_accessor,

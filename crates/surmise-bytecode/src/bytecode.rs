@@ -40,7 +40,7 @@ pub struct FunctionBytecode {
     pub switch_tables: Box<[SwitchTable]>,
     pub functions: Box<[Arc<FunctionTemplate>]>,
     pub object_literals: Box<[ObjectLiteral]>,
-    pub constant_arrays: Box<[Box<[Constant]>]>,
+    pub constant_arrays: Box<[ConstantArray]>,
     pub templates: Box<[TemplateStrings]>,
     pub regexps: Box<[RegExpLiteral]>,
     pub eval_contexts: Box<[EvalContext]>,
@@ -103,6 +103,22 @@ pub enum Constant {
     String(Text),
     /// Digits, in the radix that follows. Converting many takes long, so that is left to code that can be interrupted.
     BigInt(Box<str>, u8),
+}
+
+/// The elements of an array literal. Tables of data have many, so the usual ones take a word each.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ConstantArray {
+    pub elements: Vec<Literal>,
+    pub others: Vec<Constant>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Literal {
+    Int(i32),
+    Null,
+    Boolean(bool),
+    /// An index into [`ConstantArray::others`].
+    Other(u32),
 }
 
 /// An exception from the instructions `start..end` goes to `target`, with the registers as they were.

@@ -9,6 +9,10 @@
 //! - When a resumed call returns, [`STATUS_SLOT`] holds a [`Status`] that says what the returned value means.
 //!   When it throws, the coroutine is finished.
 //!
+//! An async function usually *settles itself*. Its first call runs the body at once, and so can be inlined. It subscribes to
+//! what it awaits with `Await`, ends with `SettleAsync`, and returns its promise from each call. Only in a debugger's copy
+//! does it leave those to the driver, as a module does.
+//!
 //! The bytecode obeys every mode at a `yield` and at the start of a generator, and `Next` and `Throw` at an `await`.
 //! The first resumption of an async function or a module must be `Next`. An async generator does its own awaiting:
 //! of what it yields, of what it returns, and of the value that comes with `Return` at a `yield`.
@@ -22,6 +26,8 @@ pub const SENT_SLOT: u32 = 2;
 pub const STATUS_SLOT: u32 = 3;
 /// The closure of a synchronous generator, until that has finished.
 pub const CLOSURE_SLOT: u32 = 4;
+/// The promise of an async function, from its first `await` on.
+pub const PROMISE_SLOT: u32 = CLOSURE_SLOT;
 /// The saved registers start here.
 pub const FIRST_REGISTER_SLOT: u32 = 5;
 

@@ -20,8 +20,8 @@ mod template;
 mod verify;
 
 pub use bytecode::{
-    Callee, Constant, FunctionBytecode, Handler, Loop, ObjectLiteral, PropertyName, RegExpLiteral, SwitchTable,
-    TemplateStrings, WellKnownSymbol,
+    Callee, Constant, ConstantArray, FunctionBytecode, Handler, Literal, Loop, ObjectLiteral, PropertyName,
+    RegExpLiteral, SwitchTable, TemplateStrings, WellKnownSymbol,
 };
 /// A longer function stays in the lower tiers.
 pub const MAX_OPTIMIZED_INSTRUCTIONS: usize = 60_000;

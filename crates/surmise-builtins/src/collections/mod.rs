@@ -1,6 +1,6 @@
 //! Arrays, keyed and weak collections, and iterators.
 
-mod array;
+pub(crate) mod array;
 mod iterator;
 mod keyed;
 mod weak;

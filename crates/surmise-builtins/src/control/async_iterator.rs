@@ -9,7 +9,10 @@ use super::promise::{Handlers, Promise, await_value};
 pub static ASYNC_ITERATOR: Builtin = Builtin::object(
     BuiltinId::AsyncIterator,
     "AsyncIterator",
-    &[method("@@asyncIterator", 0, |_, this, _| Ok(this)), method("@@asyncDispose", 0, dispose)],
+    &[
+        method("@@asyncIterator", 0, |_, this, _| Ok(this)).intrinsic(surmise_vm::Intrinsic::ReturnThis),
+        method("@@asyncDispose", 0, dispose),
+    ],
 );
 
 pub static ASYNC_FROM_SYNC_ITERATOR: Builtin = Builtin {

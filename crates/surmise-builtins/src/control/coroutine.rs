@@ -13,10 +13,16 @@ pub struct Coroutine {
 
 impl Coroutine {
     #[inline(always)]
-    pub fn resume(self, cx: &Context, mode: ResumeMode, sent: Value) -> JsResult<(Status, Value)> {
+    pub fn enter(self, cx: &Context, mode: ResumeMode, sent: Value) -> JsResult<Value> {
         self.state.set(cx, MODE_SLOT, Value::int(mode as i32));
         self.state.set(cx, SENT_SLOT, sent);
-        let value = self.closure.enter(cx, Value::UNDEFINED, &[], self.state.into())?;
+        self.closure.enter(cx, Value::UNDEFINED, &[], self.state.into())
+    }
+
+    /// Enters it, and says why it has returned.
+    #[inline(always)]
+    pub fn resume(self, cx: &Context, mode: ResumeMode, sent: Value) -> JsResult<(Status, Value)> {
+        let value = self.enter(cx, mode, sent)?;
         Ok((self.state.get(STATUS_SLOT).as_int().and_then(Status::from_int).unwrap_or(Status::Done), value))
     }
 

@@ -10,7 +10,7 @@ mod generator;
 pub mod module;
 pub mod promise;
 
-pub use async_function::start_async;
+pub use async_function::{await_in_function, settle_async, start_async};
 pub use async_generator::start_async_generator;
 pub use async_iterator::async_from_sync_iterator;
 pub(crate) use awaiting::add_awaiting_frames;

@@ -46,7 +46,7 @@ pub(super) struct Draft {
     pub switch_tables: Vec<SwitchTable>,
     pub functions: Vec<Arc<FunctionTemplate>>,
     pub object_literals: Vec<crate::ObjectLiteral>,
-    pub constant_arrays: Vec<Box<[Constant]>>,
+    pub constant_arrays: Vec<crate::ConstantArray>,
     pub templates: Vec<TemplateStrings>,
     pub regexps: Vec<RegExpLiteral>,
     pub eval_contexts: Vec<EvalContext>,

@@ -5,10 +5,12 @@ use surmise_syntax::{FunctionKind, Name};
 
 use super::Generator;
 use super::class::{Holder, Naming};
+use super::draft::as_int;
 use super::expression::number_literal;
 use super::place::array_index;
 use crate::{
-    AllocationSite, Constant, ConstantArrayId, Instr, LiteralId, MAX_LITERAL_OPERANDS, ObjectLiteral, Reg, RuntimeOp,
+    AllocationSite, Constant, ConstantArray, ConstantArrayId, Instr, Literal, LiteralId, MAX_LITERAL_OPERANDS,
+    ObjectLiteral, Reg, RuntimeOp,
 };
 
 /// A shorter literal is usually a tuple, which is taken apart at once or written to.
@@ -27,7 +29,7 @@ impl Generator<'_> {
     pub(super) fn array_literal(&mut self, elements: &[&Expr], dst: Option<Reg>) -> Reg {
         let mark = self.mark();
         if elements.len() >= MIN_CONSTANT_ARRAY_LENGTH
-            && let Some(constants) = elements.iter().map(|element| self.as_constant(element)).collect()
+            && let Some(constants) = self.as_constants(elements)
         {
             let array = ConstantArrayId(self.add(|draft| &mut draft.constant_arrays, constants));
             let dst = self.or_reuse(dst, mark);
@@ -56,11 +58,26 @@ impl Generator<'_> {
         self.deliver(dst, array)
     }
 
-    fn as_constant(&self, expr: &Expr) -> Option<Constant> {
-        match expr.kind {
-            ExprKind::String(name) => Some(Constant::String(self.text(name).clone())),
-            _ => number_literal(expr).map(Constant::Number),
+    fn as_constants(&self, elements: &[&Expr]) -> Option<ConstantArray> {
+        let mut array = ConstantArray::default();
+        for element in elements {
+            let mut other = |constant| {
+                array.others.push(constant);
+                Literal::Other(array.others.len() as u32 - 1)
+            };
+            let literal = match element.kind {
+                ExprKind::Null => Literal::Null,
+                ExprKind::Boolean(boolean) => Literal::Boolean(boolean),
+                ExprKind::String(name) => other(Constant::String(self.text(name).clone())),
+                _ => {
+                    let number = number_literal(element)?;
+                    as_int(number).map_or_else(|| other(Constant::Number(number)), Literal::Int)
+                }
+            };
+            array.elements.reserve_exact(elements.len() - array.elements.len());
+            array.elements.push(literal);
         }
+        Some(array)
     }
 
     pub(super) fn empty_array(&mut self, dst: Reg) {

@@ -21,9 +21,17 @@ impl Generator<'_> {
         if let CodeKind::Function(FunctionKind::BaseConstructor | FunctionKind::DerivedConstructor) = kind {
             self.require_new();
         }
+        if self.settles_itself() {
+            self.settling(|this| this.in_outermost_scope(code))
+        } else {
+            self.in_outermost_scope(code)
+        }
+    }
+
+    fn in_outermost_scope(&mut self, code: &UnitBody) {
         let outermost = self.open_scope(Some(code.scope));
         self.point(PointKind::Start, self.job.range.start);
-        if kind == CodeKind::Function(FunctionKind::DerivedConstructor) {
+        if self.job.kind == CodeKind::Function(FunctionKind::DerivedConstructor) {
             self.derived_constructor(code);
         } else {
             self.parameters_and_body(code);
@@ -114,7 +122,7 @@ impl Generator<'_> {
             self.call_method(ignored, initializer, Reg::THIS, None);
         }
         // What the parameters of an async function throw rejects its promise.
-        if self.is_async() && !self.is_generator() {
+        if self.is_async() && !self.is_generator() && !self.settles_itself() {
             self.start_coroutine(Some(RuntimeOp::StartAsync));
         }
         for (parameter, reg) in code.parameters.iter().zip((1..=skip).map(Reg)) {

@@ -13,7 +13,9 @@ use surmise_syntax::ast::Expr;
 use super::Generator;
 use super::draft::{Draft, runtime};
 use super::spill::{Spills, get_slot, set_slot};
-use crate::coroutine::{FIRST_REGISTER_SLOT, MODE_SLOT, RESUME_POINT_SLOT, ResumeMode, SENT_SLOT, STATUS_SLOT, Status};
+use crate::coroutine::{
+    FIRST_REGISTER_SLOT, MODE_SLOT, PROMISE_SLOT, RESUME_POINT_SLOT, ResumeMode, SENT_SLOT, STATUS_SLOT, Status,
+};
 use crate::{
     BranchSite, CompareOp, Fill, FunctionFlags, Instr, Liveness, Loop, PointKind, Reg, RuntimeOp, SwitchId,
     SwitchTable, Target, Test,
@@ -46,6 +48,8 @@ enum Reason {
     /// Ends the first call, with the result of this operation or else with the state.
     Start(Option<RuntimeOp>),
     Status(Status),
+    /// An async function that settles itself has subscribed to a value, and returns its promise.
+    Subscribed,
 }
 
 fn stand_in(reg: Reg) -> Instr {
@@ -80,6 +84,29 @@ impl Generator<'_> {
 
     pub(super) fn is_generator(&self) -> bool {
         self.job.flags.contains(FunctionFlags::GENERATOR)
+    }
+
+    /// Whether this is an async function that [needs no driver](crate::coroutine) but to resume it.
+    pub(super) fn settles_itself(&self) -> bool {
+        self.is_async() && !self.is_generator() && !self.is_for_debugger()
+    }
+
+    /// Runs the body of such a function, and settles the promise with what that returns or throws.
+    pub(super) fn settling(&mut self, body: impl FnOnce(&mut Self)) {
+        let point = self.draft.coroutine.as_ref().expect("an async function is a coroutine").point;
+        self.emit(Instr::LoadInt { dst: point, value: NOT_RESUMING });
+        let (state, value, handler) = (self.state(), self.temporary(), self.label());
+        let settle = |this: &mut Self, is_rejection: bool| {
+            let promise = this.produce(|dst| get_slot(dst, state, PROMISE_SLOT));
+            this.emit(runtime(RuntimeOp::SettleAsync, promise, &[promise, value], is_rejection.into()));
+            this.emit(Instr::Return { src: promise });
+        };
+        for (_, stub) in self.intercepting(value, None, |this| this.guarded(handler, body)) {
+            self.bind(stub);
+            settle(self, false);
+        }
+        self.catch(handler, value);
+        settle(self, true);
     }
 
     /// Resumes if the call is a resumption, and otherwise makes the state.
@@ -143,7 +170,14 @@ impl Generator<'_> {
     pub(super) fn await_value(&mut self, dst: Reg, value: Reg) {
         self.with_temporaries(|this| {
             let mode = this.temporary();
-            this.suspend(Status::Await, value, mode, dst);
+            if this.settles_itself() {
+                let promise = this.produce(|dst| Instr::LoadCallee { dst });
+                this.emit(runtime(RuntimeOp::Await, promise, &[promise, this.state(), value], 0));
+                this.suspend_for(Reason::Subscribed, promise);
+                this.receive(mode, dst);
+            } else {
+                this.suspend(Status::Await, value, mode, dst);
+            }
             this.when_int(mode, ResumeMode::Throw as i16, |this| this.emit(Instr::Throw { src: dst }));
         });
     }
@@ -274,7 +308,7 @@ impl Expansion {
             saves.extend(coroutine.set_int(RESUME_POINT_SLOT, number));
             match suspension.reason {
                 Reason::Status(status) => saves.extend(coroutine.set_int(STATUS_SLOT, status as i32)),
-                Reason::Start(None) => {}
+                Reason::Start(None) | Reason::Subscribed => {}
                 Reason::Start(Some(op)) => {
                     saves.extend([Instr::LoadCallee { dst: point }, runtime(op, state, &[point, state], 0)]);
                 }

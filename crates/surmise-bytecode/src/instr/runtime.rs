@@ -177,6 +177,10 @@ runtime_ops! {
     StartAsyncGenerator(callee, state) -> generator;
     /// Makes the promise of an async function, and at once resumes the function for the first time.
     StartAsync(callee, state) -> promise;
+    /// Has an async function resumed once `value` has settled. Gives the function's promise, which the first one makes.
+    Await(callee, state, value) -> promise;
+    /// Resolves `promise` with `value`, or rejects it if `imm` is 1. If it is undefined, a new one is made first.
+    SettleAsync(promise, value) -> promise;
 
     /// Tells the debugger that the frame has reached point `imm` of its [`DebugInfo`](crate::DebugInfo). Unlike the rest
     /// it does see the frame, and so only the interpreter runs it.

@@ -121,6 +121,6 @@ fn the_key_of_a_for_in_loop_is_recognized() {
 fn a_coroutine_saves_only_live_registers() {
     check_order(
         "async function f(a, b) { await a; return b }",
-        &["slots=7", "StartAsync", "SetCaptured r4, r2, slot=5\n", "Return r1", "r2 = GetCaptured r4, slot=5"],
+        &["slots=6", "Await", "SetCaptured r4, r2, slot=5\n", "Return r9", "r2 = GetCaptured r4, slot=5"],
     );
 }

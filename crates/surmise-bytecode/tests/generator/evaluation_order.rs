@@ -65,8 +65,11 @@ fn a_finally_block_is_emitted_once() {
 }
 
 #[test]
-fn async_functions_start_before_their_parameters_and_generators_after() {
-    check_order("async function f(a = g(), ...b) {}", &["CreateRest", "StartAsync", "CallPlain"]);
+fn async_functions_run_their_parameters_at_once_and_generators_start_after_them() {
+    check_order(
+        "async function f(a = g(), ...b) {}",
+        &["CreateRest", "CallPlain", "SettleAsync", "Catch", "SettleAsync"],
+    );
     check_order("function* f(a = g()) {}", &["CallPlain", "StartGenerator"]);
 }
 

@@ -17,6 +17,8 @@ const MAX_POLYMORPHISM: usize = 4;
 const FREQUENT_SHARE: f32 = 0.25;
 /// After this many new targets, a site keeps a call for the rest.
 const MAX_GUARD_FAILURES: u32 = 3;
+/// `call` and `apply` share their count of lost bets with the built-in that they lead to, which may lose two.
+const MAX_FORWARDING_LOSSES: u32 = 3;
 
 #[derive(Clone)]
 pub(super) struct Call {
@@ -123,7 +125,7 @@ impl<'a> GraphBuilder<'a> {
             (Some(Intrinsic::FunctionApply), _) => Some(Vec::new()),
             _ => None,
         };
-        if let Some(arguments) = forwarded.filter(|_| self.losses(Reason::WrongType) == 0) {
+        if let Some(arguments) = forwarded.filter(|_| self.losses(Reason::WrongType) < MAX_FORWARDING_LOSSES) {
             self.check_type(call.this, Type::CALLABLE);
             let inner =
                 Call::new(call.this, call.arguments.first().copied().unwrap_or(undefined), arguments, undefined);

@@ -6,7 +6,8 @@ use surmise_optimizer::{
 };
 use surmise_vm::cache::CallSite;
 use surmise_vm::{
-    Context, ElementsKind, FloatFn, Form, Instance, Leaf, LeafEffects, LeafResult, NativeFunction, Stepped, Value,
+    Context, ElementsKind, FloatFn, Form, Instance, Leaf, LeafEffects, LeafResult, LeafStepFn, NativeFunction, Stepped,
+    Value,
 };
 
 use super::calls::Call;
@@ -40,6 +41,18 @@ fn describe_leaf(cx: &Context, name: &str, leaf: &Leaf) -> Function {
         may_throw: leaf.may_throw,
         result: Rep::Tagged,
         result_type: ty | Type::HOLE,
+    }
+}
+
+fn describe_step(step: LeafStepFn) -> Function {
+    Function {
+        name: "step".into(),
+        address: step as *const () as u64,
+        convention: Passing::Context.convention(),
+        effects: CallEffects::Writes(AliasClass::InternalSlots),
+        may_throw: false,
+        result: Rep::Int32,
+        result_type: Type::INT32,
     }
 }
 
@@ -128,29 +141,28 @@ impl<'a> GraphBuilder<'a> {
 
     /// `IteratorStep` with the `next` of a built-in iterator. `None` if it needs the general form.
     pub(super) fn leaf_step(&mut self, iterator: ValueId, next: ValueId) -> Option<ValueId> {
-        let next = self.known(next)?;
-        let Form::Iterator { leaf: Some(step), .. } = next.fast_path().form? else { return None };
         let losses = self.losses(Reason::WrongType);
-        let is_allowed = self.has(Features::INTRINSICS) && self.may_speculate() && losses < 2;
-        if !is_allowed || next.downcast::<NativeFunction>()?.realm != self.cx.realm() {
+        if !self.has(Features::INTRINSICS) || !self.may_speculate() || losses >= 2 {
+            return None;
+        }
+        // In a loop that suspends, or one that meets several kinds of collection, `next` is known only as the code runs.
+        let step = self.known(next).map(|next| next.leaf_step(self.cx));
+        if step.is_some_and(|step| step.is_none()) {
             return None;
         }
         // The hole would meet the value in a phi, and keep an entry from being removed. So the branch that the
         // bytecode makes on it next is made here, unless a spill comes between.
         let following = self.scope.body.bytecode.instrs[self.scope.index as usize + 1];
         let Instr::JumpIfHole { sense: true, target, .. } = following else { return None };
-        let function = Function {
-            name: "step".into(),
-            address: step as *const () as u64,
-            convention: Passing::Context.convention(),
-            effects: CallEffects::Writes(AliasClass::InternalSlots),
-            may_throw: false,
-            result: Rep::Int32,
-            result_type: Type::INT32,
-        };
         let wants_halves = losses == 0 && self.result_is_iterated();
+        if step.is_none() && losses > u32::from(self.result_is_iterated()) {
+            return None;
+        }
         let flag = self.ir.int32(wants_halves.into());
-        let stepped = self.call_function(function, &[iterator, flag]);
+        let stepped = match step.flatten() {
+            Some(step) => self.call_function(describe_step(step), &[iterator, flag]),
+            None => self.call_runtime(crate::helpers::step_by_leaf(), &[iterator, flag, next]),
+        };
         let has_yielded = self.compare_with(Condition::Equal, stepped, Stepped::Yielded as i32);
         let take = |this: &mut Self| {
             let yielded = this.address(&this.cx.yielded);

@@ -309,8 +309,12 @@ impl<'a> GraphBuilder<'a> {
         };
         let cases = group(entries.iter().map(|&entry| (entry.shape, entry)), same);
         let generic = |this: &mut Self| {
-            let operands = [this.address(site), receiver, value, this.ir.int32(access as i32)];
-            this.call_runtime(helpers::set_property(), &operands);
+            let (helper, place) = match site.is_megamorphic() && this.cx.observer().is_none() {
+                true => (helpers::set_megamorphic(), this.constant(site.key.raw())),
+                false => (helpers::set_property(), this.address(site)),
+            };
+            let operands = [place, receiver, value, this.ir.int32(access as i32)];
+            this.call_runtime(helper, &operands);
             value
         };
         let store = |this: &mut Self, case: &Case<CacheEntry>| {

@@ -126,6 +126,11 @@ impl GraphBuilder<'_> {
                 self.callee_guard = CalleeGuard::Watchpoint;
                 Some(self.constant(prototype))
             }
+            RuntimeOp::Await => Some(self.call_runtime(helpers::await_value(), &[a, b, c])),
+            RuntimeOp::SettleAsync => {
+                let is_rejection = self.ir.int32(imm as i32);
+                Some(self.call_runtime(helpers::settle_async(), &[a, b, is_rejection]))
+            }
             RuntimeOp::StartGenerator => self.start_generator(a, b),
             RuntimeOp::GeneratorState => Some(self.generator_state(a)),
             RuntimeOp::ReleaseGenerator => Some(self.release_generator(a)),

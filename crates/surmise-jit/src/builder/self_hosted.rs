@@ -43,6 +43,9 @@ impl GraphBuilder<'_> {
             Serves::Array { watch_species, needs_element } if !has_lost => {
                 self.check_array_call(call, watch_species, needs_element)?;
             }
+            Serves::TypedArray if !has_lost && self.losses(Reason::OutOfBounds) == 0 => {
+                self.check_typed_array_call(call)?
+            }
             Serves::ArrayLike if !has_lost => self.check_array_like_call(call)?,
             _ => return None,
         }
@@ -82,6 +85,19 @@ impl GraphBuilder<'_> {
             let is_empty = self.compare_with(Condition::Equal, length, 0);
             self.guard(is_empty, false, Reason::WrongShape);
         }
+        self.check_type(call.arguments[0], Type::CALLABLE);
+        Some(())
+    }
+
+    fn check_typed_array_call(&mut self, call: &Call) -> Option<()> {
+        let (cx, shapes) = (self.cx, self.hinted_shapes(call.this)?);
+        for &shape in &shapes {
+            self.assume(|| cx.watch_typed_array_length(shape)).then_some(())?;
+        }
+        self.check_shapes(call.this, &shapes, Reason::WrongShape);
+        let (_, length) = self.typed_array_parts(call.this, &shapes);
+        let is_empty = self.compare_with(Condition::Equal, length, 0);
+        self.guard(is_empty, false, Reason::WrongShape);
         self.check_type(call.arguments[0], Type::CALLABLE);
         Some(())
     }

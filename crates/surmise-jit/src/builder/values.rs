@@ -234,7 +234,10 @@ impl GraphBuilder<'_> {
     }
 
     pub(super) fn compare_ints(&mut self, condition: Condition, a: ValueId, b: ValueId) -> ValueId {
-        self.emit(Op::Int32Compare { condition }, &[a, b])
+        match (condition, self.ir.as_int32(a).zip(self.ir.as_int32(b))) {
+            (Condition::Equal, Some((a, b))) => self.ir.int32((a == b).into()),
+            _ => self.emit(Op::Int32Compare { condition }, &[a, b]),
+        }
     }
 
     pub(super) fn compare_with(&mut self, condition: Condition, a: ValueId, b: i32) -> ValueId {

@@ -1,14 +1,14 @@
 //! The table of helpers.
 
-use surmise_bytecode::{AllocationSite, BinaryOp, CompareOp, ConstantArrayId, RegExpId, UnaryOp};
+use surmise_bytecode::{AllocationSite, BinaryOp, CompareOp, ConstantArrayId, RegExpId, RuntimeOp, UnaryOp};
 use surmise_heap::Header;
 use surmise_optimizer::CallEffects::{Allocates, Anything, Pure, Reads, Writes};
 use surmise_optimizer::{AliasClass, Type};
 use surmise_vm::cache::{Access, CallSite, ElementSite, GlobalSite, PropertySite};
 use surmise_vm::interpreter::{self, RuntimeCall, entries};
 use surmise_vm::{
-    Arguments, Array, Body, CallEntry, Closure, Code, Context, Environment, JsBigInt, JsResult, JsString, Key, Object,
-    ShapeFlags, ShapeId, Throw, Value, jit_abi, operations,
+    Arguments, Array, Body, CallEntry, Closure, Code, Context, Environment, JsBigInt, JsResult, JsString, Key,
+    LeafStepFn, Object, ShapeFlags, ShapeId, Stepped, Throw, Value, jit_abi, operations,
 };
 
 use super::Helper;
@@ -167,6 +167,11 @@ helpers! {
     }
 
     [Anything]
+    fn set_megamorphic(cx: &Context, key: Key, receiver: Value, value: Value, access: Byte<Access>) -> JsResult<Value> {
+        done(receiver.store_named_in_line(cx, key, value, access.0))
+    }
+
+    [Anything]
     fn get_element(cx: &Context, site: &ElementSite, receiver: Value, key: Value) -> JsResult<Value> {
         site.try_get_megamorphic(receiver, key).map_or_else(|| site.get(cx, receiver, key), Ok)
     }
@@ -267,10 +272,28 @@ helpers! {
         interpreter::step_iterator(cx, iterator, next, true)
     }
 
+    [Writes(AliasClass::InternalSlots)]
+    fn step_by_leaf(cx: &Context, iterator: Value, wants_halves: u32, next: Value) -> i32 {
+        #[allow(unused_unsafe, reason = "only on Windows does the macro need it")]
+        // SAFETY: a step is a safe function.
+        let step = |step: LeafStepFn| unsafe { surmise_vm::jit_call!(step, cx, iterator, wants_halves != 0) };
+        next.leaf_step(cx).map_or(Stepped::Declined, step) as i32
+    }
+
     /// Nothing reads the slots that it clears, except to find that the generator has finished.
     [Writes(AliasClass::InternalSlots)]
     fn release_generator(cx: &Context, state: Environment) -> () {
         surmise_vm::Generator::release_if_done(cx, state)
+    }
+
+    [Anything, Type::OBJECT]
+    fn await_value(cx: &Context, callee: Value, state: Value, value: Value) -> JsResult<Value> {
+        interpreter::run_runtime_op(cx, callee, state, value, value, RuntimeCall { op: RuntimeOp::Await, imm: 0 })
+    }
+
+    [Anything, Type::OBJECT]
+    fn settle_async(cx: &Context, promise: Value, value: Value, imm: u32) -> JsResult<Value> {
+        interpreter::run_runtime_op(cx, promise, value, value, value, RuntimeCall { op: RuntimeOp::SettleAsync, imm })
     }
 
     [Anything, Type::OBJECT]

@@ -235,21 +235,23 @@ impl CacheEntry {
         }
         // SAFETY: the shapes match, and only objects get entries for stores.
         let object = unsafe { object_of(receiver) };
-        match self.action {
-            Action::StoreInline => object.store(cx, Location::Inline(self.offset), value),
-            Action::AddInline if self.watch.holds() => {
-                object.set_shape_id(cx, self.next_shape);
-                object.store(cx, Location::Inline(self.offset), value);
-            }
-            Action::StoreSlot => object.store(cx, Location::OutOfLine(self.offset), value),
-            Action::AddSlot if self.watch.holds() => {
-                object.set_shape_id(cx, self.next_shape);
-                object.store(cx, Location::OutOfLine(self.offset), value);
-            }
-            Action::AddInline | Action::AddSlot | Action::GrowAndAdd | Action::Setter | load_actions!() => {
+        let is_inline = match self.action {
+            Action::StoreInline | Action::AddInline => true,
+            Action::StoreSlot | Action::AddSlot => false,
+            Action::GrowAndAdd | Action::Setter | load_actions!() => return false,
+        };
+        // Two tests are predicted better than a jump through a table.
+        if self.next_shape != ShapeId(0) {
+            if !self.watch.holds() {
                 return false;
             }
+            object.set_shape_id(cx, self.next_shape);
         }
+        object.store(
+            cx,
+            if is_inline { Location::Inline(self.offset) } else { Location::OutOfLine(self.offset) },
+            value,
+        );
         true
     }
 

@@ -89,17 +89,13 @@ impl PropertySite {
         self.saw_uncacheable.get()
     }
 
+    /// Gives the place, since an entry inside an `Option` is copied in odd pieces, which stalls the processor.
     #[inline(always)]
-    fn find(&self, shape: ShapeId) -> Option<CacheEntry> {
+    fn find(&self, shape: ShapeId) -> Option<&Weak<CacheEntry>> {
         if self.first().matches(shape) {
-            return Some(self.first.get());
+            return Some(&self.first);
         }
-        self.more
-            .get()?
-            .iter()
-            .find(|place| place.get().shape == shape)
-            .map(Weak::get)
-            .filter(|entry| entry.watch.holds())
+        self.more.get()?.iter().find(|place| place.get().shape == shape).filter(|place| place.get().watch.holds())
     }
 
     /// Runs `act` on the entry for a cell with `shape`, if one is at hand. Its watchpoint may have fired.
@@ -111,12 +107,11 @@ impl PropertySite {
         access: impl FnOnce() -> Access,
         act: impl FnOnce(&CacheEntry) -> Option<R>,
     ) -> Option<R> {
-        let shared;
         act(if self.first().shape == shape {
             self.first()
         } else if self.is_megamorphic() {
-            shared = cx.shared_cache.find(shape, self.key, access())?;
-            &shared
+            // SAFETY: as for the first entry.
+            unsafe { cx.shared_cache.probe(shape, self.key, access()) }.filter(|entry| entry.shape == shape)?
         } else {
             let place = self.more.get()?.iter().find(|place| place.get().shape == shape)?;
             // SAFETY: as for the first entry.
@@ -169,10 +164,10 @@ impl PropertySite {
         if let Some(proxy) = self.expected_proxy(cx, receiver) {
             return proxy.get_with_receiver(cx, self.key, receiver);
         }
-        match self
-            .find(shape_of(receiver))
-            .or_else(|| self.remember(cx, receiver, resolve_load(cx, receiver, self.key)))
-        {
+        if let Some(place) = self.find(shape_of(receiver)) {
+            return place.get().load(cx, receiver);
+        }
+        match self.remember(cx, receiver, resolve_load(cx, receiver, self.key)) {
             Some(entry) => entry.load(cx, receiver),
             None => load_uncached(cx, receiver, self.key),
         }
@@ -187,18 +182,22 @@ impl PropertySite {
         if self.expected_proxy(cx, receiver).is_some() {
             return store_uncached(cx, receiver, self.key, value, access);
         }
-        match self
-            .find(shape_of(receiver))
-            .or_else(|| self.remember(cx, receiver, resolve_store(cx, receiver, self.key, value, access)))
-        {
+        if let Some(place) = self.find(shape_of(receiver)) {
+            return place.get().store(cx, receiver, value);
+        }
+        match self.remember(cx, receiver, resolve_store(cx, receiver, self.key, value, access)) {
             Some(entry) => entry.store(cx, receiver, value),
             None => store_uncached(cx, receiver, self.key, value, access),
         }
     }
 
     /// The entry that says whether `receiver` has the key.
+    #[inline]
     pub(super) fn probe(&self, cx: &Context, receiver: Value) -> Option<CacheEntry> {
-        self.find(shape_of(receiver)).or_else(|| self.remember(cx, receiver, resolve_load(cx, receiver, self.key)))
+        match self.find(shape_of(receiver)) {
+            Some(place) => Some(place.get()),
+            None => self.remember(cx, receiver, resolve_load(cx, receiver, self.key)),
+        }
     }
 
     pub fn instance_of_profile(&self) -> Option<InstanceOfProfile> {

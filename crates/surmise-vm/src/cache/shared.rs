@@ -61,7 +61,7 @@ impl SharedCache {
     /// # Safety
     /// The table must not change while the result is in use.
     #[inline(always)]
-    unsafe fn probe(&self, shape: ShapeId, key: Key, access: Access) -> Option<&CacheEntry> {
+    pub(super) unsafe fn probe(&self, shape: ShapeId, key: Key, access: Access) -> Option<&CacheEntry> {
         // SAFETY: the place is in the table, and a tagged entry was written.
         unsafe {
             let place = &*self.place(shape, key, access);
@@ -172,7 +172,10 @@ impl Value {
 
     #[inline(never)]
     fn get_named_slowly(self, cx: &Context, key: Key) -> JsResult<Value> {
-        match cx.shared_load_entry(self, key) {
+        if let Some(entry) = cx.shared_cache.find(shape_of(self), key, Access::Get) {
+            return entry.load(cx, self);
+        }
+        match cx.resolve_shared_load(self, key) {
             Some(entry) => entry.load(cx, self),
             None => load_uncached(cx, self, key),
         }
@@ -190,6 +193,12 @@ impl Value {
             let stored = self.as_object().is_some_and(|object| object.replace_dense_element(cx, index, value));
             return if stored { Ok(()) } else { store_uncached(cx, self, key, value, access) };
         }
+        self.store_named_in_line(cx, key, value, access)
+    }
+
+    /// A store under a key that is no index.
+    #[inline(always)]
+    pub fn store_named_in_line(self, cx: &Context, key: Key, value: Value, access: Access) -> JsResult<()> {
         if cx.shared_cache.try_store(cx, self, key, value, access) {
             return Ok(());
         }

@@ -78,6 +78,14 @@ impl Context {
         }
     }
 
+    /// Whether [`Context::check_stack`] and [`Context::scrub_stack_after_collection`] would both do nothing.
+    #[inline(always)]
+    pub(crate) fn is_stack_ready(&self) -> bool {
+        let here = stack_address();
+        here > self.stack_limit.load(std::sync::atomic::Ordering::Relaxed)
+            && here <= self.collector.scrubber.clean_below.get()
+    }
+
     /// Precedes a call of which `earlier` have been made in the same series.
     #[inline(always)]
     pub(crate) fn scrub_stack_in_series(&self, earlier: usize) {

@@ -47,6 +47,8 @@ pub enum Intrinsic {
     ObjectHasOwnProperty,
     ObjectIs,
     ReflectApply,
+    /// It gives its receiver, as the `Symbol.iterator` of an iterator does.
+    ReturnThis,
     ArrayConstructor,
     ArrayIsArray,
     ArrayPop,
@@ -295,6 +297,13 @@ impl FastPath {
 }
 
 impl Value {
+    /// The leaf of this `next`, if it is a built-in of the current realm that has one.
+    #[inline]
+    pub fn leaf_step(self, cx: &Context) -> Option<LeafStepFn> {
+        let next = self.downcast::<NativeFunction>().filter(|next| next.realm == cx.realm())?;
+        if let Form::Iterator { leaf, .. } = next.method.fast_path.form? { leaf } else { None }
+    }
+
     /// The fast path of a built-in of any realm. Any other value has none.
     #[inline]
     pub fn fast_path(self) -> FastPath {

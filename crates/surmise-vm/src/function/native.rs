@@ -93,13 +93,22 @@ unsafe fn enter(
     let (callee, values) = unsafe {
         (std::mem::transmute::<Object, Instance<NativeFunction>>(callee), std::slice::from_raw_parts(argv, argc))
     };
+    let arguments = Args { values, callee, new_target };
+    // All that is rare goes one way, so that the usual call saves few registers.
+    if !cx.is_stack_ready() || cx.observer().is_some() || cx.realms.has_many.get() {
+        return enter_carefully(cx, this, &arguments);
+    }
+    cx.native_frames.with_frame(Some(&arguments), this, || (callee.method.function)(cx, this, &arguments))
+}
+
+#[inline(never)]
+fn enter_carefully(cx: &Context, this: Value, arguments: &Args) -> JsResult<Value> {
     cx.check_stack()?;
     cx.scrub_stack_after_collection();
-    let arguments = Args { values, callee, new_target };
     if cx.observer().is_some() {
-        return run_observed(cx, this, &arguments);
+        return run_observed(cx, this, arguments);
     }
-    run(cx, this, &arguments)
+    run(cx, this, arguments)
 }
 
 #[inline(always)]

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use surmise_bytecode::{FunctionTemplate, Source};
 
-use crate::cache::watch_absence;
+use crate::cache::{Access, Action, watch_absence};
 use crate::{
-    Array, BuiltinId, Closure, Code, Context, Generator, Kind, NativeFunction, Root, Shape, Tenured, Trace, Value,
-    Watchpoint,
+    Array, BuiltinId, Closure, Code, Context, Generator, Kind, NativeFunction, Root, Shape, ShapeId, Tenured, Trace,
+    TypedArray, Value, Watchpoint,
 };
 
 /// A built-in that calls a script, written in JavaScript for its usual calls.
@@ -36,6 +36,8 @@ pub enum Serves {
         /// Whether it serves only packed arrays that are not empty.
         needs_element: bool,
     },
+    /// A typed array that is not empty and has the built-in `length`, and a function as the first argument.
+    TypedArray,
     /// `Array` as the receiver, then a plain object that is not iterable, and a function.
     ArrayLike,
     /// A suspended generator as the receiver.
@@ -46,6 +48,7 @@ impl Serves {
     fn owner(self) -> &'static str {
         match self {
             Serves::Array { .. } => "Array.prototype",
+            Serves::TypedArray => "TypedArray.prototype",
             Serves::ArrayLike => "Array",
             Serves::Generator => "Generator.prototype",
         }
@@ -62,6 +65,12 @@ impl Serves {
                 let keeps_species = watch_species.is_none_or(|watch| array.is_plain(cx) && watch(cx).is_some());
                 ((!needs_element || has_element()) && keeps_species).then_some(array.len())
             }
+            Serves::TypedArray => {
+                let array = this.cast::<TypedArray>().filter(|_| arguments[0].is_callable())?;
+                cx.cache_load(this, cx.names.length);
+                cx.watch_typed_array_length(array.shape_id())?;
+                array.current_length().filter(|&length| length > 0)?.try_into().ok()
+            }
             Serves::ArrayLike => {
                 let is_usual = this == cx.constructor(BuiltinId::Array).into() && arguments[1].is_callable();
                 let items = arguments[0].as_object().filter(|_| is_usual)?;
@@ -70,6 +79,14 @@ impl Serves {
             }
             Serves::Generator => this.downcast::<Generator>()?.is_suspended().then_some(RESUMPTION),
         }
+    }
+}
+
+impl Context {
+    /// A watchpoint that holds while the typed arrays of this shape have the built-in `length`, if the shared cache knows.
+    pub fn watch_typed_array_length(&self, shape: ShapeId) -> Option<Watchpoint> {
+        let entry = self.shared_cache().find(shape, self.names.length, Access::Get)?;
+        (entry.action == Action::TypedArrayLength && shape.elements().element_type().is_some()).then_some(entry.watch)
     }
 }
 

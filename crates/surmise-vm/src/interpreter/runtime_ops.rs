@@ -37,6 +37,8 @@ pub fn run_runtime_op(cx: &Context, a: Value, b: Value, c: Value, d: Value, call
         RuntimeOp::CloneObject => Object::from_spread(cx, a).map(Value::from),
         RuntimeOp::DeleteProperty => delete_property(cx, a, b, call.imm == 1),
         RuntimeOp::StartGenerator => Generator::start(cx, known(a), known(b)),
+        RuntimeOp::Await => (cx.library.await_value)(cx, known(a), known(b), c),
+        RuntimeOp::SettleAsync => (cx.library.settle_async)(cx, a, b, call.imm == 1),
         RuntimeOp::GeneratorState => Ok(a.downcast::<Generator>().expect("the caller has checked").state.into()),
         _ => run_uncommon(cx, a, b, c, d, call),
     }
@@ -207,6 +209,8 @@ fn run_uncommon(cx: &Context, a: Value, b: Value, c: Value, d: Value, call: Runt
         RuntimeOp::DebugPoint | RuntimeOp::DebugReturn => cx.reach_debug_point(a, b, call.imm),
         RuntimeOp::IteratorStep
         | RuntimeOp::StartGenerator
+        | RuntimeOp::Await
+        | RuntimeOp::SettleAsync
         | RuntimeOp::GeneratorState
         | RuntimeOp::AppendSpread
         | RuntimeOp::CopyDataProperties

@@ -4,7 +4,7 @@
 //! storage, which is marked as shared, and whoever would write to such a storage first gives the array a copy. Once
 //! that has happened, the literal's site makes the copies at once.
 
-use surmise_bytecode::{AllocationSite, ConstantArrayId};
+use surmise_bytecode::{AllocationSite, ConstantArray, ConstantArrayId, Literal};
 
 use crate::memory::storage::Storage;
 use crate::{Array, Body, Context, JsResult, List, Object, Value};
@@ -31,10 +31,16 @@ impl Body {
 
     #[cold]
     fn build_constant_array(&self, cx: &Context, literal: ConstantArrayId, site: u32) -> JsResult<Array> {
-        let constants = &self.bytecode.constant_arrays[literal.index()];
-        let values = List::with_capacity(cx, constants.len())?;
-        for constant in constants {
-            values.push(cx, cx.constant_value(constant)?)?;
+        let ConstantArray { elements, others } = &self.bytecode.constant_arrays[literal.index()];
+        let values = List::with_capacity(cx, elements.len())?;
+        for &element in elements {
+            let value = match element {
+                Literal::Int(int) => Value::int(int),
+                Literal::Null => Value::NULL,
+                Literal::Boolean(boolean) => boolean.into(),
+                Literal::Other(index) => cx.constant_value(&others[index as usize])?,
+            };
+            values.push_in_line(cx, value)?;
         }
         cx.check_allocation(values.len() * size_of::<Value>())?;
         let array = values.with_items(|values| Array::from_site(cx, site, values));

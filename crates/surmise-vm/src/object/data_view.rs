@@ -10,8 +10,8 @@ pub struct DataView {
     pub length: Option<usize>,
     /// The address of the first byte, while the buffer is not detached.
     pub(crate) data: usize,
-    /// The length, if that is an int32 and can change only by detaching. Otherwise zero, so no index is within it.
-    pub(crate) fixed_length: u32,
+    /// The length, if that is an int32 and can change only by detaching. Otherwise −1, so no index is within it.
+    pub(crate) fixed_length: i32,
 }
 
 impl NativeData for DataView {
@@ -23,11 +23,11 @@ impl DataView {
     /// The view need not lie within the buffer: [`DataView::current_length`] tells.
     pub fn new(buffer: Instance<ArrayBuffer>, byte_offset: usize, length: Option<usize>) -> DataView {
         let data = (buffer.data() as usize).wrapping_add(byte_offset);
-        let mut view = DataView { buffer, byte_offset, length, data, fixed_length: 0 };
+        let mut view = DataView { buffer, byte_offset, length, data, fixed_length: -1 };
         if buffer.max_length.is_none()
             && let Some(length) = view.current_length().and_then(|length| i32::try_from(length).ok())
         {
-            view.fixed_length = length as u32;
+            view.fixed_length = length;
         }
         view
     }

@@ -31,6 +31,9 @@ pub struct Library {
     pub async_from_sync_iterator: fn(&Context, Value, Value) -> Value,
     pub start_async_generator: Start,
     pub start_async: Start,
+    /// The runtime operations `Await` and `SettleAsync`.
+    pub await_value: fn(&Context, Closure, Environment, Value) -> JsResult<Value>,
+    pub settle_async: fn(&Context, Value, Value, bool) -> JsResult<Value>,
     /// `import(specifier, options)` from the given code.
     pub dynamic_import: fn(&Context, Value, Value, Code) -> JsResult<Value>,
     pub import_meta: fn(&Context, Code) -> JsResult<Value>,

@@ -7,10 +7,11 @@ mod copy;
 mod create;
 mod encoding;
 mod search;
+mod self_hosted;
 mod sort;
 
 use surmise_vm::member::{alias, computed, getter, method, species};
-use surmise_vm::{Args, Builtin, BuiltinId, Context, Intrinsic, JsResult, TypedArray, Value};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, Form, Intrinsic, JsResult, TypedArray, Value};
 
 pub use create::{class_of, construct, new_typed_array};
 pub use encoding::{UINT8_MEMBERS, UINT8_STATICS};
@@ -49,25 +50,30 @@ pub static TYPED_ARRAY: Builtin = Builtin {
         method("values", 0, |cx, this, args| iterate(cx, this, args, IterationKind::Values)),
         method("at", 1, search::at),
         method("copyWithin", 2, copy::copy_within),
-        method("every", 1, callbacks::every),
+        method("every", 1, callbacks::every).fast(Form::SelfHosted(&self_hosted::EVERY)),
         method("fill", 1, copy::fill),
         method("filter", 1, callbacks::filter),
-        method("find", 1, |cx, this, args| Ok(callbacks::find(cx, this, args, Order::Forward)?.1)),
-        method("findIndex", 1, |cx, this, args| Ok(callbacks::find(cx, this, args, Order::Forward)?.0)),
-        method("findLast", 1, |cx, this, args| Ok(callbacks::find(cx, this, args, Order::Backward)?.1)),
-        method("findLastIndex", 1, |cx, this, args| Ok(callbacks::find(cx, this, args, Order::Backward)?.0)),
-        method("forEach", 1, callbacks::for_each),
+        method("find", 1, |cx, this, args| Ok(callbacks::find(cx, this, args, Order::Forward)?.1))
+            .fast(Form::SelfHosted(&self_hosted::FIND)),
+        method("findIndex", 1, |cx, this, args| Ok(callbacks::find(cx, this, args, Order::Forward)?.0))
+            .fast(Form::SelfHosted(&self_hosted::FIND_INDEX)),
+        method("findLast", 1, |cx, this, args| Ok(callbacks::find(cx, this, args, Order::Backward)?.1))
+            .fast(Form::SelfHosted(&self_hosted::FIND_LAST)),
+        method("findLastIndex", 1, |cx, this, args| Ok(callbacks::find(cx, this, args, Order::Backward)?.0))
+            .fast(Form::SelfHosted(&self_hosted::FIND_LAST_INDEX)),
+        method("forEach", 1, callbacks::for_each).fast(Form::SelfHosted(&self_hosted::FOR_EACH)),
         method("includes", 1, search::includes),
         method("indexOf", 1, search::index_of),
         method("join", 1, join),
         method("lastIndexOf", 1, search::last_index_of),
         method("map", 1, callbacks::map),
-        method("reduce", 1, |cx, this, args| callbacks::reduce(cx, this, args, Order::Forward)),
+        method("reduce", 1, |cx, this, args| callbacks::reduce(cx, this, args, Order::Forward))
+            .fast(Form::SelfHosted(&self_hosted::REDUCE)),
         method("reduceRight", 1, |cx, this, args| callbacks::reduce(cx, this, args, Order::Backward)),
         method("reverse", 0, sort::reverse),
         method("set", 1, copy::set),
         method("slice", 2, copy::slice),
-        method("some", 1, callbacks::some),
+        method("some", 1, callbacks::some).fast(Form::SelfHosted(&self_hosted::SOME)),
         method("sort", 1, sort::sort),
         method("subarray", 2, copy::subarray),
         method("toLocaleString", 0, to_locale_string),

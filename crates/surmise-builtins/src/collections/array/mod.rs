@@ -15,7 +15,7 @@ mod mutate;
 mod output;
 mod partition;
 mod search;
-mod self_hosted;
+pub(crate) mod self_hosted;
 mod sort;
 mod sort_keys;
 

@@ -6,6 +6,7 @@ use super::access::{
     array_like, assign, assign_or_delete, check_length, delete_elements, fast, leading_gap, move_elements, present,
     trailing_gap,
 };
+use super::copy::is_copied_plainly;
 use super::output::{Output, Room};
 
 pub fn push(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
@@ -65,6 +66,16 @@ pub fn splice_range(cx: &Context, args: &Args, length: u64) -> JsResult<(u64, u6
 }
 
 pub fn splice(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
+    if let Some(array) = this.cast::<Array>().filter(|&array| is_copied_plainly(cx, array) && array.is_fast(cx))
+        && let [start, removed, inserted @ ..] = args.values
+        && let Some((start, removed)) = start.as_int().zip(removed.as_int())
+        && let Ok(start) = u32::try_from(start)
+        && let Some(after) = array.len().checked_sub(start)
+    {
+        let removed = after.min(removed.max(0) as u32);
+        let result = Array::copy_of(cx, array, start..start + removed)?;
+        return array.splice(cx, start, removed, inserted).map(|()| result.into());
+    }
     let (object, length) = array_like(cx, this, "splice")?;
     let (start, removed) = splice_range(cx, args, length)?;
     let output = Output::of_species(cx, object, removed, Room::like(object, removed))?;

@@ -40,7 +40,7 @@ pub static ITERATOR: Builtin = Builtin {
         method("flatMap", 1, adapters::flat_map),
         method("chunks", 1, adapters::chunks),
         method("windows", 1, adapters::windows),
-        method("@@iterator", 0, |_, this, _| Ok(this)),
+        method("@@iterator", 0, |_, this, _| Ok(this)).intrinsic(surmise_vm::Intrinsic::ReturnThis),
         method("@@dispose", 0, dispose),
         getter("get @@toStringTag", |cx, _, _| Ok(cx.intern("Iterator").into())).setter(&Method::new(
             "set @@toStringTag",

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use surmise_vm::member::{iterator_next, to_string_tag};
 use surmise_vm::{
-    Array, Builtin, BuiltinId, Context, GcCell, Instance, IteratorRecord, JsResult, NativeData, NativeFunction, StepFn,
-    Stepped, Trace, Value,
+    Array, Builtin, BuiltinId, Context, GcCell, Instance, IteratorRecord, JsResult, NativeData, NativeFunction, Root,
+    Shape, StepFn, Stepped, Trace, Value,
 };
 
 use super::{Cursor, Keyed, receiver};
@@ -44,10 +44,38 @@ impl<const WIDTH: usize> NativeData for KeyedIterator<WIDTH> {
     const NAME: &'static str = if WIDTH == 2 { "Map Iterator" } else { "Set Iterator" };
 }
 
+/// The shapes of a realm's set iterators and map iterators.
+#[derive(Default, Root)]
+#[checkpoint(keep)]
+struct Shapes([Cell<Option<Shape>>; 2]);
+
+/// The row of a method that makes an iterator.
+macro_rules! iterating {
+    ($width:literal, $name:literal, $kind:ident) => {
+        method($name, 0, |cx, this, _| iterator::iterate::<$width>(cx, this, $name, IterationKind::$kind))
+            .fast(leaf!(Allocates, |cx, this| -> Option<Value> {
+                iterator::iterate_plainly::<$width>(cx, this, IterationKind::$kind)
+            }))
+    };
+}
+pub(super) use iterating;
+
 pub fn iterate<const WIDTH: usize>(cx: &Context, this: Value, method: &str, kind: IterationKind) -> JsResult<Value> {
-    let collection = GcCell::new(Some(receiver::<WIDTH>(cx, this, method)?));
-    let prototype = cx.prototype(if WIDTH == 2 { BuiltinId::MapIterator } else { BuiltinId::SetIterator });
-    Ok(Instance::new(cx, prototype, KeyedIterator { collection, cursor: Cell::default(), kind }).into())
+    receiver::<WIDTH>(cx, this, method)?;
+    let realm = cx.realm();
+    let known = &realm.state::<Shapes>().0[WIDTH - 1];
+    if known.get().is_none() {
+        let prototype = cx.prototype(if WIDTH == 2 { BuiltinId::MapIterator } else { BuiltinId::SetIterator });
+        known.set(Some(Shape::root(cx, Some(prototype), Instance::<KeyedIterator<WIDTH>>::layout())));
+    }
+    Ok(iterate_plainly::<WIDTH>(cx, this, kind).expect("the receiver suits, and the shape exists"))
+}
+
+/// [`iterate`], if it has no shape to make and no error to throw.
+pub fn iterate_plainly<const WIDTH: usize>(cx: &Context, this: Value, kind: IterationKind) -> Option<Value> {
+    let (collection, shape) = (Keyed::<WIDTH>::from_value(this)?, cx.realm().state::<Shapes>().0[WIDTH - 1].get()?);
+    let iterator = KeyedIterator { collection: GcCell::new(Some(collection)), cursor: Cell::default(), kind };
+    Some(Instance::with_shape(cx, shape, &[], iterator).into())
 }
 
 fn step<const WIDTH: usize>(cx: &Context, this: Value) -> JsResult<Option<Value>> {

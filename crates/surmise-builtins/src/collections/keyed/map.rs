@@ -3,7 +3,7 @@
 use surmise_vm::member::{alias, getter, method, species, to_string_tag};
 use surmise_vm::{Args, Array, Builtin, BuiltinId, Context, JsResult, Value, leaf};
 
-use super::iterator::iterate;
+use super::iterator::{self, iterating};
 use super::table::canonical;
 use super::{Adder, Map, clear, delete, fill, for_each, has, read_entry, receiver, size};
 use crate::collections::IterationKind;
@@ -21,12 +21,12 @@ pub static MAP: Builtin = Builtin {
             .fast(leaf!(Allocates, |cx, this, key| -> Option<bool> { Some(Map::from_value(this)?.has(cx, key)) })),
         method("delete", 1, delete::<2>),
         method("clear", 0, clear::<2>),
-        method("entries", 0, |cx, this, _| iterate::<2>(cx, this, "entries", IterationKind::Entries)),
+        iterating!(2, "entries", Entries),
         method("forEach", 1, for_each::<2>),
-        method("keys", 0, |cx, this, _| iterate::<2>(cx, this, "keys", IterationKind::Keys)),
+        iterating!(2, "keys", Keys),
         getter("get size", size::<2>)
             .fast(leaf!(Reads, |_, this| -> Option<i32> { Some(Map::from_value(this)?.size() as i32) })),
-        method("values", 0, |cx, this, _| iterate::<2>(cx, this, "values", IterationKind::Values)),
+        iterating!(2, "values", Values),
         method("getOrInsert", 2, get_or_insert),
         method("getOrInsertComputed", 2, get_or_insert_computed),
         to_string_tag("Map"),

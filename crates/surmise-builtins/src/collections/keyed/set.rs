@@ -3,7 +3,7 @@
 use surmise_vm::member::{alias, getter, method, species, to_string_tag};
 use surmise_vm::{Args, Builtin, BuiltinId, Context, JsResult, Value, leaf};
 
-use super::iterator::iterate;
+use super::iterator::{self, iterating};
 use super::{Adder, Set, algebra, clear, delete, fill, for_each, has, receiver, size};
 use crate::collections::IterationKind;
 
@@ -17,11 +17,11 @@ pub static SET: Builtin = Builtin {
         })),
         method("delete", 1, delete::<1>),
         method("clear", 0, clear::<1>),
-        method("entries", 0, |cx, this, _| iterate::<1>(cx, this, "entries", IterationKind::Entries)),
+        iterating!(1, "entries", Entries),
         method("forEach", 1, for_each::<1>),
         getter("get size", size::<1>)
             .fast(leaf!(Reads, |_, this| -> Option<i32> { Some(Set::from_value(this)?.size() as i32) })),
-        method("values", 0, |cx, this, _| iterate::<1>(cx, this, "values", IterationKind::Values)),
+        iterating!(1, "values", Values),
         alias("keys", "values"),
         method("union", 1, algebra::union),
         method("intersection", 1, algebra::intersection),

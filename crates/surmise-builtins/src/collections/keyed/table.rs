@@ -112,11 +112,24 @@ impl<const WIDTH: usize> Keyed<WIDTH> {
         match key.kind() {
             // Comparing words is quick, and most strings that are looked for in a small table are its very keys.
             Some(Kind::String) if self.0.index.get().is_none() => {
-                self.find_by(cx, key, |candidate| candidate == key).or_else(|| self.find_by_content(cx, key))
+                self.scan_for(key).or_else(|| self.find_by_content(cx, key))
             }
             Some(Kind::String | Kind::BigInt) => self.find_by_content(cx, key),
+            _ if self.0.index.get().is_none() => self.scan_for(key),
             _ => self.find_by(cx, key, |candidate| candidate == key),
         }
+    }
+
+    /// Looks at every key of a small table: where a search would stop is hard to predict.
+    #[inline(always)]
+    fn scan_for(self, key: Value) -> Option<usize> {
+        let mut found = usize::MAX;
+        self.0.entries.get().with_items(|entries| {
+            for (position, entry) in entries.as_chunks::<WIDTH>().0.iter().enumerate() {
+                found = std::hint::select_unpredictable(entry[0] == key, position, found);
+            }
+        });
+        (found != usize::MAX).then_some(found)
     }
 
     #[inline(never)]

@@ -1,7 +1,7 @@
 //! `WeakMap` and `WeakSet`: <https://tc39.es/ecma262/#sec-weakmap-objects>
 
 use surmise_vm::member::{method, to_string_tag};
-use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, JsResult, List, NativeData, Object, Trace, Value};
+use surmise_vm::{Args, Builtin, BuiltinId, Context, Instance, JsResult, List, NativeData, Object, Trace, Value, leaf};
 
 use super::table::Ephemerons;
 use super::weakly_held;
@@ -12,11 +12,17 @@ pub static WEAK_MAP: Builtin = Builtin {
         method("delete", 1, |cx, this, args| {
             Ok(map(cx, this, "WeakMap.prototype.delete")?.0.delete(args.get(0)).into())
         }),
-        method("get", 1, get),
-        method("set", 2, set),
+        method("get", 1, get).fast(leaf!(Reads, |_, this, key| -> Option<Value> {
+            Some(this.downcast::<WeakMap>()?.0.get(key).unwrap_or(Value::UNDEFINED))
+        })),
+        method("set", 2, set).fast(leaf!(WritesInternalSlots, |cx, this, key, value| -> Option<JsResult<Value>> {
+            let map = this.downcast::<WeakMap>().filter(|_| key.is_object())?;
+            Some(map.0.set(cx, map, key, value).map(|()| this))
+        })),
         method("has", 1, |cx, this, args| {
             Ok(map(cx, this, "WeakMap.prototype.has")?.0.get(args.get(0)).is_some().into())
-        }),
+        })
+        .fast(leaf!(Reads, |_, this, key| -> Option<bool> { Some(this.downcast::<WeakMap>()?.0.get(key).is_some()) })),
         method("getOrInsert", 2, get_or_insert),
         method("getOrInsertComputed", 2, get_or_insert_computed),
         to_string_tag("WeakMap"),
@@ -31,8 +37,12 @@ pub static WEAK_SET: Builtin = Builtin {
         }),
         method("has", 1, |cx, this, args| {
             Ok(this.receiver::<WeakSet>(cx, "WeakSet.prototype.has")?.0.get(args.get(0)).is_some().into())
-        }),
-        method("add", 1, add),
+        })
+        .fast(leaf!(Reads, |_, this, key| -> Option<bool> { Some(this.downcast::<WeakSet>()?.0.get(key).is_some()) })),
+        method("add", 1, add).fast(leaf!(WritesInternalSlots, |cx, this, key| -> Option<JsResult<Value>> {
+            let set = this.downcast::<WeakSet>().filter(|_| key.is_object())?;
+            Some(set.0.set(cx, set, key, Value::TRUE).map(|()| this))
+        })),
         to_string_tag("WeakSet"),
     ],
     ..Builtin::class(BuiltinId::WeakSet, "WeakSet", 0, construct_set)

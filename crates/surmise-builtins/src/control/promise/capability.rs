@@ -118,8 +118,13 @@ impl Promise {
     }
 
     /// PromiseResolve with the current realm's `Promise`.
-    #[inline]
+    #[inline(always)]
     pub fn coerce(cx: &Context, value: Value) -> JsResult<Promise> {
+        originals::known_untouched(cx, value).map_or_else(|| Promise::coerce_slowly(cx, value), Ok)
+    }
+
+    #[inline(never)]
+    fn coerce_slowly(cx: &Context, value: Value) -> JsResult<Promise> {
         match originals::untouched(cx, value) {
             Some(promise) => Ok(promise),
             None => promise_resolve(cx, cx.constructor(BuiltinId::Promise), value).map(Promise::captured),
@@ -153,8 +158,15 @@ fn settle_once(cx: &Context, resolve: Value, outcome: Result<Value, Value>) -> J
 
 /// <https://tc39.es/ecma262/#sec-promise-resolve>
 pub fn promise_resolve(cx: &Context, constructor: Object, value: Value) -> JsResult<Value> {
+    if let Some(promise) = originals::untouched(cx, value).filter(|_| constructor == cx.constructor(BuiltinId::Promise))
+    {
+        return Ok(promise.into());
+    }
     if Promise::from_value(value).is_some() && value.get(cx, cx.names.constructor)? == constructor.into() {
         return Ok(value);
+    }
+    if !value.is_object() && constructor == cx.constructor(BuiltinId::Promise) {
+        return Ok(Promise::fulfilled(cx, value).into());
     }
     let capability = Capability::new(cx, constructor.into())?;
     capability.complete(cx, Ok(value))?;

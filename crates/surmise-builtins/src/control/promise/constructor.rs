@@ -12,7 +12,9 @@ pub static PROMISE: Builtin = Builtin {
         method("all", 1, |cx, this, args| combine(cx, this, args.get(0), Combinator::All)),
         method("allSettled", 1, |cx, this, args| combine(cx, this, args.get(0), Combinator::AllSettled)),
         method("any", 1, |cx, this, args| combine(cx, this, args.get(0), Combinator::Any)),
-        method("resolve", 1, resolve),
+        method("resolve", 1, resolve).fast(surmise_vm::leaf!(Allocates, |cx, this, value| -> Option<Value> {
+            super::originals::resolve_plainly(cx, this, value).map(Value::from)
+        })),
         method("withResolvers", 0, with_resolvers),
         method("race", 1, |cx, this, args| combine(cx, this, args.get(0), Combinator::Race)),
         method("reject", 1, reject),

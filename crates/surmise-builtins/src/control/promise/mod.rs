@@ -104,6 +104,13 @@ impl Promise {
         Promise(Instance::with_shape(cx, originals::shape(cx), &[], Slots::pending()))
     }
 
+    /// A promise that is fulfilled from the start, even if `value` is a thenable.
+    #[inline]
+    pub fn fulfilled(cx: &Context, value: Value) -> Promise {
+        let slots = Slots { phase: Cell::new(Phase::Fulfilled), result: GcCell::new(value), ..Slots::pending() };
+        Promise(Instance::with_shape(cx, originals::shape(cx), &[], slots))
+    }
+
     /// A promise for what a computation gave or threw. Only a termination is passed on.
     pub fn from_result(cx: &Context, result: JsResult<Value>) -> JsResult<Promise> {
         let outcome = cx.catch(result)?;
@@ -226,12 +233,13 @@ impl Promise {
     }
 
     /// Runs one of `handlers` as a job, once the promise has settled.
-    #[inline]
+    #[inline(always)]
     pub fn then_native(self, cx: &Context, handlers: &'static Handlers, [first, second]: [Value; 2]) {
         self.subscribe(cx, Reaction { handlers, captures: [first, first, second] });
     }
 
     /// PerformPromiseThen. A handler that is not callable passes the outcome on to `target`.
+    #[inline(always)]
     pub fn then(self, cx: &Context, on_fulfilled: Value, on_rejected: Value, target: Capability) {
         self.subscribe(cx, Reaction { handlers: &CALL, captures: [on_fulfilled, on_rejected, target.into()] });
     }
@@ -285,7 +293,7 @@ pub(super) fn waiter(handlers: &Handlers, captures: [Value; 2]) -> Option<super:
 }
 
 /// Await: runs one of `handlers` as a job, once `value` has settled. If this throws, neither will run.
-#[inline]
+#[inline(always)]
 pub fn await_value(cx: &Context, value: Value, handlers: &'static Handlers, captures: [Value; 2]) -> JsResult<()> {
     if value.is_object() {
         Promise::coerce(cx, value)?.then_native(cx, handlers, captures);

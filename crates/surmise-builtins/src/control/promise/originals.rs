@@ -15,15 +15,16 @@ struct Originals {
 }
 
 /// The shape of a new promise of the current realm.
-#[inline]
+#[inline(always)]
 pub fn shape(cx: &Context) -> Shape {
-    let realm = cx.realm();
-    let known = &realm.state::<Originals>().shape;
-    known.get().unwrap_or_else(|| {
-        let shape = Shape::root(cx, Some(cx.prototype(BuiltinId::Promise)), Instance::<Slots>::layout());
-        known.set(Some(shape));
-        shape
-    })
+    cx.realm().state::<Originals>().shape.get().unwrap_or_else(|| make_shape(cx))
+}
+
+#[cold]
+fn make_shape(cx: &Context) -> Shape {
+    let shape = Shape::root(cx, Some(cx.prototype(BuiltinId::Promise)), Instance::<Slots>::layout());
+    cx.realm().state::<Originals>().shape.set(Some(shape));
+    shape
 }
 
 /// The promise, if its `then`, its `constructor` and its species are the current realm's originals.
@@ -39,6 +40,14 @@ pub fn known_untouched(cx: &Context, value: Value) -> Option<Promise> {
     let originals = realm.state::<Originals>();
     let is_plain = originals.shape.get()?.id() == promise.object().shape_id();
     (is_plain && originals.are_intact()).then_some(promise)
+}
+
+/// `Promise.resolve`, if that keeps the rules of a leaf.
+#[inline(always)]
+pub fn resolve_plainly(cx: &Context, this: Value, value: Value) -> Option<Promise> {
+    // With the shape, the constructor exists too.
+    cx.realm().state::<Originals>().shape.get().filter(|_| this == cx.constructor(BuiltinId::Promise).into())?;
+    if value.is_object() { known_untouched(cx, value) } else { Some(Promise::fulfilled(cx, value)) }
 }
 
 #[inline(never)]

@@ -27,7 +27,12 @@ pub static OBJECT: Builtin = Builtin {
         method("getOwnPropertyNames", 1, |cx, _, args| {
             own_keys(cx, args.get(0).to_object(cx)?, |key| !key.is_symbol())
         }),
-        method("getOwnPropertySymbols", 1, get_own_property_symbols),
+        method("getOwnPropertySymbols", 1, get_own_property_symbols).fast(leaf!(Allocates, |cx,
+                                                                                            _,
+                                                                                            object|
+         -> Option<Array> {
+            surely_lacks_symbols(cx, settled_object(cx, object)?).then(|| Array::new(cx))
+        })),
         method("getPrototypeOf", 1, |cx, _, args| prototype_of(cx, args.get(0).to_object(cx)?)).fast(leaf!(
             Reads,
             |cx, _, object| -> Option<Value> {
@@ -49,7 +54,9 @@ pub static OBJECT: Builtin = Builtin {
         }),
         method("isFrozen", 1, |cx, _, args| Ok(integrity::test(cx, args.get(0), Integrity::Frozen)?.into())),
         method("isSealed", 1, |cx, _, args| Ok(integrity::test(cx, args.get(0), Integrity::Sealed)?.into())),
-        method("keys", 1, keys),
+        method("keys", 1, keys).fast(leaf!(Allocates, |cx, _, object| -> Option<JsResult<Array>> {
+            Some(Array::from_names(cx, settled_object(cx, object)?.own_enumerator(cx)?.keys))
+        })),
         method("preventExtensions", 1, |cx, _, args| integrity::set(cx, args.get(0), Integrity::NotExtensible)),
         method("seal", 1, |cx, _, args| integrity::set(cx, args.get(0), Integrity::Sealed)),
         method("setPrototypeOf", 2, set_prototype_of),
@@ -98,10 +105,20 @@ fn array_of_keys(cx: &Context, keys: List<Key>, wanted: fn(Key) -> bool) -> JsRe
     Ok(array.into())
 }
 
+/// The object, unless looking at its properties would first create them, which a leaf may not.
+#[inline(always)]
+fn settled_object(cx: &Context, value: Value) -> Option<Object> {
+    value.as_object().filter(|object| !object.shape(cx).has(surmise_vm::ShapeFlags::LAZY))
+}
+
+#[inline(always)]
+fn surely_lacks_symbols(cx: &Context, object: Object) -> bool {
+    object.cast::<Array>().is_some_and(|array| array.is_plain(cx)) || object.plain_names(cx).is_some()
+}
+
 fn get_own_property_symbols(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
     let object = args.get(0).to_object(cx)?;
-    let is_plain_array = object.cast::<Array>().is_some_and(|array| array.is_plain(cx));
-    if is_plain_array || object.plain_names(cx).is_some() {
+    if surely_lacks_symbols(cx, object) {
         return Ok(Array::new(cx).into());
     }
     array_of_keys(cx, object.own_keys(cx)?, Key::is_symbol)

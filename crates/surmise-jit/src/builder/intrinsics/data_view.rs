@@ -1,4 +1,4 @@
-//! `DataView`, over a buffer of fixed length and with a constant byte order. Every target is little-endian.
+//! `DataView`, over a buffer of fixed length. Every target is little-endian.
 
 use surmise_optimizer::{Accept, AliasClass, Barrier, Condition, Op, ValueId, Width};
 use surmise_vm::{ElementType, ShapeFlags, layout};
@@ -31,16 +31,32 @@ impl GraphBuilder<'_> {
 
     pub(super) fn view_length(&mut self, view: ValueId) -> Option<ValueId> {
         let length = self.fixed_view_length(view)?;
-        let is_fixed = self.compare_with(Condition::NotEqual, length, 0);
+        let is_fixed = self.compare_with(Condition::NotEqual, length, -1);
         self.guard(is_fixed, true, Reason::OutOfBounds);
         Some(self.box_int(length))
     }
 
-    fn transfer(&self, element: ElementType, little_endian: Option<ValueId>) -> Option<Transfer> {
-        let is_little_endian = match little_endian {
-            Some(flag) => self.known(flag)?.to_boolean(),
-            None => false,
-        };
+    /// Builds an access for the byte order that the flag asks for, or one for each if that is not known.
+    fn by_byte_order(
+        &mut self,
+        element: ElementType,
+        little_endian: Option<ValueId>,
+        [view, index]: [ValueId; 2],
+        access: &dyn Fn(&mut Self, ValueId, Transfer) -> ValueId,
+    ) -> Option<ValueId> {
+        let [big, little] = [false, true].map(|order| Self::transfer(element, order));
+        let flag = little_endian.unwrap_or_else(|| self.undefined());
+        let is_little = self.truthiness(flag);
+        if let Some(known) = self.ir.as_int32(is_little) {
+            let transfer = if known != 0 { little? } else { big? };
+            let address = self.view_address(element, view, index)?;
+            return Some(access(self, address, transfer));
+        }
+        let (big, little, address) = (big?, little?, self.view_address(element, view, index)?);
+        Some(self.choose(is_little, 0.5, |this| access(this, address, little), |this| access(this, address, big)))
+    }
+
+    fn transfer(element: ElementType, is_little_endian: bool) -> Option<Transfer> {
         let is_swapped = !is_little_endian && element.size() > 1;
         let width = match element {
             ElementType::BigInt64 | ElementType::BigUint64 => Width::Word,
@@ -84,13 +100,17 @@ impl GraphBuilder<'_> {
         index: ValueId,
         little_endian: Option<ValueId>,
     ) -> Option<ValueId> {
-        let Transfer { width, is_swapped } = self.transfer(element, little_endian)?;
-        let (address, first) = (self.view_address(element, view, index)?, self.ir.int32(0));
+        let load = |this: &mut Self, address, transfer| this.load_from_view(element, view, address, transfer);
+        self.by_byte_order(element, little_endian, [view, index], &load)
+    }
+
+    fn load_from_view(&mut self, element: ElementType, view: ValueId, address: ValueId, transfer: Transfer) -> ValueId {
+        let (Transfer { width, is_swapped }, first) = (transfer, self.ir.int32(0));
         let mut item = self.emit(Op::LoadElement { width, class: AliasClass::Buffer }, &[address, first, view]);
         if is_swapped {
             item = self.swap_bytes(width, item);
         }
-        Some(match element {
+        match element {
             ElementType::BigInt64 => self.bigint_from_word(item, true),
             ElementType::BigUint64 => self.bigint_from_word(item, false),
             ElementType::Float64 if is_swapped => {
@@ -98,7 +118,7 @@ impl GraphBuilder<'_> {
                 self.box_item(element, float)
             }
             _ => self.box_item(element, item),
-        })
+        }
     }
 
     pub(super) fn set_in_view(
@@ -107,8 +127,17 @@ impl GraphBuilder<'_> {
         [view, index, value]: [ValueId; 3],
         little_endian: Option<ValueId>,
     ) -> Option<ValueId> {
-        let Transfer { width, is_swapped } = self.transfer(element, little_endian)?;
-        let (address, first) = (self.view_address(element, view, index)?, self.ir.int32(0));
+        let store = |this: &mut Self, address, transfer| this.store_in_view(element, [view, address, value], transfer);
+        self.by_byte_order(element, little_endian, [view, index], &store)
+    }
+
+    fn store_in_view(
+        &mut self,
+        element: ElementType,
+        [view, address, value]: [ValueId; 3],
+        transfer: Transfer,
+    ) -> ValueId {
+        let (Transfer { width, is_swapped }, first) = (transfer, self.ir.int32(0));
         let mut item = match element {
             ElementType::BigInt64 | ElementType::BigUint64 => self.low_word(value),
             ElementType::Float32 | ElementType::Float64 => self.float64(value, Accept::Numbers),
@@ -122,6 +151,6 @@ impl GraphBuilder<'_> {
         }
         let store = Op::StoreElement { width, class: AliasClass::Buffer, barrier: Barrier::None };
         self.emit(store, &[address, first, item, view]);
-        Some(self.undefined())
+        self.undefined()
     }
 }

@@ -43,6 +43,7 @@ impl<'a> GraphBuilder<'a> {
                     self.new_array(site, arguments)
                 }
             }
+            (Intrinsic::ReturnThis, _) if is_call => call.this,
             (Intrinsic::FunctionBind, _) if is_call => self.bind(call)?,
             (Intrinsic::MathFloor, &[x]) => self.round(Op::Float64Floor, x, accept),
             (Intrinsic::MathCeil, &[x]) => self.round(Op::Float64Ceil, x, accept),
