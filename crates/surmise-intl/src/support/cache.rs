@@ -94,7 +94,7 @@ pub fn get<F: Formatter>(cx: &Context, settings: F::Settings) -> JsResult<Shared
 
 /// For a locale method, of which `method` is the number. With no options and at most one locale, reading the arguments
 /// runs no script, so a repeated call skips even that.
-#[inline]
+#[inline(always)]
 pub fn get_for_method<F: Formatter>(
     cx: &Context,
     method: usize,

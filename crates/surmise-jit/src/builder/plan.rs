@@ -19,7 +19,7 @@ pub(super) const MAX_CALLEE_SIZE: u32 = 130;
 const FULL_BUDGET: u32 = 360;
 /// With many hot functions, each runs for less of the time, and together they overflow the processor's caches. So the
 /// budget shrinks by a few instructions for each one beyond the first.
-const LEAST_BUDGET: u32 = 180;
+const LEAST_BUDGET: u32 = 150;
 const FEW_RIVALS: u32 = 30;
 const LOSS_PER_RIVAL: u32 = 6;
 /// A callee this small is hardly larger than its call, and needs no place in the plan.

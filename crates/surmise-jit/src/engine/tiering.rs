@@ -26,7 +26,7 @@ const TICK: u32 = 16;
 
 /// Enough to pay for the compilation, and for most sites to have the feedback that selects their templates.
 const BASELINE_HEAT: u32 = 400;
-const BASELINE_HEAT_PER_INSTRUCTION: u32 = 12;
+const BASELINE_HEAT_PER_INSTRUCTION: u32 = 40;
 
 const CALLS_TO_OPTIMIZE: u32 = 1_000;
 /// Large functions cost more to compile, and so must do more to deserve it.

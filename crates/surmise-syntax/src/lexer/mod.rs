@@ -128,8 +128,11 @@ impl<'s> Lexer<'s> {
         self.token.legacy = None;
         // Each test here is mispredicted often, so there are as few as can be, with the commonest first.
         loop {
-            at += usize::from(self.byte(at) == b' ');
             let byte = self.byte(at);
+            if byte == b' ' {
+                at += 1;
+                continue;
+            }
             let lead = &LEADS[usize::from(byte)];
             if matches!(lead.kind, Tok::Identifier) {
                 return self.word(at);
@@ -147,7 +150,7 @@ impl<'s> Lexer<'s> {
                     self.token.after_newline = true;
                     self.skip_indentation(at + 1)
                 }
-                b' ' | b'\t' | 0x0B | 0x0C => at + 1,
+                b'\t' | 0x0B | 0x0C => at + 1,
                 _ => match self.accept_or_skip(at) {
                     Some(end) => end,
                     None => return,

@@ -9,6 +9,8 @@ use crate::{Context, Hint, JsBigInt, JsResult, Value};
 pub fn power(base: f64, exponent: f64) -> f64 {
     if exponent == 2.0 {
         base * base
+    } else if exponent == 1.0 || base == 0.0 && base.is_sign_positive() && exponent > 0.0 {
+        base
     } else if exponent == 0.5 && base > 0.0 {
         base.sqrt()
     } else if base.abs() == 1.0 && !exponent.is_finite() {
