@@ -44,7 +44,7 @@ impl GraphBuilder<'_> {
                 self.check_array_call(call, watch_species, needs_element)?;
             }
             Serves::TypedArray if !has_lost && self.losses(Reason::OutOfBounds) == 0 => {
-                self.check_typed_array_call(call)?
+                self.check_typed_array_call(call, copy)?
             }
             Serves::ArrayLike if !has_lost => self.check_array_like_call(call)?,
             _ => return None,
@@ -89,9 +89,10 @@ impl GraphBuilder<'_> {
         Some(())
     }
 
-    fn check_typed_array_call(&mut self, call: &Call) -> Option<()> {
+    fn check_typed_array_call(&mut self, call: &Call, copy: Closure) -> Option<()> {
         let (cx, shapes) = (self.cx, self.hinted_shapes(call.this)?);
         for &shape in &shapes {
+            shape.elements().element_type().filter(|element| element.name() == copy.code().template().source.name())?;
             self.assume(|| cx.watch_typed_array_length(shape)).then_some(())?;
         }
         self.check_shapes(call.this, &shapes, Reason::WrongShape);

@@ -36,7 +36,8 @@ pub enum Serves {
         /// Whether it serves only packed arrays that are not empty.
         needs_element: bool,
     },
-    /// A typed array that is not empty and has the built-in `length`, and a function as the first argument.
+    /// A typed array that is not empty and has the built-in `length`, and a function as the first argument. A copy serves
+    /// one type of element, after which its source is named.
     TypedArray,
     /// `Array` as the receiver, then a plain object that is not iterable, and a function.
     ArrayLike,
@@ -45,10 +46,11 @@ pub enum Serves {
 }
 
 impl Serves {
-    fn owner(self) -> &'static str {
+    /// What stack traces show before the name of a copy that was made for this receiver.
+    fn owner(self, this: Value) -> &'static str {
         match self {
             Serves::Array { .. } => "Array.prototype",
-            Serves::TypedArray => "TypedArray.prototype",
+            Serves::TypedArray => this.cast::<TypedArray>().map_or("", |array| array.element_type().name()),
             Serves::ArrayLike => "Array",
             Serves::Generator => "Generator.prototype",
         }
@@ -100,10 +102,10 @@ impl Shape {
 
 pub type WatchSpecies = fn(&Context) -> Option<[Watchpoint; 2]>;
 
-/// By the address of their description.
+/// By the addresses of their description and of their owner's name.
 #[derive(Default, Root)]
 #[checkpoint(keep)]
-struct Templates(RefCell<FxHashMap<usize, Arc<FunctionTemplate>>>);
+struct Templates(RefCell<FxHashMap<[usize; 2], Arc<FunctionTemplate>>>);
 
 impl SelfHosted {
     /// The form that serves calls with so many arguments.
@@ -111,13 +113,14 @@ impl SelfHosted {
         if count == self.argument_count { Some(self) } else { self.alternative?.for_count(count) }
     }
 
-    fn template(&'static self, cx: &Context) -> Option<Arc<FunctionTemplate>> {
-        let (mut templates, key) = (cx.state::<Templates>().0.borrow_mut(), std::ptr::from_ref(self) as usize);
+    fn template(&'static self, cx: &Context, owner: &'static str) -> Option<Arc<FunctionTemplate>> {
+        let mut templates = cx.state::<Templates>().0.borrow_mut();
+        let key = [std::ptr::from_ref(self) as usize, owner.as_ptr() as usize];
         if let Some(template) = templates.get(&key) {
             return Some(template.clone());
         }
         // It fails only if the stack is nearly full.
-        let source = Source::from_latin1(self.serves.owner(), self.source.as_bytes());
+        let source = Source::from_latin1(owner, self.source.as_bytes());
         let template = surmise_bytecode::compile_built_in(&source, &cx.parser_options()).ok()?;
         Some(templates.entry(key).or_insert(template).clone())
     }
@@ -169,11 +172,18 @@ impl SelfHostedSite {
         if self.pair.get().is_none() {
             self.work.set(self.work.get().saturating_add(work).saturating_add(2));
             if self.work.get() / SelfHostedSite::PATIENCE >= cx.jit()?.first_budget() as u32 {
-                let closure =
-                    Closure::new(cx, Code::self_hosted(cx, form.template(cx)?, cx.top_frame()?), Value::UNDEFINED);
+                let closure = Closure::new(
+                    cx,
+                    Code::self_hosted(cx, form.template(cx, form.serves.owner(this))?, cx.top_frame()?),
+                    Value::UNDEFINED,
+                );
                 self.pair.set(cx, Some((callee, closure)));
             }
         }
-        self.self_hosted_copy(callee, arguments.len())
+        let suits = |copy: &Closure| match form.serves {
+            Serves::TypedArray => copy.code().template().source.name() == form.serves.owner(this),
+            _ => true,
+        };
+        self.self_hosted_copy(callee, arguments.len()).filter(suits)
     }
 }

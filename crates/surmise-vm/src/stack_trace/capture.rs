@@ -250,6 +250,9 @@ fn native_entry(cx: &Context, call: &Args, this: Value) -> TraceEntry {
         _ if this.is_nullish() || this.is_hole() || this == cx.global().into() => None,
         // The compiled form of a method cannot tell a subclass.
         Some(object) if object.cast::<Array>().is_some() => Some("Array".to_owned()),
+        Some(object) if object.kind() == crate::Kind::TypedArray => {
+            object.cast().map(|array: crate::TypedArray| array.element_type().name().to_owned())
+        }
         Some(object) if object.is_callable() => Some(object.function_name(cx)),
         Some(object) => {
             let tag = object.ordinary_get_own(cx, cx.symbols.to_string_tag).and_then(|tag| tag.value.as_string());
