@@ -19,13 +19,12 @@ const STACK_ARGUMENTS: usize = 12;
 impl State {
     /// Shows `visit` each match of a global regular expression, or the one match of any other.
     /// `visit` must run no script.
-    #[inline]
     fn for_each_match(
         &self,
         cx: &Context,
         regexp: RegExp,
         subject: JsString,
-        mut visit: impl FnMut(Captures) -> JsResult<()>,
+        visit: &mut dyn FnMut(Captures) -> JsResult<()>,
     ) -> JsResult<()> {
         let pattern = regexp.pattern.get();
         if !pattern.flags().contains(Flags::GLOBAL) {
@@ -64,7 +63,7 @@ impl State {
             return Array::repeating(cx, JsString::from_code_unit(cx, byte.into()).into(), count).map(Value::from);
         }
         let mut found = None;
-        self.for_each_match(cx, regexp, subject, |captures| {
+        self.for_each_match(cx, regexp, subject, &mut |captures| {
             let array = found.map_or_else(|| Array::with_capacity(cx, ElementsKind::PackedAny, 4), Ok)?;
             found = Some(array);
             array.push(cx, substring(cx, subject, captures.get(0)))
@@ -93,7 +92,7 @@ impl State {
         let names = pattern.regex.names();
         let template = Template::parse(cx, text.chars(cx), pattern.regex.group_count(), !names.is_empty())?;
         let (chars, mut output) = (subject.chars(cx), Output::default());
-        self.for_each_match(cx, regexp, subject, |captures| {
+        self.for_each_match(cx, regexp, subject, &mut |captures| {
             let out = output.skip_to(chars, captures.whole());
             template.expand(cx, out, chars, captures.whole(), |out, reference| {
                 let group = match reference {
@@ -113,7 +112,7 @@ impl State {
     /// Most calls find no match or one, and then need no builder.
     fn replace_by_text(&self, cx: &Context, regexp: RegExp, subject: JsString, text: JsString) -> JsResult<JsString> {
         let (chars, mut output, mut latest) = (subject.chars(cx), Output::default(), None);
-        self.for_each_match(cx, regexp, subject, |captures| match latest.replace(captures.whole()) {
+        self.for_each_match(cx, regexp, subject, &mut |captures| match latest.replace(captures.whole()) {
             Some(earlier) => output.replace(cx, chars, earlier, text),
             None => Ok(()),
         })?;
@@ -134,7 +133,7 @@ impl State {
         // All matching comes before the first call, which may itself match, or change `regexp`.
         let pattern = regexp.pattern.get();
         let (mut offsets, claim) = (SmallVec::<[u32; 64]>::new(), surmise_vm::Footprint::default());
-        self.for_each_match(cx, regexp, subject, |captures| {
+        self.for_each_match(cx, regexp, subject, &mut |captures| {
             offsets.extend_from_slice(captures.offsets());
             cx.extend_claim(&claim, size_of_val(&offsets[..]))
         })?;

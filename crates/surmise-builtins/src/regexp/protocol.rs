@@ -121,6 +121,7 @@ pub(crate) fn replace(cx: &Context, object: Object, subject: Value, replacer: Va
     }))
 }
 
+#[cold]
 #[inline(never)]
 fn replace_generically(cx: &Context, object: Object, subject: JsString, replacer: Replacer) -> JsResult<JsString> {
     let mode = Mode::from_letters(cx, flag_letters(cx, object)?);

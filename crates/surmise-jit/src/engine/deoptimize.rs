@@ -13,7 +13,6 @@ use surmise_vm::{Closure, Context, JsResult, Throw, Value};
 
 use super::callee::BuiltEarly;
 use super::{Engine, Optimized, report};
-use crate::Mode;
 use crate::builder::{Bet, Place, slot};
 use crate::function::FunctionData;
 use crate::lower::{ExitKind, FrameRecord, ObjectId, Restored, TakenExit};
@@ -127,7 +126,7 @@ impl Engine {
             cx.remark(|| report::lost_bet(cx, code, exit, innermost).with_field("count", history.count(reason)));
         }
         // Callers that rely on the code's summary must go at once. Where decisions are to repeat, each loss has its effect.
-        let may_stay = self.options.mode == Mode::Background && code.summary_watch.get().is_none();
+        let may_stay = !self.options.mode.waits_for_compiler() && code.summary_watch.get().is_none();
         if !may_stay || code.losses.exits.get() > TOLERATED_EXITS {
             self.discard(cx, std::slice::from_ref(code));
         }

@@ -140,7 +140,6 @@ impl Object {
     }
 
     /// GetPrototypeFromConstructor.
-    #[inline]
     pub fn instance_prototype(self, cx: &Context, default: BuiltinId) -> JsResult<Object> {
         match self.get(cx, cx.names.prototype)?.as_object() {
             Some(prototype) => prototype.prepare_as_prototype(cx).map(|()| prototype),

@@ -185,7 +185,6 @@ impl<'a> Args<'a> {
     }
 
     /// The prototype for the object that the constructor `id` makes: from `new.target`, if there is one.
-    #[inline]
     pub fn instance_prototype(&self, cx: &Context, id: BuiltinId) -> JsResult<Object> {
         match self.new_target() {
             Some(target) if target != self.callee.object() => target.instance_prototype(cx, id),

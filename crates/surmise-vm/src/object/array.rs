@@ -130,7 +130,6 @@ impl Array {
     }
 
     /// `words` are in the form that `kind` stores.
-    #[inline]
     fn from_words(cx: &Context, kind: ElementsKind, words: &[u64]) -> Array {
         let shape = cx.realm().array_shape(cx, kind);
         if words.is_empty() {

@@ -179,7 +179,6 @@ impl Object {
         self.cast::<Array>().filter(|_| key == cx.names.length)
     }
 
-    #[inline]
     pub fn ordinary_get_own(self, cx: &Context, key: Key) -> Option<Property> {
         if let Some(index) = key.as_index() {
             return self.own_element(index);

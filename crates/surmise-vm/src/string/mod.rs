@@ -264,7 +264,6 @@ impl JsString {
                 && self.has_same_text(cx, other)
     }
 
-    #[inline]
     fn has_same_text(self, cx: &Context, other: JsString) -> bool {
         match (self.as_short_word(), other.as_short_word()) {
             (Some(word), Some(other)) => word == other,
