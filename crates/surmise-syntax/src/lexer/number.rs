@@ -115,3 +115,20 @@ fn binary_value(digits: impl Iterator<Item = u8>, radix: u32) -> f64 {
     }
     top as f64 * scale
 }
+
+#[cfg(test)]
+mod tests {
+    use super::plain_integer_length;
+
+    #[test]
+    fn an_integer_is_plain_only_before_a_byte_that_cannot_continue_it() {
+        for (byte, length) in (0..=u8::MAX).flat_map(|byte| (1..8).map(move |length| (byte, length))) {
+            let mut text = *b"90123456nnn";
+            text[length..].fill(b'n');
+            text[length] = byte;
+            assert_eq!(plain_integer_length(&text), b",;:)]} ".contains(&byte).then_some(length));
+        }
+        assert_eq!(plain_integer_length(b"0,      "), Some(1));
+        assert_eq!(plain_integer_length(b"07,     "), None);
+    }
+}
