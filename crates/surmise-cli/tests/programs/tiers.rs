@@ -88,8 +88,8 @@ fn the_optimizer_compiles_every_opcode() {
     // A script declares its globals first and once, and so before it can be hot.
     let declares_global = |name: &str| name.contains("Global") && name != RuntimeOp::DeleteGlobal.name();
     let runtime_ops = RuntimeOp::ALL.iter().map(|op| op.name()).filter(|name| !declares_global(name));
-    // A runtime with a debugger has no compilers.
-    let runtime_ops = runtime_ops.filter(|name| !name.starts_with("Debug"));
+    // These occur only in a runtime with a debugger, which has no compilers.
+    let runtime_ops = runtime_ops.filter(|name| !name.starts_with("Debug") && *name != "StartAsync");
     // These occur only in a self-hosted built-in, which `busy-generators.js` has inlined.
     let runtime_ops = runtime_ops.filter(|name| !matches!(*name, "GeneratorState" | "ReleaseGenerator"));
     let mut missing: BTreeSet<_> =
