@@ -57,7 +57,7 @@ const PIPELINE: &[(Pass, &[Pass])] = &[
     (hoist::PASS, &[]),
     (finish::DROP_ANCHORS, &[]),
     (loads::PASS, &[]),
-    (checks::PASS, &[]),
+    (checks::LAST, &[]),
     (frame_states::PASS, &[]),
     (dead_code::PASS, &[]),
     // Ranges may rest on an overflow check, so truncation must not come after them. Nothing may move up past them.
@@ -121,7 +121,7 @@ impl Options {
     }
 }
 
-/// Runs all the passes. Afterwards the graph has no critical edge, anchor, `AssumeShape` or `OsrEntry`.
+/// Runs all the passes. Afterwards the graph has no critical edge, anchor, assumption or `OsrEntry`.
 ///
 /// # Panics
 /// If [`Options::verify`] is set and the graph is invalid, or a pass makes it so.

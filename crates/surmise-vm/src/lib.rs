@@ -51,7 +51,7 @@ pub use runtime::{
     Chore, Config, Context, DebugFrame, Debugger, ErrorData, Interrupter, Interruption, Jit, Job, JsResult, Library,
     Observer, Search, Termination, TextRole, Throw, Trampoline,
 };
-pub use shape::{Entry, Family, Integrity, Layout, Location, Shape, ShapeFlags, ShapeId, Watchpoint};
+pub use shape::{Entry, Family, FieldType, Integrity, Layout, Location, Shape, ShapeFlags, ShapeId, Watchpoint};
 pub use stack_trace::{
     CapturedStack, ForeignCode, ForeignFrame, ForeignWalk, FrameInfo, Manner, Running, SourceMapper, SourcePlace,
     StackFrame, TraceEntry, TraceStart,

@@ -7,7 +7,7 @@ use surmise_codegen::Width::W32;
 use surmise_codegen::regs::{ARG4, RESULT};
 use surmise_codegen::{Address, Label};
 use surmise_vm::cache::{self, Action, CacheEntry};
-use surmise_vm::{ShapeId, layout};
+use surmise_vm::{FieldType, ShapeId, layout};
 
 use super::compiler::{A, B, C, Compiler};
 use super::values::SHAPE;
@@ -119,6 +119,18 @@ impl Compiler<'_> {
         }
     }
 
+    /// Tests the value in `B`.
+    fn unless_admitted(&mut self, field_type: FieldType, slow: Label) {
+        match field_type {
+            FieldType::ANY => {}
+            FieldType::INT => self.unless_int(B, slow),
+            _ => self.unless_cell(B, slow),
+        }
+        if let Some(shape) = field_type.shape() {
+            self.m.branch(NotEqual, W32, B.at(SHAPE), shape.0, slow);
+        }
+    }
+
     /// The slot of `A` that an entry for an own property names.
     fn own_slot(&mut self, storage: Storage, entry: &CacheEntry) -> Address {
         if let Storage::Inline = storage {
@@ -163,6 +175,7 @@ impl Compiler<'_> {
         let cases = self.inline_entries(site, store_template);
         let store = |this: &mut Self, (store, entry): &(Store, CacheEntry), slow| {
             let (Store::Overwrite(storage) | Store::Add(storage)) = *store;
+            this.unless_admitted(entry.field_type(), slow);
             if let Store::Add(_) = store {
                 this.check_watchpoint(entry, slow);
                 this.store_shape(entry.next_shape);

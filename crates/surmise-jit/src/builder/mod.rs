@@ -17,6 +17,7 @@ mod element_stores;
 mod elements;
 mod exits;
 mod fast_paths;
+mod field_types;
 mod for_in;
 mod inlining;
 mod instruction;

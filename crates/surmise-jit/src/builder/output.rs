@@ -23,11 +23,12 @@ bitflags::bitflags! {
         const ELEMENTS_KINDS = 1 << 5;
         const INTRINSICS = 1 << 6;
         const EFFECT_SUMMARIES = 1 << 7;
+        const FIELD_TYPES = 1 << 8;
     }
 }
 
 impl Features {
-    pub const SWITCHES: [(&str, Features); 9] = [
+    pub const SWITCHES: [(&str, Features); 10] = [
         ("inlining", Features::INLINING),
         ("exact", Features::EXACT_INLINING),
         ("assumption", Features::ASSUMPTION_INLINING),
@@ -37,6 +38,7 @@ impl Features {
         ("elements-kinds", Features::ELEMENTS_KINDS),
         ("intrinsics", Features::INTRINSICS),
         ("effect-summaries", Features::EFFECT_SUMMARIES),
+        ("field-types", Features::FIELD_TYPES),
     ];
 }
 

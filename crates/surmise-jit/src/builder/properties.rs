@@ -3,7 +3,7 @@
 use surmise_optimizer::{AliasClass, Barrier, Op, Type, ValueId, Width};
 use surmise_remarks::RemarkCode;
 use surmise_vm::cache::{Access, Action, CacheEntry, ElementFlags, ElementSite, PropertySite, resolve_load};
-use surmise_vm::{Accessor, Closure, Key, Location, ShapeFlags, ShapeId, TypedArray, Value, layout};
+use surmise_vm::{Accessor, Closure, FieldType, Key, Location, ShapeFlags, ShapeId, TypedArray, Value, layout};
 
 use super::calls::Call;
 use super::{CalleeGuard, GraphBuilder, Shapes};
@@ -197,8 +197,8 @@ impl<'a> GraphBuilder<'a> {
     fn load_by(&mut self, entry: &CacheEntry, receiver: ValueId, key: Key, shapes: &[ShapeId]) -> ValueId {
         let cx = self.cx;
         match entry.action {
-            Action::LoadInline => self.load_property(receiver, Location::Inline(entry.offset), key),
-            Action::LoadSlot => self.load_property(receiver, Location::OutOfLine(entry.offset), key),
+            Action::LoadInline => self.load_field(receiver, shapes, Location::Inline(entry.offset), key),
+            Action::LoadSlot => self.load_field(receiver, shapes, Location::OutOfLine(entry.offset), key),
             Action::Inherited => {
                 let location = entry.value.as_object().map(|holder| holder.shape(cx).locate(entry.offset));
                 let holder = self.constant(entry.value);
@@ -304,10 +304,14 @@ impl<'a> GraphBuilder<'a> {
         {
             return left_out;
         }
-        let same = |a: &CacheEntry, b: &CacheEntry| {
-            (a.action, a.offset, a.value, a.next_shape) == (b.action, b.offset, b.value, b.next_shape)
+        let typed = |entry: CacheEntry| match entry.action {
+            Action::Setter => (entry, FieldType::ANY),
+            _ => (CacheEntry { value: Value::UNDEFINED, ..entry }, self.stored_type(&entry, site.key)),
         };
-        let cases = group(entries.iter().map(|&entry| (entry.shape, entry)), same);
+        let way = |(entry, field_type): &(CacheEntry, FieldType)| {
+            (entry.action, entry.offset, entry.value, entry.next_shape, *field_type)
+        };
+        let cases = group(entries.iter().map(|&entry| (entry.shape, typed(entry))), |a, b| way(a) == way(b));
         let generic = |this: &mut Self| {
             let (helper, place) = match site.is_megamorphic() && this.cx.observer().is_none() {
                 true => (helpers::set_megamorphic(), this.constant(site.key.raw())),
@@ -317,8 +321,10 @@ impl<'a> GraphBuilder<'a> {
             this.call_runtime(helper, &operands);
             value
         };
-        let store = |this: &mut Self, case: &Case<CacheEntry>| {
-            this.store_by(&case.how, receiver, site.key, value, case.shapes.len());
+        let store = |this: &mut Self, case: &Case<(CacheEntry, FieldType)>| {
+            let (entry, field_type) = case.how;
+            let stored = this.field_form(field_type, value);
+            this.store_by(&entry, receiver, site.key, stored, case.shapes.len());
             value
         };
         self.dispatch(receiver, &cases, Reason::WrongShape, store, is_partial.then_some(&generic))

@@ -348,12 +348,16 @@ impl GraphBuilder<'_> {
     }
 
     pub(super) fn load_property(&mut self, object: ValueId, location: Location, key: Key) -> ValueId {
+        self.load_property_as(Width::Tagged, object, location, key)
+    }
+
+    pub(super) fn load_property_as(&mut self, width: Width, object: ValueId, location: Location, key: Key) -> ValueId {
         let class = property_class(key);
         match location {
-            Location::Inline(offset) => self.load(object, offset as i32, Width::Tagged, class),
+            Location::Inline(offset) => self.load(object, offset as i32, width, class),
             Location::OutOfLine(index) => {
                 let slots = self.slots_of(object);
-                self.emit(Op::LoadField { offset: index as i32 * 8, width: Width::Tagged, class }, &[slots, object])
+                self.emit(Op::LoadField { offset: index as i32 * 8, width, class }, &[slots, object])
             }
         }
     }

@@ -308,7 +308,6 @@ impl Lowering<'_> {
                     | Op::LoopAnchor
                     | Op::EntryAnchor
                     | Op::OsrEntry
-                    | Op::AssumeShape { .. }
             );
         let Some(countdowns) = self.helpers.countdowns.filter(|_| is_guard) else { return };
         let countdown = countdowns + size_of::<u32>() * self.current.index();

@@ -96,7 +96,7 @@ impl Lowering<'_> {
         let op = self.graph[self.current].op;
         match op {
             Op::Callee | Op::This | Op::NewTarget | Op::ArgumentVector | Op::Uint32ToWord => {}
-            Op::OsrEntry | Op::LoopAnchor | Op::EntryAnchor | Op::AssumeShape { .. } => {}
+            Op::OsrEntry | Op::LoopAnchor | Op::EntryAnchor | Op::AssumeShape { .. } | Op::AssumeType { .. } => {}
             Op::ArgumentCount => self.argument_count(),
             Op::Parameter { index } => self.parameter(index),
             Op::OsrValue { index } => self.osr_value(index),

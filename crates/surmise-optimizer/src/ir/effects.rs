@@ -187,7 +187,7 @@ impl Op {
 
             CheckShape { .. } => Effects::GUARD.reading(Heaps::SHAPES),
             CompareShape { .. } => Effects::NONE.reading(Heaps::SHAPES),
-            AssumeShape { .. } => Effects::FIXED,
+            AssumeShape { .. } | AssumeType { .. } => Effects::FIXED,
             LoadShape => Effects::DEPENDENT.reading(Heaps::SHAPES),
             StoreShape { .. } => Effects::DEPENDENT.writing(Heaps::SHAPES),
             TransitionElements { migration: Migration::InPlace, .. } => {

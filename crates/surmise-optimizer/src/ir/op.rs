@@ -248,8 +248,11 @@ ops! { |graph|
 
     CheckShape { shapes: ShapeSetId } "check_shape" [T] -> Void;
     CompareShape { shapes: ShapeSetId } "compare_shape" [T] -> Int32;
-    /// States what the builder knows by other means. It emits no code.
+    /// States that the operand is a cell, and has one of the shapes for as long as they are stable. Only the last round of
+    /// check elimination believes this, since hoisting needs to see the guards that a load depends on. It emits no code.
     AssumeShape { shapes: ShapeSetId } "assume_shape" [T] -> Void;
+    /// The same for a type.
+    AssumeType { ty: Type } "assume_type" [T] -> Void;
     /// The shape id of a cell.
     LoadShape "load_shape" [T] -> Int32;
     StoreShape { shape: ShapeId, barrier: Barrier } "store_shape" [T] -> Void;

@@ -23,7 +23,7 @@ fn drop_anchors(graph: &mut Graph, cx: &mut PassContext) {
 
 fn split_edges(graph: &mut Graph, cx: &mut PassContext) {
     each_reachable(graph, cx.cfg, |graph, value| {
-        if matches!(graph[value].op, Op::AssumeShape { .. } | Op::OsrEntry) {
+        if matches!(graph[value].op, Op::AssumeShape { .. } | Op::AssumeType { .. } | Op::OsrEntry) {
             graph.remove(value);
         }
     });

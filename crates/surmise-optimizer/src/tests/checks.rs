@@ -1,5 +1,5 @@
 use super::*;
-use crate::passes::checks::{GLOBAL, PASS};
+use crate::passes::checks::{GLOBAL, LAST, PASS};
 
 const MERGE: &str = "
     b0:
@@ -214,4 +214,18 @@ fn value_and_type_checks_go_until_an_osr_entry() {
 fn the_oldest_entry_leaves_a_full_table() {
     let checks: String = (0..33).map(|n| format!("p{n} = parameter[{n}]\n check_shape[A] p{n} exit @0()\n")).collect();
     check(&[PASS], &format!("b0:\n{checks} - check_shape[A] p1 exit @1()\n check_shape[A] p0 exit @1()\n unwind"));
+}
+
+const ASSUMED: &str = "
+    shape A stable object
+    b0:
+      p = parameter[0]
+    - assume_shape[A] p
+    - check_shape[A] p exit @1()
+      return p";
+
+#[test]
+fn only_the_last_round_believes_an_assumption() {
+    assert_eq!(check(&[LAST], ASSUMED).stable_shapes.len(), 1);
+    check(&[PASS], &ASSUMED.replace("- ", ""));
 }

@@ -1,7 +1,7 @@
 //! One cached way to read or write a named property.
 
 use crate::{
-    Accessor, Array, Context, Forget, JsResult, Location, Marker, Object, ShapeId, Trace, TypedArray, Value, Watchpoint,
+    Accessor, Array, Context, FieldType, Forget, JsResult, Location, Marker, Object, ShapeId, Trace, TypedArray, Value, Watchpoint,
 };
 
 /// What an instruction does with its key.
@@ -72,6 +72,7 @@ pub enum Action {
     ArrayLength,
     StringLength,
     TypedArrayLength,
+    /// This and the next four serve only the values that [`CacheEntry::field_type`] admits.
     StoreInline,
     StoreSlot,
     /// A store that also moves the receiver to `next_shape`.
@@ -164,6 +165,18 @@ impl CacheEntry {
         self.shape == shape && self.watch.holds()
     }
 
+    /// For a store to a field: the type that the field had when the entry was made.
+    #[inline(always)]
+    pub fn field_type(&self) -> FieldType {
+        FieldType::from_value(self.value)
+    }
+
+    /// Whether this entry for a store serves `value`.
+    #[inline(always)]
+    pub(super) fn admits(&self, value: Value) -> bool {
+        self.action == Action::Setter || self.field_type().admits(value)
+    }
+
     /// The loads that run no script, for a receiver that may or may not match.
     #[inline(always)]
     pub(crate) fn try_load(&self, receiver: Value) -> Option<Value> {
@@ -240,6 +253,9 @@ impl CacheEntry {
             Action::StoreSlot | Action::AddSlot => false,
             Action::GrowAndAdd | Action::Setter | load_actions!() => return false,
         };
+        if !self.field_type().admits(value) {
+            return false;
+        }
         // Two tests are predicted better than a jump through a table.
         if self.next_shape != ShapeId(0) {
             if !self.watch.holds() {
@@ -255,7 +271,7 @@ impl CacheEntry {
         true
     }
 
-    /// For a receiver that matches.
+    /// For a receiver that matches, and a value that is admitted.
     #[inline(always)]
     pub(super) fn store(&self, cx: &Context, receiver: Value, value: Value) -> JsResult<()> {
         if self.try_store(cx, receiver, value) {

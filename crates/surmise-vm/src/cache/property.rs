@@ -182,7 +182,7 @@ impl PropertySite {
         if self.expected_proxy(cx, receiver).is_some() {
             return store_uncached(cx, receiver, self.key, value, access);
         }
-        if let Some(place) = self.find(shape_of(receiver)) {
+        if let Some(place) = self.find(shape_of(receiver)).filter(|place| place.get().admits(value)) {
             return place.get().store(cx, receiver, value);
         }
         match self.remember(cx, receiver, resolve_store(cx, receiver, self.key, value, access)) {

@@ -108,10 +108,12 @@ pub(super) fn resolve_store(
         if entry.maybe_constant {
             shape.mark_overwritten(cx, entry);
         }
-        return Some(match location {
-            Location::Inline(offset) => CacheEntry::new(cx, shape.cached_id(), Action::StoreInline, offset),
-            Location::OutOfLine(index) => CacheEntry::new(cx, shape.cached_id(), Action::StoreSlot, index),
-        });
+        let (action, offset) = match location {
+            Location::Inline(offset) => (Action::StoreInline, offset),
+            Location::OutOfLine(index) => (Action::StoreSlot, index),
+        };
+        let value = shape.admit(cx, entry.slot, value).to_value();
+        return Some(CacheEntry { value, ..CacheEntry::new(cx, shape.cached_id(), action, offset) });
     }
     if own.is_some() || access == Access::SetPrivate || shape.is_unique() {
         return None;
@@ -135,8 +137,10 @@ pub(super) fn resolve_store(
             (if needs_more_slots(index) { Action::GrowAndAdd } else { Action::AddSlot }, index)
         }
     };
+    let (next, field_type) = shape.child_holding(cx, edge, value);
     Some(CacheEntry {
-        next_shape: shape.child(cx, edge).id(),
+        next_shape: next.id(),
+        value: field_type.to_value(),
         watch,
         ..CacheEntry::new(cx, shape.id(), action, offset)
     })

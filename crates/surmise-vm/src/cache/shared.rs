@@ -130,7 +130,7 @@ impl Context {
     fn shared_store_entry(&self, receiver: Value, key: Key, value: Value, access: Access) -> Option<CacheEntry> {
         let remember = |&entry: &CacheEntry| self.shared_cache.insert(self, key, access, entry);
         let resolve = || resolve_store(self, receiver, key, value, access).inspect(remember);
-        self.shared_cache.find(shape_of(receiver), key, access).or_else(resolve)
+        self.shared_cache.find(shape_of(receiver), key, access).filter(|entry| entry.admits(value)).or_else(resolve)
     }
 
     /// Puts the entry for a load in the shared cache, if there can be one. It runs no script.

@@ -39,7 +39,7 @@ impl Object {
         }
     }
 
-    /// Writes a slot whose property is new or is not constant.
+    /// Writes a slot whose property is new or is not constant, and whose [type](crate::FieldType) admits the value.
     #[inline(always)]
     pub fn store(self, cx: &Context, location: Location, value: Value) {
         match location {
@@ -96,6 +96,7 @@ impl Object {
                 shape.mark_overwritten(cx, entry);
             }
         }
+        shape.admit(cx, entry.slot, value);
         self.store(cx, location, value);
     }
 
@@ -116,7 +117,7 @@ impl Object {
         if shape.is_unique() {
             shape.add_in_place(cx, key, attributes);
         } else {
-            self.set_shape_id(cx, shape.child(cx, edge).id());
+            self.set_shape_id(cx, shape.child_holding(cx, edge, value).0.id());
         }
         self.store(cx, location, value);
     }

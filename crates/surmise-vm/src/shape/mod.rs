@@ -7,6 +7,7 @@
 //! Shapes are born old, and tenure what they come to refer to. An object's shape id is a reference like any other, so
 //! storing one takes the write barrier.
 
+mod field_type;
 mod registry;
 mod revert;
 mod table;
@@ -19,6 +20,7 @@ use std::rc::Rc;
 
 use surmise_heap::Header;
 
+pub use field_type::FieldType;
 pub(crate) use registry::Shapes;
 pub use registry::{Family, Layout};
 pub(crate) use revert::SavedLayout;
@@ -124,6 +126,9 @@ pub struct ShapeCell {
     kind: Kind,
     /// For a root, how many more objects are made before the inline capacity is settled.
     trial_objects: Cell<u8>,
+    has_typed_fields: Cell<bool>,
+    /// Of the property that this shape added.
+    field_type: Cell<FieldType>,
     prototype: Tenured<Option<Object>>,
     parent: Option<(Shape, Edge)>,
     /// Shared along a path of the tree: a shape sees only the first `slot_count` entries.
@@ -131,6 +136,7 @@ pub struct ShapeCell {
     transitions: RefCell<transition::Transitions>,
     stability: Tenured<Option<Watchpoint>>,
     field_watch: Tenured<Option<Watchpoint>>,
+    field_type_watch: Tenured<Option<Watchpoint>>,
     enumerator: Tenured<Option<Boxed<Enumerator>>>,
     unique: TenuredBox<unique::Extras>,
 }
@@ -277,18 +283,22 @@ impl Shape {
             inline_capacity: _,
             kind: _,
             trial_objects: _,
+            has_typed_fields: _,
+            field_type: _,
             transitions: _,
             prototype,
             parent,
             table,
             stability,
             field_watch,
+            field_type_watch,
             enumerator,
             unique,
         } = &*self.0;
         prototype.trace(marker);
         stability.trace(marker);
         field_watch.trace(marker);
+        field_type_watch.trace(marker);
         enumerator.trace(marker);
         unique.trace(marker);
         // A shared shape has its keys from its ancestors, and its table may list those of dead descendants too.
@@ -301,6 +311,7 @@ impl Shape {
     /// Drops the weak links to what a major collection has found dead.
     fn forget_dead(self, cx: &Context) {
         self.0.transitions.borrow_mut().forget_dead(cx);
+        self.own_field_type(cx);
         self.0.unique.get().inspect(|extras| extras.forget_dead(cx));
     }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Edge, Shape, ShapeCell, ShapeFlags, ShapeId, Table};
+use super::{Edge, FieldType, Shape, ShapeCell, ShapeFlags, ShapeId, Table};
 use crate::object::ObjectCell;
 use crate::{Context, ElementsKind, Kind, Marker, Object, Tenured, TenuredBox, TenuredVec, Trace};
 
@@ -138,16 +138,19 @@ impl Shapes {
     /// Goes through `count` more ids, to free those of dead shapes and drop the links to them. Says whether it is done.
     pub fn sweep(&self, cx: &Context, count: usize) -> bool {
         let Some(start) = self.swept.get() else { return true };
-        // SAFETY: no reference into the vector outlives a method of this type, and nothing below makes one.
-        let by_index = unsafe { &mut *self.by_index.get() };
-        let (end, mut retired) = (by_index.len().min(start + count), self.retired.borrow_mut());
-        for (index, entry) in (start as u32..).zip(&mut by_index[start..end]) {
+        // SAFETY: no reference into the vector outlives a method of this type.
+        let length = unsafe { &*self.by_index.get() }.len();
+        let (end, mut retired) = (length.min(start + count), self.retired.borrow_mut());
+        for index in start..end {
+            // SAFETY: as above, and it is last used before the shape looks up another.
+            let entry = &mut unsafe { &mut *self.by_index.get() }[index];
             if entry.take_if(|shape| shape.is_dead(cx)).is_some() {
-                retired.push(index);
+                retired.push(index as u32);
+            } else if let Some(shape) = *entry {
+                shape.forget_dead(cx);
             }
-            entry.inspect(|shape| shape.forget_dead(cx));
         }
-        self.swept.set((end < by_index.len()).then_some(end));
+        self.swept.set((end < length).then_some(end));
         if self.swept.get().is_none() {
             let claimed = self.claimed.take();
             self.free.borrow_mut().extend(retired.extract_if(.., |index| !claimed.contains(index)));
@@ -173,12 +176,15 @@ impl Shape {
             inline_capacity: Cell::new(layout.inline_capacity),
             kind: layout.kind,
             trial_objects: Cell::new(0),
+            has_typed_fields: Cell::new(parent.is_some_and(|(parent, _)| parent.0.has_typed_fields.get())),
+            field_type: Cell::new(FieldType::ANY),
             prototype: Tenured::new(cx, prototype),
             parent,
             table,
             transitions: RefCell::default(),
             stability: Tenured::none(),
             field_watch: Tenured::none(),
+            field_type_watch: Tenured::none(),
             enumerator: Tenured::none(),
             unique: TenuredBox::default(),
         }));
@@ -229,6 +235,7 @@ impl Shape {
         let root = Shape::create(cx, layout, prototype, None, (Rc::default(), 0));
         if layout == Layout::CONSTRUCTED {
             root.0.trial_objects.set(Layout::TRIAL_OBJECTS);
+            root.0.has_typed_fields.set(holder.is_some_and(|holder| !holder.has(ShapeFlags::FIXED_PROTOTYPE)));
         }
         roots.push(cx, TreeRoot { layout, shape: root });
         root

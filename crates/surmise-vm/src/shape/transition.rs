@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Entry, Shape, ShapeFlags, Table, Watchpoint};
+use super::{Entry, FieldType, Shape, ShapeFlags, Table, Watchpoint};
 use crate::{Attributes, Context, ElementsKind, Key, Kind, Layout, Object, Trace};
 
 /// A shape with more children than this is being used for maps with arbitrary keys.
@@ -129,10 +129,11 @@ impl Shape {
             || self.existing_child(cx, edge).is_some()
     }
 
-    /// The shape at the end of `edge`.
+    /// The shape at the end of `edge`. A field that this adds may hold anything.
     pub(crate) fn child(self, cx: &Context, edge: Edge) -> Shape {
         debug_assert!(!self.is_unique());
         if let Some(child) = self.existing_child(cx, edge) {
+            child.widen_field_type(cx, FieldType::ANY);
             return child;
         }
         self.leave(cx);
@@ -250,7 +251,7 @@ impl Shape {
     }
 
     /// The ancestor that added `slot`, which speaks for that field in all its descendants.
-    fn field_owner(self, slot: u32) -> Shape {
+    pub(super) fn field_owner(self, slot: u32) -> Shape {
         let mut owner = self;
         while let Some(parent) = owner.parent().filter(|parent| parent.slot_count() > slot) {
             owner = parent;
@@ -268,9 +269,10 @@ impl Shape {
         (!owner.has(ShapeFlags::FIELD_OVERWRITTEN)).then(|| Watchpoint::get_or_create(cx, &owner.0.field_watch))
     }
 
-    /// Says ahead of time that `key` will change, so that [`crate::Object::store`] may write it.
+    /// Says ahead of time that `key` will change, so that [`crate::Object::store`] may write anything to it.
     pub fn declare_mutable(self, cx: &Context, key: Key) {
         if let Some(entry) = self.find(key) {
+            self.admit(cx, entry.slot, crate::Value::UNDEFINED);
             self.mark_overwritten(cx, entry);
         }
     }

@@ -21,22 +21,25 @@ use crate::ir::*;
 use crate::pipeline::{Pass, PassContext};
 use crate::report::describe;
 
-pub(crate) const PASS: Pass = Pass::optional("check-elimination", run);
+pub(crate) const PASS: Pass = Pass::optional("check-elimination", |graph, cx| run(graph, cx, false));
+/// The round after hoisting, which also uses up the builder's assumptions.
+pub(crate) const LAST: Pass = Pass::optional(PASS.name, |graph, cx| run(graph, cx, true));
 
 /// The switch without which facts end with their block.
 pub(crate) const GLOBAL: &str = "global-check-elimination";
 
-fn run(graph: &mut Graph, cx: &mut PassContext) {
+fn run(graph: &mut Graph, cx: &mut PassContext, is_last: bool) {
     cx.log.retract_misses(surmise_remarks::Pass::CheckElimination);
     cx.log.check_tables.clear();
     let (cfg, aliases, global) = (cx.cfg, Aliases::new(graph, cx.cfg), cx.options.is_enabled(GLOBAL));
-    flow::forward(graph, cfg, &mut Checks { cx, aliases, global });
+    flow::forward(graph, cfg, &mut Checks { cx, aliases, global, is_last });
 }
 
 struct Checks<'a, 'cx> {
     cx: &'a mut PassContext<'cx>,
     aliases: Aliases,
     global: bool,
+    is_last: bool,
 }
 
 fn names(graph: &Graph, shapes: &[ShapeId]) -> Vec<String> {
@@ -255,7 +258,14 @@ impl Flow for Checks<'_, '_> {
             Op::CompareShape { shapes } => self.compare_shape(graph, table, value, shapes),
             Op::LoadShape => self.load_shape(graph, table, value),
             Op::TransitionElements { from, to, .. } => self.transition(graph, table, value, from, to),
-            Op::AssumeShape { shapes } => table.learn_shapes(graph, first(graph), shapes, None),
+            Op::AssumeShape { shapes } if self.is_last => {
+                table.assume_shapes(graph, first(graph), shapes);
+                graph.remove(value);
+            }
+            Op::AssumeType { ty } if self.is_last => {
+                table.entry(graph, first(graph)).ty &= ty;
+                graph.remove(value);
+            }
             Op::StoreShape { shape, .. } => {
                 let before = self.rely_on(graph, table, first(graph));
                 table.weaken(graph, &self.aliases, value, before);

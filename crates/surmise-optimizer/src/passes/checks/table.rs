@@ -109,6 +109,16 @@ impl CheckTable {
         entry.ty &= graph.shapes(set).iter().map(|&shape| graph.shape_type(shape)).collect();
     }
 
+    /// Learns that a cell once had one of these shapes, which it still has if they are stable.
+    pub(super) fn assume_shapes(&mut self, graph: &Graph, object: ValueId, set: ShapeSetId) {
+        let entry = self.entry(graph, object);
+        entry.ty &= Type::CELL;
+        let are_stable = graph.shapes(set).iter().all(|&shape| graph.is_stable(shape));
+        if are_stable && !matches!(entry.shapes, Shapes::Known { .. }) {
+            entry.shapes = Shapes::Known { set, check: None, needs_stability: true };
+        }
+    }
+
     pub(super) fn join(&mut self, graph: &mut Graph, other: &CheckTable) {
         self.0.retain_mut(|entry| {
             let Some(found) = other.get(entry.object) else { return false };

@@ -131,7 +131,7 @@ impl<'a> Analysis<'a> {
         let merges = self.frontier_depths[block] >= Some(cfg.position(object.shape.writes[0].0));
         let shape = object.shape.latest(cfg, block);
         let new_shape = match graph[value].op {
-            Op::KeepAlive | Op::AssumeShape { .. } => return Some(()),
+            Op::KeepAlive | Op::AssumeShape { .. } | Op::AssumeType { .. } => return Some(()),
             Op::CheckShape { shapes } => return graph.shapes(shapes).contains(&shape?).then_some(()),
             Op::CompareShape { .. } | Op::LoadShape => return shape.map(drop),
             Op::TransitionElements { from, .. } if shape? != from => return Some(()),

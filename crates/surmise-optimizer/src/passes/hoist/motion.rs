@@ -103,7 +103,7 @@ impl<'a, 'cx> Motion<'a, 'cx> {
     pub fn pin_what_it_tests(&mut self, value: ValueId) {
         let graph = &*self.graph;
         let tests = match graph[value].op {
-            Op::Branch | Op::Switch { .. } | Op::AssumeShape { .. } | Op::KeepAlive => true,
+            Op::Branch | Op::Switch { .. } | Op::KeepAlive => true,
             Op::StoreShape { .. } | Op::TransitionElements { .. } => true,
             Op::CallRuntime { function, .. } => graph.function(function).may_throw,
             Op::GrowElements => false,
