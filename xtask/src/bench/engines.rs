@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
 use super::install;
-use super::programs::Program;
+use super::programs::{Program, write_script};
 
 const NODE_VERSION: &str = "26.10.0";
 const BUN_VERSION: &str = "1.5.0";
@@ -16,8 +16,10 @@ const QUICKJS_VERSION: &str = "2025.09.13";
 const BOA_VERSION: &str = "0.22.0";
 
 /// Node and bun treat a file as a module, which would turn a program's globals into local variables.
+///
+/// It runs from a file: given `-e`, bun expects a short run, and compiles on its main thread.
 const NODE_CLASSIC_SCRIPT: &str = "{
-    const [vm, fs, file] = [require('vm'), require('fs'), process.argv[1]];
+    const [vm, fs, file] = [require('vm'), require('fs'), process.argv[2]];
     for (const name of ['require', 'module', 'exports']) delete globalThis[name];
     vm.runInThisContext(fs.readFileSync(file, 'utf8'), file);
 }";
@@ -60,27 +62,27 @@ pub struct Engine {
     pub is_surmise: bool,
     binary: PathBuf,
     arguments: Vec<&'static str>,
-    /// Further arguments for a program that must run as a classic script.
-    classic_script_arguments: Vec<&'static str>,
+    /// A script that runs a program as a classic script, where the engine would not.
+    classic_script_runner: Option<PathBuf>,
 }
 
 impl Engine {
     pub fn surmise(label: String, binary: &Path, options: &[&'static str]) -> Engine {
         let arguments = [&["run", "--script"], options].concat();
-        Engine { label, is_surmise: true, binary: binary.to_owned(), arguments, classic_script_arguments: Vec::new() }
+        Engine { label, is_surmise: true, binary: binary.to_owned(), arguments, classic_script_runner: None }
     }
 
     fn peer(label: String, directory: &Path, program: &str) -> Result<Engine> {
         let binary = directory.join(format!("{program}{EXE_SUFFIX}"));
         ensure!(binary.is_file(), "{} is missing", binary.display());
-        Ok(Engine { label, is_surmise: false, binary, arguments: Vec::new(), classic_script_arguments: Vec::new() })
+        Ok(Engine { label, is_surmise: false, binary, arguments: Vec::new(), classic_script_runner: None })
     }
 
     pub fn command(&self, program: &Program) -> Command {
         let mut command = Command::new(&self.binary);
         command.args(&self.arguments);
         if program.uses_global_scope() {
-            command.args(&self.classic_script_arguments);
+            command.args(&self.classic_script_runner);
         }
         command.arg(&program.file);
         command
@@ -95,6 +97,10 @@ pub fn find_all(names: &[EngineName], surmise: &Path) -> Vec<Engine> {
     names.iter().filter_map(find).collect()
 }
 
+fn classic_script_runner() -> Result<PathBuf> {
+    write_script("runner", "classic-script", NODE_CLASSIC_SCRIPT)
+}
+
 fn find(name: EngineName, surmise: &Path) -> Result<Engine> {
     let label = name.label();
     Ok(match name {
@@ -104,14 +110,14 @@ fn find(name: EngineName, surmise: &Path) -> Result<Engine> {
         EngineName::SurmiseEager => Engine::surmise(label, surmise, &["--eager"]),
         EngineName::SurmiseFuel => Engine::surmise(label, surmise, &["--fuel", "1000000000000000"]),
         EngineName::Node => Engine {
-            classic_script_arguments: vec!["-e", NODE_CLASSIC_SCRIPT],
+            classic_script_runner: Some(classic_script_runner()?),
             ..Engine::peer(label, &install::npm("node", NODE_VERSION)?.join("bin"), "node")?
         },
         EngineName::Bun => {
             // The package calls its program `bun.exe` on every system.
             let program = if cfg!(windows) { "bun" } else { "bun.exe" };
             let bun = Engine::peer(label, &install::npm("bun", BUN_VERSION)?.join("bin"), program)?;
-            Engine { classic_script_arguments: vec!["-e", NODE_CLASSIC_SCRIPT], ..bun }
+            Engine { classic_script_runner: Some(classic_script_runner()?), ..bun }
         }
         EngineName::Quickjs => Engine {
             arguments: vec!["--script"],
