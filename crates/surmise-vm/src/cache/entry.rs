@@ -1,7 +1,8 @@
 //! One cached way to read or write a named property.
 
 use crate::{
-    Accessor, Array, Context, FieldType, Forget, JsResult, Location, Marker, Object, ShapeId, Trace, TypedArray, Value, Watchpoint,
+    Accessor, Array, Context, FieldType, Forget, JsResult, Location, Marker, Object, ShapeId, Trace, TypedArray, Value,
+    Watchpoint,
 };
 
 /// What an instruction does with its key.
