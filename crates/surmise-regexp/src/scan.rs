@@ -9,6 +9,8 @@ use crate::text::Unit;
 const MAX_WINDOW: usize = 8;
 /// A window is worth its cost if at most about this share of positions in prose gets through.
 const SELECTIVE: f32 = 0.02;
+/// A prefix of this length is selective whatever its bytes.
+const LONG_PREFIX: usize = 4;
 
 pub(crate) enum Scan {
     /// Every match begins with these bytes.
@@ -17,9 +19,47 @@ pub(crate) enum Scan {
     Bytes([u8; 3]),
     /// Bit `n` of a key's mask says that the key cannot stand at offset `n` of a match. One shift and
     /// one lookup per unit test all offsets at once.
-    Window { masks: Box<[u8; Key::COUNT]>, length: usize },
+    Window { masks: Box<[u8; Key::COUNT]>, length: usize, probes: Option<[Probe; 2]> },
     /// Candidates are too frequent for anything but a test of the first unit.
     First(Filter),
+}
+
+/// An offset of a window at which only one or two bytes can stand. Many positions can be tested for those at once.
+#[derive(Clone, Copy)]
+pub(crate) struct Probe {
+    offset: usize,
+    bytes: [u8; 2],
+}
+
+impl Probe {
+    /// The two offsets with the rarest bytes, if together they are selective.
+    fn rarest(window: &[Filter]) -> Option<[Probe; 2]> {
+        let mut best: [Option<Probe>; 2] = [None; 2];
+        for (offset, filter) in window.iter().enumerate() {
+            let bytes: Vec<u8> = filter.keys().take(3).map(|key| key.index() as u8).collect();
+            let (&[first] | &[first, _]) = &bytes[..] else { continue };
+            let probe = Probe { offset, bytes: [first, bytes[bytes.len() - 1]] };
+            let beats = |other: Option<Probe>| other.is_none_or(|other| probe.share() < other.share());
+            if beats(best[0]) {
+                best = [Some(probe), best[0]];
+            } else if beats(best[1]) {
+                best[1] = Some(probe);
+            }
+        }
+        let [first, second] = [best[0]?, best[1]?];
+        (first.share() * second.share() <= SELECTIVE).then_some([first, second])
+    }
+
+    /// Roughly how much of a text in English or in code its bytes make up.
+    fn share(self) -> f32 {
+        let share = |byte: u8| match byte {
+            b' ' => 0.15,
+            b'a'..=b'z' => 0.04,
+            b'"' | b',' | b'.' | b'0'..=b'9' => 0.02,
+            _ => 0.01,
+        };
+        share(self.bytes[0]) + if self.bytes[0] == self.bytes[1] { 0.0 } else { share(self.bytes[1]) }
+    }
 }
 
 impl Scan {
@@ -29,14 +69,16 @@ impl Scan {
             let mut keys = filter.keys();
             keys.next().filter(|_| keys.next().is_none()).and_then(|key| u8::try_from(key.index()).ok())
         };
+        let probes = if wide { None } else { Probe::rarest(&window) };
         if !wide && !window.is_empty() {
             let prefix: Vec<u8> = window.iter().map_while(single).collect();
-            if prefix.len() > 1 {
+            if prefix.len() > 1 && prefix.len() >= LONG_PREFIX.min(window.len()) {
                 return Self::Prefix(Box::new(Finder::new(&prefix).into_owned()));
             }
             let bytes: Vec<u8> = window[0].keys().take(4).map(|key| key.index() as u8).collect();
             let is_common = |byte: &u8| byte.is_ascii_lowercase() || *byte == b' ';
-            if (1..=3).contains(&bytes.len()) && (window.len() < 3 || !bytes.iter().any(is_common)) {
+            let suffices = window.len() < 3 || probes.is_none() && !bytes.iter().any(is_common);
+            if (1..=3).contains(&bytes.len()) && suffices {
                 return Self::Bytes(std::array::from_fn(|index| bytes[index % bytes.len()]));
             }
         }
@@ -50,7 +92,7 @@ impl Scan {
         for (offset, filter) in window[..length].iter().enumerate() {
             filter.keys().for_each(|key| masks[key.index()] &= !(1 << offset));
         }
-        Self::Window { masks, length }
+        Self::Window { masks, length, probes }
     }
 
     /// The length of a pattern that is only the characters that this looks for.
@@ -74,7 +116,10 @@ impl Scan {
             Self::Prefix(finder) => finder.find(U::as_bytes(rest)?),
             Self::Bytes([a, b, _]) if a == b => memchr::memchr(*a, U::as_bytes(rest)?),
             Self::Bytes([a, b, c]) => memchr::memchr3(*a, *b, *c, U::as_bytes(rest)?),
-            Self::Window { masks, length } => find_window(masks, *length, rest),
+            Self::Window { masks, length, probes: Some(probes) } => {
+                find_by_probes(masks, *length, *probes, U::as_bytes(rest)?)
+            }
+            Self::Window { masks, length, probes: None } => find_window(masks, *length, rest),
             Self::First(filter) => {
                 let found = rest.iter().position(|&unit| filter.admits(Key::of(unit.into())));
                 found.or(filter.admits(Key::END).then_some(rest.len()))
@@ -82,6 +127,35 @@ impl Scan {
         };
         Some(from + offset?).filter(|&candidate| candidate <= last)
     }
+}
+
+/// Looks at the whole window only where both probes succeed. The compiler turns the test of a block into vector instructions.
+fn find_by_probes(masks: &[u8; Key::COUNT], length: usize, probes: [Probe; 2], text: &[u8]) -> Option<usize> {
+    const LANES: usize = 32;
+    let mut start = 0;
+    while let Some(block) = text[start..].first_chunk::<{ LANES + MAX_WINDOW }>() {
+        let mut hits = [1_u8; LANES];
+        for Probe { offset, bytes: [one, other] } in probes {
+            for (hit, &byte) in hits.iter_mut().zip(&block[offset % MAX_WINDOW..]) {
+                *hit &= u8::from(byte == one) | u8::from(byte == other);
+            }
+        }
+        if hits.iter().fold(0, |any, hit| any | hit) != 0 {
+            let fits = |lane: usize| (0..length).all(|at| masks[usize::from(block[lane + at])] >> at & 1 == 0);
+            for (index, &word) in hits.as_chunks::<8>().0.iter().enumerate() {
+                let mut word = u64::from_le_bytes(word);
+                while word != 0 {
+                    let lane = 8 * index + word.trailing_zeros() as usize / 8;
+                    if fits(lane) {
+                        return Some(start + lane);
+                    }
+                    word &= word - 1;
+                }
+            }
+        }
+        start += LANES;
+    }
+    Some(start + find_window(masks, length, &text[start..])?)
 }
 
 /// A clear bit `n` of the state says that the last `n + 1` units fit the window's start. The bits above the window keep

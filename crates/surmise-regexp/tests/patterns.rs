@@ -80,6 +80,24 @@ fn finds_the_expected_groups() {
 }
 
 #[test]
+fn a_match_is_found_at_every_place_in_a_long_text() {
+    // Each decoy has the pattern's rarest bytes in their places, and does not match.
+    for (pattern, flags, decoy, wanted) in [
+        ("agg[gt]taa|tta[ac]cct", "i", "aGgCtaA ", "TTAccCT"),
+        (r"\w=\w\w;", "", " =a-; ", "k=v1;"),
+        ("<[a-z][a-z]>", "", "<1a>", "<em>"),
+        ("q[a-z]ÿ", "", "q1ÿ", "qzÿ"),
+    ] {
+        let filler = |length: usize| decoy.chars().cycle().take(length).collect::<String>();
+        for (before, after) in (0..110).flat_map(|before| [0, 1, 7, 45].map(|after| (before, after))) {
+            let text = format!("{}~{wanted}{}", filler(before), "~".repeat(after));
+            assert_eq!(exec(pattern, flags, &text), Ok(Some(wanted.into())), "{text}");
+            assert_eq!(exec(pattern, flags, &filler(before)), Ok(None), "{text}");
+        }
+    }
+}
+
+#[test]
 fn rejects_malformed_patterns() {
     for (pattern, flags, error) in [
         ("(", "", SyntaxError::UnterminatedGroup),

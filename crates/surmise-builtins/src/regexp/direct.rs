@@ -5,13 +5,16 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 use surmise_regexp::{Anchor, Captures, Flags};
-use surmise_vm::{Array, Boxed, Chars, Context, ElementsKind, JsResult, JsString, List, Object, StringBuilder, Value};
+use surmise_vm::{
+    Array, Boxed, Chars, Context, ElementsKind, Footprint, JsResult, JsString, List, Object, StringBuilder, Value,
+};
 
 use super::RegExp;
 use super::exec::{named_values, next_index, participant, substring};
 use super::pattern::Pattern;
 use super::state::State;
-use crate::string::substitution::{Reference, Replacer, Template, splice};
+use crate::string::find_byte;
+use crate::string::substitution::{Reference, Replacer, Template, splice, splice_all};
 
 /// Calls with more arguments than this pass them in a list on the heap.
 const STACK_ARGUMENTS: usize = 12;
@@ -33,11 +36,13 @@ impl State {
         self.set_last_index(cx, regexp, 0)?;
         let (chars, mut scratch, mut start) = (subject.chars(cx), self.scratch.borrow_mut(), 0);
         if let Some((byte, bytes)) = sole_byte_search(&pattern, chars) {
-            for at in memchr::memchr_iter(byte, bytes) {
-                let offsets = [at as u32, at as u32 + 1];
-                self.last_match.record(subject, Captures::from_offsets(&offsets));
-                visit(Captures::from_offsets(&offsets))?;
+            while let Some(offset) = find_byte(&bytes[start..], byte) {
+                start += offset + 1;
+                visit(Captures::from_offsets(&[start as u32 - 1, start as u32]))?;
                 cx.poll()?;
+            }
+            if start > 0 {
+                self.last_match.record(subject, Captures::from_offsets(&[start as u32 - 1, start as u32]));
             }
             return Ok(());
         }
@@ -74,10 +79,19 @@ impl State {
     pub fn replace(&self, cx: &Context, regexp: RegExp, subject: JsString, replacer: Replacer) -> JsResult<JsString> {
         match replacer {
             Replacer::Function(function) => self.replace_by_function(cx, regexp, subject, function),
-            Replacer::Template(text) => self.replace_by_template(cx, regexp, subject, text),
+            Replacer::Template(text) => self.replace_by_string(cx, regexp, subject, text),
         }
     }
 
+    #[inline(always)]
+    fn replace_by_string(&self, cx: &Context, regexp: RegExp, subject: JsString, text: JsString) -> JsResult<JsString> {
+        match Template::is_literal(text.chars(cx)) {
+            true => self.replace_by_text(cx, regexp, subject, text),
+            false => self.replace_by_template(cx, regexp, subject, text),
+        }
+    }
+
+    #[inline(never)]
     fn replace_by_template(
         &self,
         cx: &Context,
@@ -86,9 +100,6 @@ impl State {
         text: JsString,
     ) -> JsResult<JsString> {
         let pattern = regexp.pattern.get();
-        if Template::is_literal(text.chars(cx)) {
-            return self.replace_by_text(cx, regexp, subject, text);
-        }
         let names = pattern.regex.names();
         let template = Template::parse(cx, text.chars(cx), pattern.regex.group_count(), !names.is_empty())?;
         let (chars, mut output) = (subject.chars(cx), Output::default());
@@ -109,17 +120,20 @@ impl State {
         output.finish(cx, subject)
     }
 
-    /// Most calls find no match or one, and then need no builder.
+    /// The places of all matches give the result's length, so it is written once.
     fn replace_by_text(&self, cx: &Context, regexp: RegExp, subject: JsString, text: JsString) -> JsResult<JsString> {
-        let (chars, mut output, mut latest) = (subject.chars(cx), Output::default(), None);
-        self.for_each_match(cx, regexp, subject, &mut |captures| match latest.replace(captures.whole()) {
-            Some(earlier) => output.replace(cx, chars, earlier, text),
-            None => Ok(()),
+        let (mut places, claim) = (SmallVec::<[Range<u32>; 32]>::new(), Footprint::default());
+        self.for_each_match(cx, regexp, subject, &mut |captures| {
+            let whole = captures.whole();
+            if !whole.is_empty() || !text.is_empty() {
+                places.push(whole.start as u32..whole.end as u32);
+            }
+            if places.spilled() { cx.extend_claim(&claim, 2 * size_of_val(&places[..])) } else { Ok(()) }
         })?;
-        match latest {
-            None => Ok(subject),
-            Some(only) if output.builder.is_none() => splice(cx, subject, only, text),
-            Some(last) => output.replace(cx, chars, last, text).and_then(|()| output.finish(cx, subject)),
+        match &places[..] {
+            [] => Ok(subject),
+            [only] => splice(cx, subject, only.start as usize..only.end as usize, text),
+            all => splice_all(cx, subject, all, text),
         }
     }
 
@@ -132,7 +146,7 @@ impl State {
     ) -> JsResult<JsString> {
         // All matching comes before the first call, which may itself match, or change `regexp`.
         let pattern = regexp.pattern.get();
-        let (mut offsets, claim) = (SmallVec::<[u32; 64]>::new(), surmise_vm::Footprint::default());
+        let (mut offsets, claim) = (SmallVec::<[u32; 64]>::new(), Footprint::default());
         self.for_each_match(cx, regexp, subject, &mut |captures| {
             offsets.extend_from_slice(captures.offsets());
             cx.extend_claim(&claim, size_of_val(&offsets[..]))
@@ -206,6 +220,15 @@ fn call_replacer(
     let arguments = List::with_capacity(cx, count)?;
     (0..count).try_for_each(|index| arguments.push(cx, argument(index)))?;
     arguments.with_items(|arguments| function.call(cx, Value::UNDEFINED, arguments))
+}
+
+/// `String.prototype.replace`, if its arguments are an unmodified regular expression and a string.
+#[inline(always)]
+pub(crate) fn replace_plainly(cx: &Context, subject: Value, pattern: Value, text: Value) -> Option<JsResult<JsString>> {
+    let (subject, text, realm) = (subject.as_string()?, text.as_string()?, cx.realm());
+    pattern.as_object()?;
+    let state = realm.state::<State>();
+    Some(state.replace_by_string(cx, state.unmodified(cx, pattern)?, subject, text))
 }
 
 /// The result of a replacement. It allocates nothing until there is a match.

@@ -19,6 +19,7 @@ mod state;
 use surmise_vm::{Builtin, BuiltinId, Member, member};
 
 pub(crate) use constructor::{create, is_regexp};
+pub(crate) use direct::replace_plainly;
 pub(crate) use exec::match_plainly;
 pub use object::{RegExp, RegExpData, compile_literal, copy_literal};
 pub use pattern::validate_literal;

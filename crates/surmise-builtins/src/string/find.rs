@@ -25,7 +25,7 @@ pub(super) fn find(cx: &Context, haystack: Chars, needle: Chars, from: usize) ->
 
 /// What is sought is often near, and then found before `memchr` has chosen its instructions.
 #[inline(always)]
-fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
+pub(crate) fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
     const ONES: u64 = u64::MAX / 0xFF;
     let Some((&near, rest)) = haystack.split_first_chunk() else { return haystack.iter().position(|&it| it == byte) };
     let differences = u64::from_le_bytes(near) ^ (ONES * u64::from(byte));

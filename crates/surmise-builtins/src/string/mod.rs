@@ -16,6 +16,7 @@ use surmise_vm::{
     Args, Builtin, BuiltinId, Chars, Context, Intrinsic, JsResult, JsString, Member, StringWrapper, Value,
 };
 
+pub(crate) use find::find_byte;
 pub(crate) use patterns::split_limit;
 pub use unicode::{to_lower_case, to_upper_case};
 

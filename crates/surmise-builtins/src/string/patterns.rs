@@ -83,7 +83,10 @@ pub(super) fn search(cx: &Context, this: Value, args: &Args) -> JsResult<Value> 
 }
 
 pub(super) fn replace(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
-    replace_occurrences(cx, this, args, false)
+    match regexp::replace_plainly(cx, this, args.get(0), args.get(1)) {
+        Some(result) => result.map(Value::from),
+        None => replace_occurrences(cx, this, args, false),
+    }
 }
 
 pub(super) fn replace_all(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
+use surmise_vm::string::Unit;
 use surmise_vm::{Chars, Context, Footprint, JsResult, JsString, Object, StringBuilder, Value};
 
 use super::find::first_occurrence;
@@ -142,4 +143,38 @@ pub(crate) fn splice(
         return join(cx, &[chars.slice(before), replacement.chars(cx), chars.slice(after)]);
     }
     subject.slice(cx, 0, before.end).concat(cx, replacement)?.concat(cx, subject.slice(cx, after.start, after.end))
+}
+
+/// `subject` with `replacement` in each of `places`, which are in order.
+pub(crate) fn splice_all(
+    cx: &Context,
+    subject: JsString,
+    places: &[Range<u32>],
+    replacement: JsString,
+) -> JsResult<JsString> {
+    fn fill<C: Unit>(text: Chars, places: &[Range<u32>], new: Chars, mut out: &mut [C]) {
+        let mut consumed = 0;
+        for place in places {
+            for part in [text.slice(consumed..place.start as usize), new] {
+                let (head, rest) = out.split_at_mut(part.len());
+                part.copy_to(head);
+                out = rest;
+            }
+            consumed = place.end as usize;
+        }
+        text.slice(consumed..text.len()).copy_to(out);
+    }
+
+    let (text, new) = (subject.chars(cx), replacement.chars(cx));
+    let removed: usize = places.iter().map(ExactSizeIterator::len).sum();
+    let length = (text.len() - removed).saturating_add(places.len().saturating_mul(new.len()));
+    if length == 0 {
+        return Ok(cx.empty_string());
+    }
+    JsString::check_length(cx, length)?;
+    if let (Chars::Latin1(_), Chars::Latin1(_)) = (text, new) {
+        return Ok(JsString::build(cx, length, |out: &mut [u8]| fill(text, places, new, out)));
+    }
+    cx.check_allocation(2 * length)?;
+    Ok(JsString::build(cx, length, |out: &mut [u16]| fill(text, places, new, out)))
 }
