@@ -102,6 +102,15 @@ impl Value {
         self.as_cell().is_none_or(|cell| cx.heap.is_settled(&cell))
     }
 
+    /// Starts to fetch the beginning of the cell, if this is one.
+    #[inline(always)]
+    pub fn prefetch(self) {
+        if let Some(cell) = self.as_cell() {
+            surmise_heap::prefetch(cell.address());
+            surmise_heap::prefetch(cell.address() + 64);
+        }
+    }
+
     /// A hash of an object's or symbol's identity.
     #[inline]
     pub fn identity_hash(self) -> u64 {

@@ -20,6 +20,8 @@ pub struct Enumerator {
     pub(crate) inline_start: u32,
     /// The object has other keys that a copy may have to visit: enumerable symbols, or keys that can become enumerable.
     pub(crate) omits_keys: bool,
+    /// What `JSON.stringify` has learnt about the keys.
+    pub json_labels: GcCell<Value>,
     /// Keeps the id taken.
     shape: Option<Shape>,
     /// Holds while the prototypes keep their keys.
@@ -36,6 +38,7 @@ impl Enumerator {
             inline_capacity: shape.map_or(0, |shape| shape.inline_capacity() as u32),
             inline_start: shape.map_or(0, |shape| shape.inline_start() as u32),
             omits_keys,
+            json_labels: GcCell::new(Value::UNDEFINED),
             shape,
             prototypes_watch: GcCell::new(None),
             with_inherited: GcCell::new(None),

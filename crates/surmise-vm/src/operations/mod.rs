@@ -16,6 +16,6 @@ pub use convert::Hint;
 pub use iterate::IteratorRecord;
 pub(crate) use iterate::not_a_result;
 pub(crate) use number::{NumberStrings, moderate_double_to_int32};
+pub use number::{NumberText, int_digits, short_decimal};
 pub use number::{double_to_int32, string_to_bigint, string_to_number};
-pub use number::{int_digits, short_decimal};
 pub use surmise_syntax::{parse_decimal, parse_decimal_prefix};

@@ -116,10 +116,34 @@ impl Context {
                 Some((digits, count @ 2..)) => JsString::from_short_word(self, count, digits.into()),
                 _ => JsString::from_latin1(self, int_digits(int, &mut [0; _])),
             },
-            None => JsString::from_latin1(self, ryu_js::Buffer::new().format(number).as_bytes()),
+            None => JsString::from_latin1(self, NumberText::new().format(number)),
         };
         entry.set(Some((bits, string)));
         string
+    }
+}
+
+/// Room for the shortest decimal form of a number.
+#[derive(Default)]
+pub struct NumberText {
+    common: zmij::Buffer,
+    any: ryu_js::Buffer,
+}
+
+impl NumberText {
+    #[inline(always)]
+    pub fn new() -> NumberText {
+        NumberText::default()
+    }
+
+    /// `zmij` is the faster, and has JavaScript's notation in this range, but for the `.0` that it gives an integer.
+    #[inline]
+    pub fn format(&mut self, number: f64) -> &[u8] {
+        if !(1e-4..1e15).contains(&number.abs()) {
+            return self.any.format(number).as_bytes();
+        }
+        let text = self.common.format_finite(number).as_bytes();
+        text.strip_suffix(b".0").unwrap_or(text)
     }
 }
 
@@ -150,6 +174,28 @@ pub fn int_digits(int: i32, text: &mut [u8; MAX_INT_LENGTH]) -> &[u8] {
         if rest == 0 {
             text[start - 1] = b'-';
             return &text[start - usize::from(int < 0)..];
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::NumberText;
+
+    #[test]
+    fn both_formatters_give_the_same_text() {
+        let mut bits = 1_u64;
+        for exponent in -8..24 {
+            let power: f64 = format!("1e{exponent}").parse().unwrap();
+            let mut numbers = vec![power, power.next_down(), power.next_up(), 2_f64.powi(2 * exponent), 0.0];
+            for _ in 0..2000 {
+                bits = bits.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+                let number = (bits >> 11) as f64 / (1_u64 << 53) as f64 * power;
+                numbers.extend([number, -number, number.round(), (number * 8.0).round() / 8.0]);
+            }
+            for number in numbers {
+                assert_eq!(NumberText::new().format(number), ryu_js::Buffer::new().format(number).as_bytes());
+            }
         }
     }
 }

@@ -2,8 +2,6 @@
 
 use std::cell::RefCell;
 
-use surmise_heap::prefetch;
-
 use crate::{Context, Footprint, JsResult, Marker, Restore, Root, Saver, Trace, Value};
 
 /// An empty queue that has grown beyond this is freed.
@@ -107,10 +105,7 @@ impl Context {
             let Some(job) = self.jobs.queue.borrow_mut().pop() else { break };
             // A long queue has left the processor's caches by the time that its jobs run.
             if let Some(later) = self.jobs.queue.borrow().waiting().get(JOBS_FETCHED_AHEAD) {
-                later.values.iter().filter_map(|value| value.as_cell()).for_each(|cell| {
-                    prefetch(cell.address());
-                    prefetch(cell.address() + 64);
-                });
+                later.values.iter().for_each(|value| value.prefetch());
             }
             (job.run)(self, job.values)?;
         }

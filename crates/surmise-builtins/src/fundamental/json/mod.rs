@@ -3,6 +3,7 @@
 mod labels;
 mod parse;
 mod pending;
+mod plain;
 mod repeats;
 mod revive;
 mod scan;

@@ -4,10 +4,10 @@
 //! its separator and key written, so the output never has to be taken back.
 
 use rustc_hash::FxHashSet;
+use surmise_vm::operations::NumberText;
 use surmise_vm::{Args, Chars, Context, JsResult, Key, Kind, List, Object, Unpacked, Value};
 
 use super::RawJson;
-use super::labels::Labels;
 use super::text::Text;
 
 const MAX_GAP: usize = 10;
@@ -27,7 +27,6 @@ pub fn stringify(cx: &Context, _: Value, args: &Args) -> JsResult<Value> {
         gap,
         gap_byte,
         out: Text::new(cx),
-        labels: Labels::default(),
     };
     let holder = if writer.replacer.is_some() { super::root_holder(cx, value)?.into() } else { Value::UNDEFINED };
     let Some(value) = writer.resolve(holder, cx.names.empty, value)? else { return Ok(Value::UNDEFINED) };
@@ -71,20 +70,19 @@ fn gap(cx: &Context, space: Value) -> JsResult<Chars<'_>> {
     })
 }
 
-struct Writer<'a> {
-    cx: &'a Context,
+pub struct Writer<'a> {
+    pub cx: &'a Context,
     replacer: Option<Object>,
     allowed: Option<List>,
     gap: Chars<'a>,
     /// The one character that the gap repeats.
     gap_byte: Option<u8>,
-    out: Text<'a>,
-    labels: Labels,
+    pub out: Text<'a>,
 }
 
 /// A container that is being written.
-struct Open<'a> {
-    object: Object,
+pub struct Open<'a> {
+    pub object: Object,
     outer: Option<&'a Open<'a>>,
     /// How many containers enclose its members.
     depth: usize,
@@ -92,22 +90,36 @@ struct Open<'a> {
     filter: u64,
 }
 
-impl Writer<'_> {
-    /// Whether a primitive is written as it is, right after its key.
+impl<'a> Open<'a> {
     #[inline(always)]
-    fn is_plain(&self) -> bool {
-        self.replacer.is_none() && self.gap.is_empty()
+    pub fn new(cx: &Context, object: Object, outer: Option<&'a Open<'a>>) -> JsResult<Open<'a>> {
+        cx.check_stack()?;
+        let hash = object.value().identity_hash();
+        let (bits, filter) = (1 << (hash % 64) | 1 << (hash / 64 % 64), outer.map_or(0, |outer| outer.filter));
+        if filter & bits == bits && std::iter::successors(outer, |open| open.outer).any(|open| open.object == object) {
+            return Err(cx.type_error("Converting circular structure to JSON"));
+        }
+        Ok(Open { object, outer, depth: outer.map_or(1, |outer| outer.depth + 1), filter: filter | bits })
+    }
+}
+
+impl Writer<'_> {
+    /// Whether a cache knows that the object has no `toJSON`.
+    #[inline(always)]
+    pub fn lacks_to_json(&self, object: Object) -> bool {
+        self.cx.shared_cache().try_load(object.into(), self.cx.names.to_json) == Some(Value::UNDEFINED)
     }
 
     /// What to write for the property `key` of `holder`, if anything.
     #[inline(always)]
-    fn resolve(&self, holder: Value, key: Key, value: Value) -> JsResult<Option<Value>> {
+    pub fn resolve(&self, holder: Value, key: Key, value: Value) -> JsResult<Option<Value>> {
         if self.replacer.is_none() && (value.is_number() || value.is_string() || value.is_boolean() || value.is_null())
         {
             return Ok(Some(value));
         }
-        let lacks_to_json = || self.cx.shared_cache().try_load(value, self.cx.names.to_json) == Some(Value::UNDEFINED);
-        if self.replacer.is_none() && matches!(value.kind(), Some(Kind::Object | Kind::Array)) && lacks_to_json() {
+        let is_data =
+            |object: Object| matches!(object.kind(), Kind::Object | Kind::Array) && self.lacks_to_json(object);
+        if self.replacer.is_none() && value.as_object().is_some_and(is_data) {
             return Ok(Some(value));
         }
         self.resolve_slowly(holder, key, value)
@@ -136,7 +148,7 @@ impl Writer<'_> {
 
     /// Writes a resolved value, for which there is room.
     #[inline(always)]
-    fn value(&mut self, value: Value, outer: Option<&Open>) -> JsResult<()> {
+    pub fn value(&mut self, value: Value, outer: Option<&Open>) -> JsResult<()> {
         if let Some(string) = value.as_string() {
             return self.out.quoted(string);
         }
@@ -156,7 +168,7 @@ impl Writer<'_> {
     fn other_primitive(&mut self, value: Value) -> JsResult<()> {
         match value.unpack() {
             Unpacked::Number(number) if number.is_finite() => {
-                self.out.piece(ryu_js::Buffer::new().format_finite(number).as_bytes());
+                self.out.piece(NumberText::new().format(number));
             }
             Unpacked::BigInt(_) => return Err(self.cx.type_error("Do not know how to serialize a BigInt")),
             _ => self.out.padded(*b"null", 4),
@@ -170,13 +182,15 @@ impl Writer<'_> {
         if let Some(raw) = object.downcast::<RawJson>() {
             return self.out.chars(raw.0.chars(cx));
         }
-        cx.check_stack()?;
-        let hash = object.value().identity_hash();
-        let (bits, filter) = (1 << (hash % 64) | 1 << (hash / 64 % 64), outer.map_or(0, |outer| outer.filter));
-        if filter & bits == bits && std::iter::successors(outer, |open| open.outer).any(|open| open.object == object) {
-            return Err(cx.type_error("Converting circular structure to JSON"));
+        if self.replacer.is_none()
+            && self.allowed.is_none()
+            && self.gap.is_empty()
+            && let Some(end) = self.plain_container(self.out.position(), object, outer)?
+        {
+            self.out.move_to(end);
+            return Ok(());
         }
-        let open = &Open { object, outer, depth: outer.map_or(1, |outer| outer.depth + 1), filter: filter | bits };
+        let open = &Open::new(cx, object, outer)?;
         let is_array = object.kind() == Kind::Array || object.kind() != Kind::Object && object.value().is_array(cx)?;
         self.out.byte(if is_array { b'[' } else { b'{' });
         let has_members = if is_array { self.elements(open)? } else { self.properties(open)? };
@@ -191,29 +205,20 @@ impl Writer<'_> {
     /// Says whether there were any.
     #[inline(always)]
     fn elements(&mut self, open: &Open) -> JsResult<bool> {
-        let (cx, array) = (self.cx, open.object);
-        let length = array.length(cx)?;
-        let mut index = 0_u64;
-        loop {
-            if self.is_plain() {
-                let element = move |count| {
-                    let index = u32::try_from(index + count as u64).ok().filter(|&index| u64::from(index) < length)?;
-                    Some((None, array.dense_element(index)?))
-                };
-                if element(0).is_some_and(|(_, first)| !first.is_object()) {
-                    index += self.out.simple_members(index > 0, element) as u64;
-                }
-            }
-            if index == length {
-                break;
-            }
-            let value = array.get_index(cx, index)?;
-            let value = self.resolve(array.into(), Key::integer(cx, index), value)?;
+        let length = open.object.length(self.cx)?;
+        for index in 0..length {
+            let value = self.element(open.object, index)?;
             self.start_member(index > 0, open)?;
-            self.value(value.unwrap_or(Value::NULL), Some(open))?;
-            index += 1;
+            self.value(value, Some(open))?;
         }
         Ok(length > 0)
+    }
+
+    /// What to write for an element.
+    #[inline(always)]
+    pub fn element(&self, array: Object, index: u64) -> JsResult<Value> {
+        let value = array.get_index(self.cx, index)?;
+        Ok(self.resolve(array.into(), Key::integer(self.cx, index), value)?.unwrap_or(Value::NULL))
     }
 
     /// Says whether any was written.
@@ -225,18 +230,8 @@ impl Writer<'_> {
             Some(names) => names,
             None => object.enumerable_names(cx)?,
         };
-        let labels = if enumerator.is_some() && self.gap.is_empty() { self.labels.of(cx, names) } else { None };
-        let plain = labels.as_deref().zip(enumerator).filter(|_| self.is_plain());
-        let (mut has_members, mut next) = (false, 0);
-        loop {
-            if let Some((labels, enumerator)) = plain {
-                let member =
-                    move |count| Some((Some(labels.get(next + count)?), enumerator.load(object, next + count)?));
-                let count = self.out.simple_members(has_members, member);
-                (has_members, next) = (has_members | (count > 0), next + count);
-            }
-            let (position, Some(name)) = (next, names.get(next)) else { break };
-            next += 1;
+        let mut has_members = false;
+        for (position, name) in names.iter().enumerate() {
             let key = match enumerator {
                 Some(enumerator) => enumerator.own_keys().at(position),
                 None => name.to_key(cx)?,
@@ -246,15 +241,9 @@ impl Writer<'_> {
                 None => object.get(cx, key)?,
             };
             let Some(value) = self.resolve(object.into(), key, value)? else { continue };
-            let follows_another = std::mem::replace(&mut has_members, true);
-            if let Some(labels) = &labels {
-                self.out.make_room()?;
-                self.out.label(&labels[position], follows_another);
-            } else {
-                self.start_member(follows_another, open)?;
-                self.out.quoted(name.as_string().expect("a name is a string"))?;
-                self.out.padded(*b": ", 1 + usize::from(!self.gap.is_empty()));
-            }
+            self.start_member(std::mem::replace(&mut has_members, true), open)?;
+            self.out.quoted(name.as_string().expect("a name is a string"))?;
+            self.out.padded(*b": ", 1 + usize::from(!self.gap.is_empty()));
             self.value(value, Some(open))?;
         }
         Ok(has_members)

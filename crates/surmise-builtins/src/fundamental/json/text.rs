@@ -5,13 +5,12 @@
 
 use std::fmt::Write;
 
-use surmise_vm::operations::{int_digits, short_decimal};
+use surmise_vm::operations::{NumberText, int_digits, short_decimal};
 use surmise_vm::{Chars, Context, JsResult, JsString, StringBuilder, Value};
 
-use super::labels::Label;
 use super::scan::{SHORT_ESCAPES, copy_if_plain, is_plain_word, is_special, plain_length};
 
-const BUFFER_BYTES: usize = 2048;
+const BUFFER_BYTES: usize = 3072;
 /// A part of the text ends once it has this length, and is then still a small cell.
 const PART_LENGTH: usize = 6000;
 /// A longer piece goes past the buffer.
@@ -39,9 +38,49 @@ impl<'a> Text<'a> {
         if self.length + ROOM > BUFFER_BYTES { self.empty_buffer() } else { Ok(()) }
     }
 
+    /// The position of the next byte. The methods that take a position neither read nor move it.
+    #[inline(always)]
+    pub fn position(&self) -> usize {
+        self.length
+    }
+
+    #[inline(always)]
+    pub fn move_to(&mut self, at: usize) {
+        self.length = at;
+    }
+
+    /// [`Text::make_room`], which gives the position to go on from.
+    #[inline(always)]
+    pub fn room_at(&mut self, at: usize) -> JsResult<usize> {
+        if at <= BUFFER_BYTES - ROOM {
+            return Ok(at);
+        }
+        self.length = at;
+        self.empty_buffer().map(|()| 0)
+    }
+
+    /// Gives the position after the byte.
+    #[inline(always)]
+    pub fn byte_at(&mut self, at: usize, byte: u8) -> usize {
+        self.buffer[at] = byte;
+        at + 1
+    }
+
+    #[inline(always)]
+    pub fn piece_at(&mut self, at: usize) -> &mut [u8; MAX_PIECE] {
+        self.buffer[at..].first_chunk_mut().expect("room was made")
+    }
+
+    /// A full buffer becomes a part by itself.
     #[inline(never)]
     fn empty_buffer(&mut self) -> JsResult<()> {
-        self.earlier.push_chars(Chars::Latin1(&self.buffer[..std::mem::take(&mut self.length)]));
+        let bytes = &self.buffer[..std::mem::take(&mut self.length)];
+        if self.earlier.is_empty() && bytes.len() > BUFFER_BYTES - ROOM {
+            self.cx.check_allocation(bytes.len())?;
+            self.done = self.done.concat(self.cx, JsString::from_latin1(self.cx, bytes))?;
+            return self.cx.poll();
+        }
+        self.earlier.push_chars(Chars::Latin1(bytes));
         if self.earlier.len() >= PART_LENGTH { self.end_part() } else { self.earlier.check(self.cx) }
     }
 
@@ -117,41 +156,6 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// A key with its quotes, its colon and maybe a comma in front.
-    #[inline(always)]
-    pub fn label(&mut self, label: &Label, follows_another: bool) {
-        let out = &mut self.buffer[self.length..][..1 + Label::CAPACITY];
-        out[0] = b',';
-        out[usize::from(follows_another)..][..Label::CAPACITY].copy_from_slice(&label.bytes);
-        self.length += usize::from(follows_another) + usize::from(label.length);
-    }
-
-    /// Writes members for as long as `member` gives a [simple](write_simple) value and there is room, and says how many.
-    /// Its position stays in a register, where each of the other methods loads and stores it.
-    #[inline(never)]
-    pub fn simple_members<'l>(
-        &mut self,
-        mut follows_another: bool,
-        member: impl Fn(usize) -> Option<(Option<&'l Label>, Value)>,
-    ) -> usize {
-        let (mut length, mut count) = (self.length, 0);
-        while let Some(room) = self.buffer[length..].first_chunk_mut::<ROOM>()
-            && let Some((label, value)) = member(count)
-        {
-            room[0] = b',';
-            let mut start = usize::from(follows_another);
-            if let Some(label) = label {
-                room[start..][..Label::CAPACITY].copy_from_slice(&label.bytes);
-                start += usize::from(label.length);
-            }
-            let out = room[start..].first_chunk_mut().expect("a label and a piece fit the room");
-            let Some(written) = write_simple(self.cx, value, out) else { break };
-            (length, count, follows_another) = (length + start + written, count + 1, true);
-        }
-        self.length = length;
-        count
-    }
-
     #[inline(never)]
     fn quoted_slowly(&mut self, string: JsString) -> JsResult<()> {
         let mut rest = string.chars(self.cx);
@@ -188,15 +192,16 @@ impl<'a> Text<'a> {
     }
 }
 
-/// Writes a small integer, a boolean, null or a short string that needs no escape, and gives the length of that.
+/// Writes a finite number, a boolean, null or a short string that needs no escape, and gives the length of that.
 #[inline(always)]
-fn write_simple(cx: &Context, value: Value, out: &mut [u8; MAX_PIECE]) -> Option<usize> {
+pub fn write_simple(cx: &Context, value: Value, out: &mut [u8; MAX_PIECE]) -> Option<usize> {
     let Some(string) = value.as_string() else {
-        let (word, length) = match value {
-            Value::TRUE => (u64::from_le_bytes(*b"true    "), 4),
-            Value::FALSE => (u64::from_le_bytes(*b"false   "), 5),
-            Value::NULL => (u64::from_le_bytes(*b"null    "), 4),
-            _ => short_decimal(value.as_int()?)?,
+        let (word, length) = match value.as_int().and_then(short_decimal) {
+            Some(digits) => digits,
+            None if value == Value::TRUE => (u64::from_le_bytes(*b"true    "), 4),
+            None if value == Value::FALSE => (u64::from_le_bytes(*b"false   "), 5),
+            None if value == Value::NULL => (u64::from_le_bytes(*b"null    "), 4),
+            None => return write_number(value.as_number()?, out),
         };
         out[..size_of_val(&word)].copy_from_slice(&word.to_le_bytes());
         return Some(length);
@@ -215,6 +220,17 @@ fn write_simple(cx: &Context, value: Value, out: &mut [u8; MAX_PIECE]) -> Option
     };
     (out[0], out[1 + length]) = (b'"', b'"');
     is_plain.then_some(length + 2)
+}
+
+#[inline(never)]
+fn write_number(number: f64, out: &mut [u8; MAX_PIECE]) -> Option<usize> {
+    if !number.is_finite() {
+        return None;
+    }
+    let mut text = NumberText::new();
+    let digits = text.format(number);
+    Chars::Latin1(digits).copy_to(&mut out[..digits.len()]);
+    Some(digits.len())
 }
 
 impl Write for Text<'_> {
