@@ -11,6 +11,7 @@
 
 mod error;
 mod flags;
+mod literal;
 mod matcher;
 #[cfg(feature = "jit")]
 mod native;

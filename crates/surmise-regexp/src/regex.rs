@@ -4,6 +4,8 @@ use std::sync::OnceLock;
 #[cfg(feature = "jit")]
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use memchr::memmem::Finder;
+
 use crate::matcher::{Attempt, Matcher};
 #[cfg(feature = "jit")]
 use crate::native::Native;
@@ -157,6 +159,15 @@ impl Regex {
         if let Node::Char(character) = self.tree[self.tree.root] { character.try_into().ok() } else { None }
     }
 
+    /// What finds the matches in Latin-1 text, if the pattern is only a word and has been used on such text.
+    #[inline]
+    pub fn sole_word(&self) -> Option<&Finder<'static>> {
+        match &**self.engines[0].get()?.as_ref().ok()? {
+            Engine { scan: Scan::Prefix(finder), exact_length: Some(_), .. } => Some(finder),
+            _ => None,
+        }
+    }
+
     /// Whether one look at the unit at `start` shows that [`Regex::search`] would find nothing. A lexer tries many patterns
     /// at each position, and most fail there.
     #[inline(always)]
@@ -214,7 +225,7 @@ impl Regex {
             Err(Abort::Interrupted) => return Err(Abort::Interrupted),
             Err(abort) => Err(abort),
             Ok(program) => {
-                let scan = Scan::new(&program, wide);
+                let scan = Scan::new(&self.tree, self.flags, &program, wide);
                 Ok(Box::new(Engine {
                     exact_length: scan.exact_length(&program),
                     first: program.filters[0],
@@ -283,35 +294,37 @@ impl Engine {
         host: &mut dyn Host,
     ) -> Result<bool, Abort> {
         let Engine { program, scan, .. } = self;
+        // The scan comes first: most searches end with it.
+        let Some(mut run) = (if at < last { scan.find(text, at, last) } else { Some((at, at)) }) else {
+            return Ok(false);
+        };
         if let Some(length) = self.exact_length.filter(|_| at < last) {
-            let Some(start) = scan.find(text, at, last) else { return Ok(false) };
             scratch.reset_registers(program.register_count, 1);
-            scratch.registers[..2].copy_from_slice(&[start as u32, (start + length) as u32]);
+            scratch.registers[..2].copy_from_slice(&[run.0 as u32, (run.0 + length) as u32]);
             return Ok(true);
         }
         #[cfg(feature = "jit")]
         let native = self.tier.native(program, U::WIDE, text.len() - at, host);
-        #[cfg(feature = "jit")]
-        if let (Some(native), Scan::First(_)) = (native, scan) {
-            return Ok(matches!(native.attempt(text, at, last, scratch, host)?, Attempt::Matched));
-        }
-        while at <= last {
-            if at < last {
-                let Some(candidate) = scan.find(text, at, last) else { break };
-                at = candidate;
-            }
+        loop {
+            at = run.0;
             #[cfg(feature = "jit")]
             let attempt = match native {
-                Some(native) => native.attempt(text, at, at, scratch, host)?,
+                // Machine code tests the first unit as fast as this scan does.
+                Some(native) if matches!(scan, Scan::First(_)) => native.attempt(text, at, last, scratch, host)?,
+                Some(native) => native.attempt(text, at, run.1, scratch, host)?,
                 None => Matcher::new(program, text, scratch, host).attempt(at)?,
             };
             #[cfg(not(feature = "jit"))]
             let attempt = Matcher::new(program, text, scratch, host).attempt(at)?;
-            match attempt {
+            run = match attempt {
                 Attempt::Matched => return Ok(true),
-                Attempt::FailedThrough(failed) => at = failed + 1,
-            }
+                Attempt::FailedThrough(failed) if failed < run.1 => (failed + 1, run.1),
+                Attempt::FailedThrough(failed) if failed >= last => return Ok(false),
+                Attempt::FailedThrough(failed) => match scan.find(text, failed + 1, last) {
+                    Some(run) => run,
+                    None => return Ok(false),
+                },
+            };
         }
-        Ok(false)
     }
 }

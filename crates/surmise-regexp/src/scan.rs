@@ -2,7 +2,10 @@
 
 use memchr::memmem::Finder;
 
+use crate::Flags;
+use crate::literal::InnerLiteral;
 use crate::program::{Filter, Inst, Key, Program};
+use crate::syntax::Tree;
 use crate::text::Unit;
 
 /// The bits of a mask in [`Scan::Window`].
@@ -17,9 +20,14 @@ pub(crate) enum Scan {
     Prefix(Box<Finder<'static>>),
     /// Every match begins with one of these bytes.
     Bytes([u8; 3]),
+    Inner(Box<InnerLiteral>),
     /// Bit `n` of a key's mask says that the key cannot stand at offset `n` of a match. One shift and
     /// one lookup per unit test all offsets at once.
-    Window { masks: Box<[u8; Key::COUNT]>, length: usize, probes: Option<[Probe; 2]> },
+    Window {
+        masks: Box<[u8; Key::COUNT]>,
+        length: usize,
+        probes: Option<[Probe; 2]>,
+    },
     /// Candidates are too frequent for anything but a test of the first unit.
     First(Filter),
 }
@@ -50,20 +58,23 @@ impl Probe {
         (first.share() * second.share() <= SELECTIVE).then_some([first, second])
     }
 
-    /// Roughly how much of a text in English or in code its bytes make up.
     fn share(self) -> f32 {
-        let share = |byte: u8| match byte {
-            b' ' => 0.15,
-            b'a'..=b'z' => 0.04,
-            b'"' | b',' | b'.' | b'0'..=b'9' => 0.02,
-            _ => 0.01,
-        };
-        share(self.bytes[0]) + if self.bytes[0] == self.bytes[1] { 0.0 } else { share(self.bytes[1]) }
+        share_of(self.bytes[0]) + if self.bytes[0] == self.bytes[1] { 0.0 } else { share_of(self.bytes[1]) }
+    }
+}
+
+/// Roughly how much of a text in English or in code this byte makes up.
+fn share_of(byte: u8) -> f32 {
+    match byte {
+        b' ' => 0.15,
+        b'a'..=b'z' => 0.04,
+        b'"' | b',' | b'.' | b'0'..=b'9' => 0.02,
+        _ => 0.01,
     }
 }
 
 impl Scan {
-    pub fn new(program: &Program, wide: bool) -> Self {
+    pub fn new(tree: &Tree, flags: Flags, program: &Program, wide: bool) -> Self {
         let window = leading_filters(program);
         let single = |filter: &Filter| {
             let mut keys = filter.keys();
@@ -85,7 +96,15 @@ impl Scan {
         let share = |filter: &Filter| (filter.keys().count() as f32 / 64.0).min(1.0);
         // Offsets at the end that admit nearly anything would only delay each report.
         let length = window.iter().rposition(|filter| share(filter) < 0.5).map_or(0, |last| last + 1);
-        if length < 2 || window.iter().map(share).product::<f32>() > SELECTIVE {
+        let is_selective = length >= 2 && window.iter().map(share).product::<f32>() <= SELECTIVE;
+        if probes.is_none()
+            && let Some(literal) = InnerLiteral::longest(tree, wide && flags.is_unicode())
+            && (literal.bytes().len() > 1 || share_of(literal.bytes()[0]) <= SELECTIVE)
+            && (!is_selective || literal.spread() as usize <= MAX_WINDOW || literal.bytes().len() >= LONG_PREFIX)
+        {
+            return Self::Inner(Box::new(literal));
+        }
+        if !is_selective {
             return Self::First(program.filters[0]);
         }
         let mut masks = Box::new([u8::MAX >> (MAX_WINDOW - length); Key::COUNT]);
@@ -103,19 +122,23 @@ impl Scan {
         let length = match self {
             Self::Prefix(finder) => finder.needle().len(),
             Self::Bytes(_) => 1,
-            Self::Window { .. } | Self::First(_) => return None,
+            Self::Inner(_) | Self::Window { .. } | Self::First(_) => return None,
         };
         (steps.len() == length && steps.iter().all(is_one_unit) && program.group_count == 1).then_some(length)
     }
 
-    /// The first candidate in `from..=last`.
-    #[inline]
-    pub fn find<U: Unit>(&self, text: &[U], from: usize, last: usize) -> Option<usize> {
+    /// The first run of candidates in `from..=last`, as its first and last position.
+    #[inline(always)]
+    pub fn find<U: Unit>(&self, text: &[U], from: usize, last: usize) -> Option<(usize, usize)> {
         let rest = &text[from..];
         let offset = match self {
             Self::Prefix(finder) => finder.find(U::as_bytes(rest)?),
             Self::Bytes([a, b, _]) if a == b => memchr::memchr(*a, U::as_bytes(rest)?),
             Self::Bytes([a, b, c]) => memchr::memchr3(*a, *b, *c, U::as_bytes(rest)?),
+            Self::Inner(literal) => {
+                let (first, end) = literal.starts(rest)?;
+                return (from + first <= last).then_some((from + first, last.min(from + end)));
+            }
             Self::Window { masks, length, probes: Some(probes) } => {
                 find_by_probes(masks, *length, *probes, U::as_bytes(rest)?)
             }
@@ -125,7 +148,8 @@ impl Scan {
                 found.or(filter.admits(Key::END).then_some(rest.len()))
             }
         };
-        Some(from + offset?).filter(|&candidate| candidate <= last)
+        let candidate = from + offset?;
+        (candidate <= last).then_some((candidate, candidate))
     }
 }
 

@@ -85,6 +85,10 @@ fn a_match_is_found_at_every_place_in_a_long_text() {
     for (pattern, flags, decoy, wanted) in [
         ("agg[gt]taa|tta[ac]cct", "i", "aGgCtaA ", "TTAccCT"),
         (r"\w=\w\w;", "", " =a-; ", "k=v1;"),
+        (r"\d+@\d+", "", "@1 2@ ", "12@3"),
+        (r"(?:\d|\d\d\d)(?:<<)\d", "", "<<1<< ", "123<<4"),
+        (r"[^ ~]{2}=>", "u", " \u{1F600}=> ", "\u{1F600}\u{1F600}=>"),
+        (r"\d*abcdefghijklmnopqr", "", "abcdefghijklmnopq ", "1abcdefghijklmnopqr"),
         ("<[a-z][a-z]>", "", "<1a>", "<em>"),
         ("q[a-z]ÿ", "", "q1ÿ", "qzÿ"),
     ] {

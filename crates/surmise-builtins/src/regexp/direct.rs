@@ -35,14 +35,20 @@ impl State {
         }
         self.set_last_index(cx, regexp, 0)?;
         let (chars, mut scratch, mut start) = (subject.chars(cx), self.scratch.borrow_mut(), 0);
-        if let Some((byte, bytes)) = sole_byte_search(&pattern, chars) {
-            while let Some(offset) = find_byte(&bytes[start..], byte) {
-                start += offset + 1;
-                visit(Captures::from_offsets(&[start as u32 - 1, start as u32]))?;
+        if let Chars::Latin1(bytes) = chars
+            && let (byte, word) = (pattern.regex.sole_byte(), pattern.regex.sole_word())
+            && (byte.is_some() || word.is_some())
+            && !pattern.flags().contains(Flags::STICKY)
+        {
+            let length = word.map_or(1, |word| word.needle().len());
+            let find = |rest| byte.map_or_else(|| word?.find(rest), |byte| find_byte(rest, byte));
+            while let Some(offset) = find(&bytes[start..]) {
+                start += offset + length;
+                visit(Captures::from_offsets(&[(start - length) as u32, start as u32]))?;
                 cx.poll()?;
             }
             if start > 0 {
-                self.last_match.record(subject, Captures::from_offsets(&[start as u32 - 1, start as u32]));
+                self.last_match.record(subject, Captures::from_offsets(&[(start - length) as u32, start as u32]));
             }
             return Ok(());
         }

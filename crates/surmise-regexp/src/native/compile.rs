@@ -227,8 +227,10 @@ impl Compiler<'_> {
             Inst::LeaveLook { registers } => self.leave_look(pc, registers),
             Inst::Fail => self.masm.jump(fail),
             Inst::Match => {
-                self.masm.store(W32, register(0), state!(start));
-                self.masm.store(W32, register(1), AT);
+                // The caller loads both ends at once, and would have to wait for two stores.
+                self.masm.shift_left(W64, AT, AT, 32);
+                self.masm.or(W64, AT, AT, state!(start));
+                self.masm.store(W64, register(0), AT);
                 self.leave(Exit::Matched);
             }
         }
