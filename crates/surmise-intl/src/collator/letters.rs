@@ -92,6 +92,11 @@ impl Letters {
         Some(known.get()).filter(|&weight| weight != Weight::NOT_PLAIN)
     }
 
+    #[inline(always)]
+    fn is_known_as_plain(&self, unit: u16) -> bool {
+        self.weights.get(usize::from(unit)).is_some_and(|known| known.get() > Weight::NOT_PLAIN)
+    }
+
     #[cold]
     fn find_weight(&self, rules: &CollatorBorrowed, unit: u16) -> Weight {
         let Some(c) = char::from_u32(unit.into()) else { return Weight::NOT_PLAIN };
@@ -129,6 +134,9 @@ impl Letters {
         let units_at =
             |index: usize| [left.get(index).map(|&unit| unit.into()), right.get(index).map(|&unit| unit.into())];
         for (index, (&a, &b)) in left.iter().zip(right).enumerate() {
+            if a.into() == b.into() && self.is_known_as_plain(a.into()) {
+                continue;
+            }
             let (a, b) = (self.weight(rules, a.into())?, self.weight(rules, b.into())?);
             if a != b {
                 // A mark after a letter can make it another, as a ring does to a Swedish `a`.
