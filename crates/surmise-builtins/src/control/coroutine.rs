@@ -27,7 +27,7 @@ impl Coroutine {
     }
 
     /// Like [`Coroutine::resume`], but an `await` also arranges for `handlers` to be run.
-    #[inline]
+    #[inline(always)]
     pub fn resume_async(
         self,
         cx: &Context,

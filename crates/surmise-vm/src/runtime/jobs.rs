@@ -28,14 +28,18 @@ impl Queue {
         self.jobs.get(self.next..).unwrap_or_default()
     }
 
+    /// Takes a job, if the caller has seen one. Wrapping it in an `Option` would have it copied twice more.
     #[inline(always)]
-    fn pop(&mut self) -> Option<Job> {
-        let job = *self.jobs.get(self.next)?;
+    fn pop(&mut self) -> Job {
+        let Job { run, values: [first, second, third] } = self.jobs[self.next];
         self.next += 1;
-        if self.next == self.jobs.len() {
+        // A long queue has left the processor's caches by the time that its jobs run.
+        if let Some(later) = self.jobs.get(self.next + JOBS_FETCHED_AHEAD) {
+            later.values.iter().for_each(|value| value.prefetch());
+        } else if self.next == self.jobs.len() {
             self.clear();
         }
-        Some(job)
+        Job { run, values: [first, second, third] }
     }
 
     #[inline(always)]
@@ -102,12 +106,11 @@ impl Context {
         for earlier in 0.. {
             self.poll()?;
             self.scrub_stack_in_series(earlier);
-            let Some(job) = self.jobs.queue.borrow_mut().pop() else { break };
-            // A long queue has left the processor's caches by the time that its jobs run.
-            if let Some(later) = self.jobs.queue.borrow().waiting().get(JOBS_FETCHED_AHEAD) {
-                later.values.iter().for_each(|value| value.prefetch());
+            if !self.has_jobs() {
+                break;
             }
-            (job.run)(self, job.values)?;
+            let Job { run, values } = self.jobs.queue.borrow_mut().pop();
+            run(self, values)?;
         }
         if self.jobs.footprint.bytes() > RETAINED_BYTES {
             self.discard_jobs();
