@@ -71,7 +71,10 @@ fn executed_size(body: &Body) -> u32 {
             instr,
             Instr::Move { .. } | Instr::Jump { .. } | Instr::CheckInitialized { .. } | Instr::SpendFuel
         );
-        size += u32::from(!is_slight);
+        // The load of its name, which becomes a constant, has been counted in its place.
+        let is_private =
+            matches!(instr, Instr::GetPrivate { .. } | Instr::SetPrivate { .. } | Instr::DefinePrivate { .. });
+        size += u32::from(!is_slight && !is_private);
         match instr.as_branch() {
             Some(branch) => {
                 let [stayed, jumped] = &body.branches[branch.site.index()];

@@ -8,7 +8,7 @@ use surmise_optimizer::{Accept, HoleMode, MinusZero, Type, ValueId};
 
 use super::Lowering;
 use super::layout::*;
-use super::type_test::{jump_if_type, jump_unless_type};
+use super::type_test::jump_unless_type;
 
 fn box_double(m: &mut MacroAssembler, dst: Reg, value: FloatReg) {
     m.float_to_bits(dst, value);
@@ -135,29 +135,28 @@ impl Lowering<'_> {
         let operands = (self.input(self.arg(0)), self.pending.temporary(), self.float_output());
         let template = move |m: &mut MacroAssembler, at: &Site<'_>| {
             let ((value, scratch, dst), done) = (at.get(operands), m.label());
-            if known.contains(Type::INT32) {
-                let integer = m.out_of_line(|m| {
-                    m.int_to_float(W32, dst, value);
-                    m.jump(done);
-                });
-                jump_if_type(m, value, known, Type::INT32, integer);
-            }
-            if let Some(accept) = accept {
-                let other = if accept == Accept::Numbers {
-                    at.exit()
-                } else {
-                    m.out_of_line(|m| {
+            m.add(W64, scratch, value, INT_TAG);
+            if known != Type::DOUBLE {
+                let no_number = accept.map(|accept| match accept {
+                    Accept::Numbers => at.exit(),
+                    _ => m.out_of_line(|m| {
                         jump_unless_type(m, value, known - Type::NUMBER, Type::ODDBALL, at.exit());
                         m.move_float(dst, f64::NAN);
                         m.branch(Equal, W64, value, UNDEFINED, done);
                         m.set(Equal, W64, scratch, value, TRUE);
                         m.int_to_float(W32, dst, scratch);
                         m.jump(done);
-                    })
-                };
-                jump_unless_type(m, value, known - Type::INT32, Type::DOUBLE, other);
+                    }),
+                });
+                let no_double = m.out_of_line(|m| {
+                    no_number.inspect(|&target| m.branch(Below, W64, value, INT_TAG, target));
+                    m.int_to_float(W32, dst, value);
+                    m.jump(done);
+                });
+                // Unboxing wraps what lies below the doubles around to above them, so one test serves for all else.
+                m.branch(AboveOrEqual, W64, scratch, INT_TAG - DOUBLE_OFFSET, no_double);
             }
-            unbox_double(m, dst, value, scratch);
+            m.float_from_bits(dst, scratch);
             m.bind(done);
         };
         if accept.is_some() { self.emit_checked(template) } else { self.emit(template) }
