@@ -80,6 +80,12 @@ impl MacroAssembler {
         }
     }
 
+    /// `a + (b << shift)`, in 32 bits. The shift is at most 3.
+    pub fn add_shifted(&mut self, dst: Reg, a: Reg, b: Reg, shift: u8) {
+        assert!(shift <= 3);
+        self.emit3(ADD | u32::from(shift) << 10, dst, a, b);
+    }
+
     /// `dst = a op b`, and a jump to `overflow` if the signed result does not fit. `dst` then holds the wrapped result.
     pub fn checked(
         &mut self,

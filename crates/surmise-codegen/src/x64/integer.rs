@@ -84,6 +84,11 @@ impl MacroAssembler {
         self.emit(op(0x89).sized(width), src.0, address);
     }
 
+    /// `a + (b << shift)`, in 32 bits. The shift is at most 3.
+    pub fn add_shifted(&mut self, dst: Reg, a: Reg, b: Reg, shift: u8) {
+        self.emit(op(0x8D).sized(W32), dst.0, a.indexed(b, 1 << shift, 0));
+    }
+
     /// Computes an address without touching memory.
     pub fn load_address(&mut self, dst: Reg, address: Address) {
         self.emit(op(0x8D).sized(W64), dst.0, address);

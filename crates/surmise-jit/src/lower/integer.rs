@@ -14,6 +14,13 @@ impl Lowering<'_> {
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp) {
+        if let Some((base, scaled, shift)) = usage::scaled_sum(self.graph, self.current) {
+            let operands = (self.input(base), self.input(scaled), self.output());
+            return self.emit(move |m, at| {
+                let (base, scaled, dst) = at.get(operands);
+                m.add_shifted(dst, base, scaled, shift);
+            });
+        }
         let width = self.result_width();
         let (op, a, b) = if let Some((value, count)) = usage::rotation(self.graph, self.current) {
             (BinaryOp::RotateRight, self.input(value), Source::Constant(count.into()))

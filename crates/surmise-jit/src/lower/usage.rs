@@ -62,6 +62,10 @@ impl Usage {
         if let Some((value, _)) = rotation(graph, user) {
             return self.need(graph, value);
         }
+        if let Some((base, scaled, _)) = scaled_sum(graph, user) {
+            self.need(graph, base);
+            return self.need(graph, scaled);
+        }
         for (position, &operand) in graph[user].args.iter().enumerate() {
             let foldable = match (graph[user].op, position) {
                 (Op::Branch | Op::Guard { .. } | Op::Select { .. }, 0) => is_test(graph[operand].op),
@@ -124,6 +128,17 @@ pub(super) fn plain_load(graph: &Graph, value: ValueId) -> Option<(ValueId, i32)
         (Op::StringLength, &[base]) => Some((base, super::layout::STRING_LENGTH)),
         _ => None,
     }
+}
+
+/// For `base + (x << n)`, where one instruction can do both: `base`, `x` and `n`. A shift that was hoisted stays where it is.
+pub(super) fn scaled_sum(graph: &Graph, value: ValueId) -> Option<(ValueId, ValueId, u8)> {
+    let (Op::Int32Add, &[a, b]) = (graph[value].op, &graph[value].args[..]) else { return None };
+    let (base, shift) = if graph[b].op == Op::Int32Shl { (a, &graph[b]) } else { (b, &graph[a]) };
+    if shift.op != Op::Int32Shl || shift.block != graph[value].block || graph.as_int32(base).is_some() {
+        return None;
+    }
+    let count = graph.as_int32(shift.args[1]).filter(|count| (1..=3).contains(count))?;
+    Some((base, shift.args[0], count as u8))
 }
 
 /// For `x << n | x >>> 32 - n`: `x`, and how far it is rotated to the right.

@@ -103,6 +103,8 @@ const INTEGER_OPS: &[(&str, Model)] = &[
     ("int32_sar A, B", |a, b| int((a as i32).wrapping_shr(b as i32 as u32))),
     ("int32_shr A, B", |a, b| int((a as i32 as u32).wrapping_shr(b as i32 as u32) as i32)),
     ("int32_shl A, 5; s = int32_shr A, 27; r = int32_or q, s", |a, _| int((a as i32).rotate_left(5))),
+    ("int32_shl A, 3; r = int32_add q, B", |a, b| int(((a as i32) << 3).wrapping_add(b as i32))),
+    ("int32_shl B, 1; r = int32_add A, q", |a, b| int((a as i32).wrapping_add((b as i32) << 1))),
     ("int32_min A, B", |a, b| wrapped(a.min(b))),
     ("int32_max A, B", |a, b| wrapped(a.max(b))),
     ("int32_neg A", |a, _| wrapped(-a)),
