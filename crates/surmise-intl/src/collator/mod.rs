@@ -51,6 +51,7 @@ pub fn is_plain_comparison(_: &Context, this: Value, [other, locales, options]: 
     this.is_string() && other.is_string() && locales.is_undefined() && options.is_undefined()
 }
 
+#[inline(always)]
 pub fn locale_compare(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let (left, right) = (this_string(cx, this, args)?, args.get(0).to_js_string(cx)?);
     let collator = cache::get_for_method::<Collator>(cx, 0, [args.get(1), args.get(2)], Collator::read)?;

@@ -62,7 +62,7 @@ impl AllocationSites {
 
     #[inline]
     pub(crate) fn widen(&self, site: u32, kind: ElementsKind) {
-        if kind.is_dense() {
+        if kind.is_dense() && kind != self.kind(site) {
             self.change(site, |site| site.kind = site.kind.join(kind));
         }
     }

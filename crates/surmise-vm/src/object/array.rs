@@ -212,6 +212,13 @@ impl Array {
         self.elements_kind().is_dense() && self.shape(cx).inherits_no_elements(cx)
     }
 
+    /// As good as [`Array::is_fast`] for what adds no element. A packed array then never asks its prototypes.
+    #[inline]
+    pub fn is_fast_within_length(self, cx: &Context) -> bool {
+        let kind = self.elements_kind();
+        kind.is_dense() && (!kind.is_holey() || self.shape(cx).inherits_no_elements(cx))
+    }
+
     /// Whether the array has this realm's `Array.prototype`, and no own named property but `length`.
     #[inline]
     pub fn is_plain(self, cx: &Context) -> bool {

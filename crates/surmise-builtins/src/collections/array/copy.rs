@@ -35,9 +35,7 @@ pub fn slice(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
 /// Whether a copy of `array` is a plain array, with the same holes.
 #[inline]
 pub(super) fn is_copied_plainly(cx: &Context, array: Array) -> bool {
-    array.is_plain(cx)
-        && (!array.elements_kind().is_holey() || array.is_fast(cx))
-        && super::output::watch_species(cx).is_some()
+    array.is_plain(cx) && array.is_fast_within_length(cx) && super::output::watch_species(cx).is_some()
 }
 
 pub fn concat(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {

@@ -35,7 +35,7 @@ pub fn pop(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
 }
 
 pub fn shift(cx: &Context, this: Value, _: &Args) -> JsResult<Value> {
-    if let Some(array) = this.cast::<Array>().filter(|array| array.is_fast(cx)) {
+    if let Some(array) = this.cast::<Array>().filter(|array| array.is_fast_within_length(cx)) {
         return Ok(array.shift(cx));
     }
     let (object, length) = array_like(cx, this, "shift")?;

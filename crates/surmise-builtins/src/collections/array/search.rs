@@ -31,7 +31,7 @@ pub const INCLUDES: Form = leaf!(Allocates, |cx, this, needle, start| -> Option<
 fn plain_position(cx: &Context, this: Value, needle: Value, start: Value) -> Option<JsResult<i32>> {
     /// A longer array is searched by groups.
     const SHORT_ARRAY: usize = 16;
-    let array = this.cast::<Array>().filter(|array| array.is_fast(cx))?;
+    let array = this.cast::<Array>().filter(|array| array.is_fast_within_length(cx))?;
     let items = match array.dense() {
         Some(Dense::Values(items)) if start.is_undefined() => items,
         _ => return position_from(cx, array, needle, start),
