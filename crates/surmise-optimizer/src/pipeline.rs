@@ -78,6 +78,9 @@ const PIPELINE: &[(Pass, &[Pass])] = &[
     (barriers::PASS, &[]),
 ];
 
+/// A release build leaves the verifier out.
+const HAS_VERIFIER: bool = cfg!(any(debug_assertions, test));
+
 /// How to optimize.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -86,7 +89,7 @@ pub struct Options {
     pub remarks: bool,
     /// Whether to print check elimination's table at the end of each block into [`Report::check_tables`].
     pub check_tables: bool,
-    /// Whether to verify the graph before the first pass and after each. On by default in debug builds.
+    /// Whether to verify the graph before the first pass and after each. Only debug builds can, and they do by default.
     pub verify: bool,
     /// The most bytes that one limit check may reserve for several allocations.
     pub max_group_bytes: u32,
@@ -145,7 +148,8 @@ pub(crate) fn run(
     observe: &mut dyn FnMut(&'static str, &Graph),
 ) -> Report {
     let mut inspect = |name, graph: &Graph| {
-        if options.verify
+        if HAS_VERIFIER
+            && options.verify
             && let Err(error) = verify(graph)
         {
             panic!("invalid graph after {name}: {error}\n{graph}");

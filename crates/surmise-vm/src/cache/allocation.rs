@@ -97,7 +97,6 @@ impl Array {
     }
 
     /// An array literal's array.
-    #[inline]
     pub fn from_site(cx: &Context, site: u32, values: &[crate::Value]) -> Array {
         let array = Array::from_slice_as(cx, cx.allocation_sites.kind(site), values);
         array.adopt_site(cx, site)

@@ -93,7 +93,6 @@ impl StringBuilder {
         }
     }
 
-    #[inline]
     pub fn push_str(&mut self, text: &str) {
         if text.is_ascii() {
             self.push_chars(Chars::Latin1(text.as_bytes()));
@@ -121,7 +120,7 @@ impl StringBuilder {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn push_chars(&mut self, chars: Chars) {
         if self.len() + chars.len() > JsString::MAX_LENGTH {
             self.refused = usize::MAX;
@@ -134,6 +133,7 @@ impl StringBuilder {
     }
 
     /// Either the text so far or the piece is wide.
+    #[inline(never)]
     fn push_with_wide(&mut self, chars: Chars) {
         match chars {
             Chars::Latin1(bytes) => self.wide.extend(bytes.iter().map(|&byte| u16::from(byte))),

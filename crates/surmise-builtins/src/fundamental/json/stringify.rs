@@ -147,7 +147,7 @@ impl Writer<'_> {
     }
 
     /// Writes a resolved value, for which there is room.
-    #[inline(always)]
+    #[inline]
     pub fn value(&mut self, value: Value, outer: Option<&Open>) -> JsResult<()> {
         if let Some(string) = value.as_string() {
             return self.out.quoted(string);

@@ -2,6 +2,8 @@
 
 use num_bigint::BigUint;
 use num_traits::FromPrimitive;
+use num_traits::float::FloatCore;
+use smallvec::SmallVec;
 
 /// No double has more significant decimal digits than this.
 const EXACT_DIGITS: usize = 767;
@@ -79,6 +81,42 @@ pub fn to_thousandths(magnitude: f64) -> String {
 
 fn signed(number: f64, magnitude: String) -> String {
     if number < 0.0 { format!("-{magnitude}") } else { magnitude }
+}
+
+/// With `places` digits after the point. A tie goes away from zero. `ryu_js` can do this too, with tables that every host would carry.
+pub fn fixed(number: f64, places: usize) -> SmallVec<[u8; 32]> {
+    let mut text = digits_of_scaled(number.abs(), places);
+    while text.len() <= places {
+        text.push(b'0');
+    }
+    if places > 0 {
+        text.insert(places, b'.');
+    }
+    if number < 0.0 {
+        text.push(b'-');
+    }
+    text.reverse();
+    text
+}
+
+/// The digits of the integer that is nearest to `magnitude * 10 ** places`, from the last.
+fn digits_of_scaled(magnitude: f64, places: usize) -> SmallVec<[u8; 32]> {
+    let (mantissa, exponent, _) = magnitude.integer_decode();
+    // One bit of the fraction is kept, to round by.
+    let shift = -i32::from(exponent) - 1;
+    if let (Some(scale), Ok(shift)) = (10_u64.checked_pow(places as u32), u32::try_from(shift))
+        && let Ok(halves) = u64::try_from((u128::from(mantissa) * u128::from(scale)).unbounded_shr(shift))
+    {
+        let (mut rest, mut digits) = (halves.div_ceil(2), SmallVec::new());
+        while rest > 0 {
+            digits.push(b'0' + (rest % 10) as u8);
+            rest /= 10;
+        }
+        return digits;
+    }
+    let scaled = (0..places).fold(BigUint::from(mantissa), |product, _| product * 10_u32);
+    let halves = if shift < 0 { scaled << shift.unsigned_abs() as usize } else { scaled >> shift as usize };
+    ((halves + 1_u32) >> 1_usize).to_radix_le(10).iter().map(|digit| b'0' + digit).collect()
 }
 
 /// With `count` significant digits, or with as many as identify the number.
@@ -173,5 +211,22 @@ mod tests {
         assert_eq!(in_radix(-255.5, 16), "-ff.8");
         assert_eq!(in_radix(1.0 / 3.0, 3), "0.1");
         assert_eq!(in_radix(2f64.powi(80), 32), "10000000000000000");
+    }
+
+    #[test]
+    fn fixed_agrees_with_another_implementation() {
+        let mut bits = 1_u64;
+        let mut numbers = vec![0.0, -0.0, 0.5, 1.5, 2.5, -0.125, 1.005, 9.995, 5e-324, 1e21_f64.next_down()];
+        for exponent in (-30..21).cycle().take(2000) {
+            bits = bits.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            let number = (bits as i64) as f64 / i64::MAX as f64 * 10_f64.powi(exponent);
+            numbers.extend([number, (number * 16.0).round() / 16.0]);
+        }
+        for number in numbers {
+            for places in [0, 1, 2, 3, 10, 19, 20, 45, 100] {
+                let expected = ryu_js::Buffer::new().format_to_fixed(number, places).to_owned();
+                assert_eq!(str::from_utf8(&super::fixed(number, places.into())), Ok(&*expected), "{number:e}");
+            }
+        }
     }
 }

@@ -102,7 +102,10 @@ fn to_exponential(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
 fn to_fixed(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
     let number = this_number(cx, this, "toFixed")?;
     let count = digit_count(cx, args.get(0).to_integer_or_infinity(cx)?, 0.0..=100.0, "toFixed")?;
-    Ok(cx.string(ryu_js::Buffer::new().format_to_fixed(number, count as u8)).into())
+    if number.is_nan() || number.abs() >= 1e21 {
+        return Ok(cx.number_to_string(number).into());
+    }
+    Ok(surmise_vm::JsString::from_latin1(cx, &format::fixed(number, count)).into())
 }
 
 fn to_precision(cx: &Context, this: Value, args: &Args) -> JsResult<Value> {
