@@ -285,6 +285,21 @@ impl Regex {
 }
 
 impl Engine {
+    /// A run of candidates can be long, and most of its positions fail at their first unit.
+    #[inline(always)]
+    fn interpret<U: Unit>(
+        &self,
+        text: &[U],
+        at: usize,
+        scratch: &mut Scratch,
+        host: &mut dyn Host,
+    ) -> Result<Attempt, Abort> {
+        if !self.first.admits(Key::at(text, at)) {
+            return Ok(Attempt::FailedThrough(at));
+        }
+        Matcher::new(&self.program, text, scratch, host).attempt(at)
+    }
+
     #[inline(never)]
     fn scan_and_attempt<U: Unit>(
         &self,
@@ -312,10 +327,10 @@ impl Engine {
                 // Machine code tests the first unit as fast as this scan does.
                 Some(native) if matches!(scan, Scan::First(_)) => native.attempt(text, at, last, scratch, host)?,
                 Some(native) => native.attempt(text, at, run.1, scratch, host)?,
-                None => Matcher::new(program, text, scratch, host).attempt(at)?,
+                None => self.interpret(text, at, scratch, host)?,
             };
             #[cfg(not(feature = "jit"))]
-            let attempt = Matcher::new(program, text, scratch, host).attempt(at)?;
+            let attempt = self.interpret(text, at, scratch, host)?;
             run = match attempt {
                 Attempt::Matched => return Ok(true),
                 Attempt::FailedThrough(failed) if failed < run.1 => (failed + 1, run.1),
